@@ -1,0 +1,123 @@
+"""The architecture table: the built-in data file, with a project's additions laid over it."""
+
+import re
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from archpp.errors import ArchppError, did_you_mean
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+ARCH_MACRO = "__NPU_ARCH__"
+
+
+@dataclass(frozen=True)
+class Architecture:
+    number: str
+    socs: tuple[str, ...] = ()
+    aicore_archs: tuple[str, ...] = ()
+    split_cores: bool = False
+    reserved_ubuf: bool = False
+    block_local_tiling_key: bool = False
+    kernel_family: str = "ignored"
+    defines: Mapping[str, str] = field(default_factory=dict)
+    cube_defines: Mapping[str, str] = field(default_factory=dict)
+    vec_defines: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def kernel_types(self) -> tuple[str, ...]:
+        """The full names of the kernel types that are valid on this chip."""
+        return tuple(f"KERNEL_TYPE_{name}" for name in _data()["kernel-families"][self.kernel_family])
+
+
+ArchTable = Mapping[str, Architecture]
+"""By `__NPU_ARCH__` number, in ascending order."""
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig", errors="surrogateescape"))
+    except OSError as error:
+        raise ArchppError(f"{path}: {error.strerror}") from None
+    except (ValueError, RecursionError) as error:
+        raise ArchppError(f"{path}: not valid TOML in UTF-8: {error}") from None
+
+
+@cache
+def _data() -> dict[str, Any]:
+    return read_toml(Path(__file__).with_name("architectures.toml"))
+
+
+@cache
+def builtin_table() -> ArchTable:
+    return extend_table({}, _data()["arch"])
+
+
+def retired_numbers() -> Mapping[str, str]:
+    return dict(_data()["retired"])
+
+
+def rare_values() -> Mapping[str, list[int]]:
+    return dict(_data()["rare-values"])
+
+
+def extend_table(table: ArchTable, entries: Mapping[str, object]) -> ArchTable:
+    """Apply `[arch.N]` entries: each adds a chip or changes the keys that it names."""
+    extended = dict(table)
+    for number, entry in entries.items():
+        if not re.fullmatch(r"[1-9][0-9]{0,8}", number):
+            raise ArchppError(f"arch.{number}: an architecture is named by its decimal {ARCH_MACRO} value")
+        if not isinstance(entry, dict):
+            raise ArchppError(f"arch.{number} must be a table")
+        arch = extended.get(number, Architecture(number))
+        if entry.get("split-cores") is True and not arch.split_cores:
+            arch = replace(arch, kernel_family="split")
+        for key, value in entry.items():
+            arch = _with_key(arch, key, value)
+        extended[number] = arch
+    return dict(sorted(extended.items(), key=lambda item: int(item[0])))
+
+
+def _with_key(arch: Architecture, key: str, value: Any) -> Architecture:
+    where = f"arch.{arch.number}.{key}"
+    keys = [name.replace("_", "-") for name in vars(arch) if name != "number"]
+    if key not in keys:
+        raise ArchppError(f"unknown key {where}{did_you_mean(key, keys)}")
+    attribute = key.replace("-", "_")
+    current = getattr(arch, attribute)
+    if isinstance(current, bool):
+        if not isinstance(value, bool):
+            raise ArchppError(f"{where} must be true or false")
+    elif isinstance(current, tuple):
+        value = string_list(where, value)
+    elif isinstance(current, str):
+        families = list(_data()["kernel-families"])
+        if value not in families:
+            raise ArchppError(f"{where} must be one of {', '.join(families)}")
+    else:
+        value = {**current, **macro_values(where, value)}
+    return replace(arch, **{attribute: value})
+
+
+def string_list(where: str, value: object) -> tuple[str, ...]:
+    if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
+        raise ArchppError(f"{where} must be a list of strings")
+    return tuple(value)
+
+
+def macro_values(where: str, value: object) -> dict[str, str]:
+    if not isinstance(value, dict):
+        raise ArchppError(f"{where} must be a table of macro names and values")
+    for name, body in value.items():
+        if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
+            raise ArchppError(f"{where}: {name!r} is not a macro name")
+        if type(body) not in (int, str) or re.search(r"[\r\n]", str(body)):
+            raise ArchppError(f"{where}.{name} must be an integer or a string of one line")
+    return {name: str(body) for name, body in value.items()}

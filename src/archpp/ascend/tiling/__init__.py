@@ -1,0 +1,1 @@
+"""Tiling keys as the vendor build finds them."""

@@ -1,0 +1,1 @@
+"""Running the rules over files and trees."""

@@ -1,0 +1,16 @@
+"""The one exception that archpp raises for input it cannot use."""
+
+from collections.abc import Iterable
+
+
+class ArchppError(Exception):
+    """Bad usage, bad configuration or unreadable input. The message is one line, meant for the user."""
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A clause that names the nearest known words, or nothing if none is near."""
+    from difflib import get_close_matches
+
+    spellings = {name.lower(): name for name in known}
+    nearest = get_close_matches(word.lower(), spellings, n=3, cutoff=0.7)
+    return f"; did you mean {' or '.join(spellings[name] for name in nearest)}?" if nearest else ""

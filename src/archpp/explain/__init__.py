@@ -1,0 +1,1 @@
+"""Views of one walk: expansions, definitions, and which targets compile a line."""

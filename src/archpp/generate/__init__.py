@@ -1,0 +1,1 @@
+"""Writing headers: from the architecture table, or by cutting down existing ones."""

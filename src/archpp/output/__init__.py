@@ -1,0 +1,1 @@
+"""Results as text, JSON, SARIF, CI annotations and HTML."""

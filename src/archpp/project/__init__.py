@@ -1,0 +1,1 @@
+"""What the user asked for: archpp.toml, compiler flags, compilation databases, files."""
