@@ -1,0 +1,6 @@
+"""`python -m archpp`."""
+
+from archpp.cli.main import main
+
+if __name__ == "__main__":
+    main()

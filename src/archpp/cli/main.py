@@ -1,0 +1,129 @@
+"""The entry point: it finds the command, and is the one place where a failed run ends."""
+
+import io
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
+from importlib import import_module
+from typing import Any, NoReturn
+
+import click
+
+from archpp.errors import ArchppError, did_you_mean
+from archpp.output.terminal import printable, wants_colour
+
+COMMANDS = (
+    "check",
+    "expand",
+    "macros",
+    "why",
+    "preprocess",
+    "keys",
+    "ubuf",
+    "generate",
+    "specialize",
+    "report",
+    "targets",
+    "rules",
+)
+BAD_INPUT = 2
+# What a shell reports for a process that SIGINT or SIGPIPE ended.
+INTERRUPTED = 130
+PIPE_CLOSED = 141
+
+
+class LazyGroup(click.Group):
+    """Command NAME is `archpp.cli.NAME.command`, imported when it is used so that start-up stays quick."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"archpp.cli.{cmd_name}").command
+        return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        from archpp.cli.compiler_flags import gather_compiler_flags
+
+        if args[0] not in COMMANDS and not ctx.resilient_parsing:
+            ctx.fail(f"no command {args[0]!r}{did_you_mean(args[0], COMMANDS)}")
+        name, command, rest = super().resolve_command(ctx, args)
+        # A line that is being completed may end in half a flag.
+        with suppress(ArchppError) if ctx.resilient_parsing else nullcontext():
+            rest = gather_compiler_flags(command, rest) if command else rest
+        return name, command, rest
+
+    def invoke(self, ctx: click.Context) -> Any:
+        # Left to click, Ctrl-C and a closed pipe would exit with 1, which here means "faults found".
+        with _clean_ending():
+            return super().invoke(ctx)
+
+
+@click.group(
+    cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(package_name="archpp", message="archpp %(version)s")
+@click.pass_context
+def archpp(ctx: click.Context) -> None:
+    """Preprocess and validate Ascend C kernels for every chip at once, with no compiler.
+
+    \b
+    Examples:
+      archpp check kernels/
+      archpp expand ASCEND_IS_AIV
+      archpp generate -o include/
+
+    Exit status: 0 clean, 1 errors or warnings found, 2 bad usage or unreadable input.
+    """
+    ctx.color = wants_colour(sys.stdout)
+
+
+def main(args: Sequence[str] | None = None) -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # Whatever the locale, source bytes and line ends come out as they went in.
+            stream.reconfigure(encoding="utf-8", errors="surrogateescape", newline="")
+    with _clean_ending():
+        archpp.main(args, prog_name="archpp")
+
+
+@contextmanager
+def _clean_ending() -> Iterator[None]:
+    try:
+        try:
+            yield
+        finally:
+            _flush_results()
+    except ArchppError as error:
+        _stop(BAD_INPUT, str(error))
+    except KeyboardInterrupt:
+        _stop(INTERRUPTED, "interrupted")
+    except BrokenPipeError:
+        sys.exit(PIPE_CLOSED)
+    except OSError as error:
+        _stop(
+            BAD_INPUT,
+            f"{error.filename}: {error.strerror}" if error.filename else str(error.strerror or error),
+        )
+
+
+def _flush_results() -> None:
+    """A full disk must show now, while it can still change the exit status."""
+    try:
+        if sys.stdout:
+            sys.stdout.flush()
+    except OSError:
+        # Python flushes again on exit, and would complain a second time.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise
+
+
+def _stop(status: int, message: str) -> NoReturn:
+    with suppress(OSError):
+        click.echo(f"archpp: error: {printable(message)}", err=True)
+    sys.exit(status)

@@ -1,0 +1,162 @@
+"""What the commands share: their options, and how they print.
+
+@click.command()
+@click.argument("paths", nargs=-1, type=click.Path())
+@format_option()
+@shared_options
+def command(paths: tuple[str, ...], output_format: str, settings: Settings) -> None:
+    ...
+    print_findings(findings)
+    sys.exit(exit_status(findings))
+"""
+
+import os
+import sys
+from collections.abc import Callable, Iterable
+from functools import wraps
+from typing import Any, TypeVar
+
+import click
+
+from archpp.ascend.targets import MODES, arch_spellings
+from archpp.cli.compiler_flags import COLLECTOR, DOCUMENTED, DocumentedFlag
+from archpp.errors import ArchppError
+from archpp.findings import Finding, Severity
+from archpp.output.terminal import wants_colour
+from archpp.project.config import load_settings, split_commas
+from archpp.project.flags import Flag, build_flags
+from archpp.project.settings import Settings
+
+Callback = TypeVar("Callback", bound=Callable[..., Any])
+
+
+def shared_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options that choose targets and flags, merged with archpp.toml as `settings`."""
+
+    @wraps(command)
+    def with_settings(
+        *args: Any,
+        arches: tuple[str, ...],
+        modes: tuple[str, ...],
+        vary: tuple[str, ...],
+        sdk: str | None,
+        config: str | None,
+        compiler_flags: tuple[Flag, ...],
+        **params: Any,
+    ) -> None:
+        given = Settings(
+            arches=split_commas(arches),
+            modes=split_commas(modes),
+            vary=vary,
+            flags=build_flags(compiler_flags),
+            sdk=sdk,
+        )
+        command(*args, settings=load_settings(given, config, _named_paths()), **params)
+
+    for option in reversed(_SHARED):
+        with_settings = option(with_settings)
+    return with_settings
+
+
+def format_option(*more_formats: str) -> Callable[[Callback], Callback]:
+    """`--format text|json`, passed as `output_format`."""
+    return click.option(
+        "--format",
+        "output_format",
+        type=click.Choice(("text", "json", *more_formats), case_sensitive=False),
+        default="text",
+        help="How to print the results.",
+    )
+
+
+def print_json(document: object) -> None:
+    from archpp.output.json_text import format_json
+
+    click.echo(format_json(document))
+
+
+def print_findings(findings: Iterable[Finding], *, err: bool = False) -> None:
+    """Pass `err` where findings are not the command's result, and so must stay out of stdout."""
+    from archpp.output.text import format_finding
+
+    for finding in findings:
+        click.echo(format_finding(finding), err=err, color=wants_colour(sys.stderr if err else sys.stdout))
+
+
+def exit_status(findings: Iterable[Finding], fail_on: Severity = Severity.WARNING) -> int:
+    return int(any(finding.severity in (Severity.ERROR, fail_on) for finding in findings))
+
+
+def complete_arches(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[str]:
+    try:
+        settings = load_settings(Settings(), ctx.params.get("config"))
+    except ArchppError:
+        settings = Settings()
+    return _complete_list(incomplete, arch_spellings(settings.table))
+
+
+def complete_modes(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[str]:
+    return _complete_list(incomplete, MODES)
+
+
+def complete_rules(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[str]:
+    from archpp.check.registry import all_rules
+
+    return _complete_list(incomplete, all_rules())
+
+
+def _complete_list(incomplete: str, words: Iterable[str]) -> list[str]:
+    """Complete the last item of a comma-separated list."""
+    done, comma, last = incomplete.rpartition(",")
+    return [done + comma + word for word in words if word.lower().startswith(last.lower())]
+
+
+def _named_paths() -> list[str]:
+    """The command's path arguments, which decide which archpp.toml is the nearest."""
+    ctx = click.get_current_context()
+    paths: list[str] = []
+    for param in ctx.command.params:
+        if isinstance(param, click.Argument) and isinstance(param.type, click.Path):
+            value = ctx.params.get(param.name or "")
+            paths += map(os.fspath, value if isinstance(value, tuple) else filter(None, [value]))
+    return paths
+
+
+_SHARED = (
+    click.option(
+        "--arch",
+        "arches",
+        metavar="LIST",
+        multiple=True,
+        shell_complete=complete_arches,
+        help="Architectures, such as 2201, 3510-vec, Ascend910B or host. Default: all.",
+    ),
+    click.option(
+        "--mode",
+        "modes",
+        metavar="LIST",
+        multiple=True,
+        shell_complete=complete_modes,
+        help=f"Build modes: {', '.join(MODES)}.",
+    ),
+    click.option(
+        "--vary",
+        metavar="NAME[=A,B]",
+        multiple=True,
+        help="One more axis of targets: NAME undefined and defined, or each value.",
+    ),
+    click.option(
+        "--sdk",
+        metavar="DIR",
+        type=click.Path(file_okay=False),
+        help="An asc-devkit checkout or a CANN install. Default: $ASCEND_HOME_PATH, else built-in headers.",
+    ),
+    click.option("--config", metavar="FILE", type=click.Path(), help="Default: the nearest archpp.toml."),
+    click.option(COLLECTOR, "compiler_flags", nargs=2, multiple=True, hidden=True),
+    *(
+        click.option(
+            name, f"flag_{index}", cls=DocumentedFlag, metavar=metavar, help=text, expose_value=False
+        )
+        for index, (name, metavar, text) in enumerate(DOCUMENTED)
+    ),
+)

@@ -1,0 +1,65 @@
+"""Findings as a compiler prints them. The text is styled; `click.echo` drops that off a terminal."""
+
+import unicodedata
+from collections.abc import Iterator
+
+from click import style
+
+from archpp.findings import Finding, Severity
+from archpp.output.terminal import printable
+
+COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.NOTE: "cyan"}
+EXCERPT_LENGTH = 160
+TAB_SIZE = 4
+GUTTER = 5
+ELLIPSIS = "..."
+
+
+def format_finding(finding: Finding) -> str:
+    return "\n".join(_lines(finding))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _lines(finding: Finding) -> Iterator[str]:
+    colour = COLOURS[finding.severity]
+    place = style(f"{printable(finding.path)}:{finding.line}:{finding.column}:", bold=True)
+    severity = style(f"{finding.severity}:", fg=colour, bold=True)
+    yield f"{place} {severity} {printable(finding.message)} {style(f'[{finding.rule}]', dim=True)}"
+    number = f"{finding.line:>{GUTTER}}"
+    margin = " " * len(number)
+    if finding.excerpt.strip():
+        line, indent, width = _excerpt(finding)
+        yield f"{style(f'{number} |', dim=True)} {line}"
+        yield f"{style(f'{margin} |', dim=True)} {' ' * indent}{style('^'.ljust(width, '~'), fg=colour, bold=True)}"
+    for note in finding.notes:
+        label = style("note:", fg=COLOURS[Severity.NOTE], bold=True)
+        yield f"{margin} = {label} {printable(note.path)}:{note.line}: {printable(note.message)}"
+    if finding.help:
+        yield f"{margin} = {style('help:', fg='green', bold=True)} {printable(finding.help)}"
+
+
+def _excerpt(finding: Finding) -> tuple[str, int, int]:
+    """The line as it is shown, and the screen column and width of the part at fault."""
+    line, start = _clipped(finding.excerpt.rstrip("\r\n"), max(finding.column - 1, 0))
+    line = printable(line)
+    indent, end = (_width(line[:stop].expandtabs(TAB_SIZE)) for stop in (start, start + finding.length))
+    return line.expandtabs(TAB_SIZE).rstrip(), indent, end - indent
+
+
+def _clipped(line: str, start: int) -> tuple[str, int]:
+    """A window on a long line, and where `start` lies in it."""
+    first = max(0, min(start - EXCERPT_LENGTH // 2, len(line) - EXCERPT_LENGTH))
+    last = first + EXCERPT_LENGTH
+    before, after = ELLIPSIS if first else "", ELLIPSIS if last < len(line) else ""
+    return before + line[first:last] + after, start - first + len(before)
+
+
+def _width(text: str) -> int:
+    return sum(
+        2 if unicodedata.east_asian_width(character) in "WF" else 1
+        for character in text
+        if unicodedata.category(character) not in ("Mn", "Me", "Cf")
+    )

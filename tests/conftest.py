@@ -1,0 +1,94 @@
+"""Fixtures for the whole suite."""
+
+import json
+import os
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from archpp.cli.main import main
+from archpp.files import decode, encode
+
+
+@dataclass(frozen=True)
+class Run:
+    stdout: str
+    stderr: str
+    status: int
+
+    @property
+    def json(self) -> Any:
+        return json.loads(encode(self.stdout))
+
+
+@pytest.fixture(autouse=True)
+def plain_environment(monkeypatch: pytest.MonkeyPatch) -> None:
+    """A developer's toolkit and colour preferences must not change any result."""
+    for name in ("ASCEND_HOME_PATH", "FORCE_COLOR", "NO_COLOR"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def archpp(
+    tmp_path: Path, monkeypatch: pytest.MonkeyPatch, capsysbinary: pytest.CaptureFixture[bytes]
+) -> Callable[..., Run]:
+    """`archpp("check", "a.h")` runs the command line in this process, in `tmp_path`."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*args: object) -> Run:
+        capsysbinary.readouterr()
+        with pytest.raises(SystemExit) as ending:
+            main([str(arg) for arg in args])
+        stdout, stderr = capsysbinary.readouterr()
+        return Run(decode(stdout), decode(stderr), int(ending.value.code or 0))
+
+    return run
+
+
+@pytest.fixture
+def write(tmp_path: Path) -> Callable[[str, str | bytes], Path]:
+    """`write("inc/a.h", text)` puts exactly that text, or those bytes, in a file under `tmp_path`."""
+
+    def write_file(name: str, content: str | bytes = "") -> Path:
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(encode(content) if isinstance(content, str) else content)
+        return path
+
+    return write_file
+
+
+@pytest.fixture(scope="session")
+def tool() -> Callable[[str], str]:
+    """`tool("gcc")` is that program's path. Without it the test is skipped, but under .ci/run it fails."""
+
+    def find(name: str) -> str:
+        path = shutil.which(name)
+        if path is None:
+            stop = pytest.fail if os.environ.get("ARCHPP_REQUIRE_TOOLS") else pytest.skip
+            stop(f"{name} is not installed")
+        return path
+
+    return find
+
+
+@pytest.fixture(scope="session")
+def corpus() -> Path:
+    """The folder that holds asc-devkit/ and ops-nn/."""
+    return _folder_named_by("ARCHPP_CORPUS", "checkouts of asc-devkit and ops-nn")
+
+
+@pytest.fixture(scope="session")
+def reference() -> Path:
+    """The folder that holds the third-party reference headers."""
+    return _folder_named_by("ARCHPP_REFERENCE", "the third-party reference headers")
+
+
+def _folder_named_by(variable: str, content: str) -> Path:
+    if not os.environ.get(variable):
+        pytest.skip(f"{variable} does not name a folder with {content}")
+    return Path(os.environ[variable])
