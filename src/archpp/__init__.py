@@ -1,1 +1,40 @@
-"""A C/C++ preprocessor and validator for Ascend C kernels that evaluates every target at once."""
+"""A C/C++ preprocessor and validator for Ascend C kernels that evaluates every target at once.
+
+The names in `__all__` are the Python API; all else is private. They are imported on first use, because
+every command imports this package and most need none of them.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from archpp.api import check
+    from archpp.check.runner import CheckResult
+    from archpp.errors import ArchppError
+    from archpp.findings import Finding, Note, Severity
+
+__all__ = ["ArchppError", "CheckResult", "Finding", "Note", "Severity", "check"]
+
+_HOMES = {
+    "ArchppError": "archpp.errors",
+    "CheckResult": "archpp.check.runner",
+    "Finding": "archpp.findings",
+    "Note": "archpp.findings",
+    "Severity": "archpp.findings",
+    "check": "archpp.api",
+}
+
+# The first import of the subpackage `check` binds that name here, and would hide the function.
+# So have it happen now, while the name can still be taken back.
+import_module("archpp.check")
+globals().pop("check", None)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -10,8 +10,10 @@ from typing import Any, NoReturn
 
 import click
 
+from archpp.cli.compiler_flags import gather_compiler_flags
+from archpp.cli.options import BAD_INPUT, print_error
 from archpp.errors import ArchppError, did_you_mean
-from archpp.output.terminal import printable, wants_colour
+from archpp.output.terminal import wants_colour
 
 COMMANDS = (
     "check",
@@ -27,7 +29,6 @@ COMMANDS = (
     "targets",
     "rules",
 )
-BAD_INPUT = 2
 # What a shell reports for a process that SIGINT or SIGPIPE ended.
 INTERRUPTED = 130
 PIPE_CLOSED = 141
@@ -48,8 +49,6 @@ class LazyGroup(click.Group):
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        from archpp.cli.compiler_flags import gather_compiler_flags
-
         if args[0] not in COMMANDS and not ctx.resilient_parsing:
             ctx.fail(f"no command {args[0]!r}{did_you_mean(args[0], COMMANDS)}")
         name, command, rest = super().resolve_command(ctx, args)
@@ -125,5 +124,5 @@ def _flush_results() -> None:
 
 def _stop(status: int, message: str) -> NoReturn:
     with suppress(OSError):
-        click.echo(f"archpp: error: {printable(message)}", err=True)
+        print_error(message)
     sys.exit(status)

@@ -22,10 +22,12 @@ from archpp.ascend.targets import MODES, arch_spellings
 from archpp.cli.compiler_flags import COLLECTOR, DOCUMENTED, DocumentedFlag
 from archpp.errors import ArchppError
 from archpp.findings import Finding, Severity
-from archpp.output.terminal import wants_colour
+from archpp.output.terminal import printable, wants_colour
 from archpp.project.config import load_settings, split_commas
 from archpp.project.flags import Flag, build_flags
 from archpp.project.settings import Settings
+
+BAD_INPUT = 2
 
 Callback = TypeVar("Callback", bound=Callable[..., Any])
 
@@ -34,28 +36,33 @@ def shared_options(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command the options that choose targets and flags, merged with archpp.toml as `settings`."""
 
     @wraps(command)
-    def with_settings(
+    def with_settings(*args: Any, given: Settings, config: str | None, **params: Any) -> None:
+        command(*args, settings=load_settings(given, config, _named_paths()), **params)
+
+    return unmerged_options(with_settings)
+
+
+def unmerged_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The same options as `given` and `config`, for a command that has more to lay between the two."""
+
+    @wraps(command)
+    def with_given(
         *args: Any,
         arches: tuple[str, ...],
         modes: tuple[str, ...],
         vary: tuple[str, ...],
         sdk: str | None,
-        config: str | None,
         compiler_flags: tuple[Flag, ...],
         **params: Any,
     ) -> None:
-        given = Settings(
-            arches=split_commas(arches),
-            modes=split_commas(modes),
-            vary=vary,
-            flags=build_flags(compiler_flags),
-            sdk=sdk,
-        )
-        command(*args, settings=load_settings(given, config, _named_paths()), **params)
+        flags = build_flags(compiler_flags)
+        given = Settings(split_commas(arches), split_commas(modes), vary, flags, sdk)
+        command(*args, given=given, **params)
 
+    decorated: Callable[..., None] = with_given
     for option in reversed(_SHARED):
-        with_settings = option(with_settings)
-    return with_settings
+        decorated = option(decorated)
+    return decorated
 
 
 def format_option(*more_formats: str) -> Callable[[Callback], Callback]:
@@ -81,6 +88,10 @@ def print_findings(findings: Iterable[Finding], *, err: bool = False) -> None:
 
     for finding in findings:
         click.echo(format_finding(finding), err=err, color=wants_colour(sys.stderr if err else sys.stdout))
+
+
+def print_error(message: str) -> None:
+    click.echo(f"archpp: error: {printable(message)}", err=True)
 
 
 def exit_status(findings: Iterable[Finding], fail_on: Severity = Severity.WARNING) -> int:

@@ -33,7 +33,8 @@ def _lines(finding: Finding) -> Iterator[str]:
     if finding.excerpt.strip():
         line, indent, width = _excerpt(finding)
         yield f"{style(f'{number} |', dim=True)} {line}"
-        yield f"{style(f'{margin} |', dim=True)} {' ' * indent}{style('^'.ljust(width, '~'), fg=colour, bold=True)}"
+        carets = style("^".ljust(width, "~"), fg=colour, bold=True)
+        yield f"{style(f'{margin} |', dim=True)} {' ' * indent}{carets}"
     for note in finding.notes:
         label = style("note:", fg=COLOURS[Severity.NOTE], bold=True)
         yield f"{margin} = {label} {printable(note.path)}:{note.line}: {printable(note.message)}"

@@ -1,6 +1,7 @@
 """archpp.toml: finding it, reading it, and laying the command line over it."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -84,6 +85,9 @@ def _settings(document: Mapping[str, Any], path: Path) -> Settings:
         value = document.get(key, {})
         if not isinstance(value, dict):
             raise ArchppError(f"{key} must be a table")
+        # A table runs on to the next heading, so a top-level key that is written below it lands in it.
+        for stray in (name for name in value if name in KEYS):
+            raise ArchppError(f"{stray} stands in [{key}]; move it above the first table")
         return value
 
     def located(where: str, value: object) -> str:
@@ -108,7 +112,7 @@ def _settings(document: Mapping[str, Any], path: Path) -> Settings:
         },
         select=split_commas(strings("select")),
         ignore=split_commas(strings("ignore")),
-        exclude=strings("exclude"),
+        exclude=tuple(re.sub(r"^(!?)\./", r"\1/", pattern) for pattern in strings("exclude")),
         known_macros=strings("known-macros"),
         log_macros={name: _position(name, value) for name, value in table("log-macros").items()},
         config_file=path,
@@ -139,7 +143,5 @@ def _axes(value: object) -> tuple[str, ...]:
 
 def _position(name: str, value: object) -> int:
     if type(value) is not int or value < 1:
-        # The table runs on to the next heading, so a top-level key written below it lands here.
-        hint = "; move this key above the first [table]" if name in KEYS else ""
-        raise ArchppError(f"log-macros.{name} must be the position of the format argument, from 1{hint}")
+        raise ArchppError(f"log-macros.{name} must be the position of the format argument, from 1")
     return value

@@ -1,0 +1,78 @@
+"""archpp for Python callers. The results are those of the commands of the same names."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from archpp.check.baseline import read_baseline
+from archpp.check.plan import plan_jobs
+from archpp.check.runner import CheckResult, check_files
+from archpp.project.config import split_commas
+from archpp.project.flags import build_flags
+from archpp.project.settings import Settings
+
+AnyPath = str | os.PathLike[str]
+Paths = AnyPath | Iterable[AnyPath]
+Names = str | int | Iterable[str | int]
+Defines = str | Iterable[str] | Mapping[str, str | int]
+
+
+def check(
+    paths: Paths = (),
+    *,
+    arches: Names = (),
+    modes: Names = (),
+    vary: Names = (),
+    defines: Defines = (),
+    include_dirs: Paths = (),
+    sdk: AnyPath | None = None,
+    config: AnyPath | None = None,
+    select: Names = (),
+    ignore: Names = (),
+    build_dir: AnyPath | None = None,
+    baseline: AnyPath | None = None,
+    processes: int = 1,
+) -> CheckResult:
+    """Validate files and folders, as `archpp check` does with the options of the same names.
+
+    `defines` holds `NAME` and `NAME=VALUE`, or maps names to values; `build_dir` is `-p`. Input that
+    cannot be used raises `ArchppError`, but a source that cannot be read is listed in the result's
+    `unreadable`, so that it does not hide the findings in the others.
+    """
+    given = replace(
+        _given(arches, modes, vary, defines, include_dirs, sdk),
+        select=split_commas(_names(select)),
+        ignore=split_commas(_names(ignore)),
+    )
+    known = None if baseline is None else read_baseline(Path(baseline))
+    result = check_files(plan_jobs(_paths(paths), given, _path(config), _path(build_dir)), processes)
+    return replace(result, findings=known.new_findings(result.findings)) if known else result
+
+
+def _given(
+    arches: Names, modes: Names, vary: Names, defines: Defines, include_dirs: Paths, sdk: AnyPath | None
+) -> Settings:
+    """The keyword arguments that stand for the commands' shared options."""
+    if isinstance(defines, Mapping):
+        defines = [f"{name}={body}" for name, body in defines.items()]
+    flags = [*(("-D", text) for text in _names(defines)), *(("-I", path) for path in _paths(include_dirs))]
+    return Settings(
+        arches=split_commas(_names(arches)),
+        modes=split_commas(_names(modes)),
+        vary=_names(vary),
+        flags=build_flags(flags),
+        sdk=_path(sdk),
+    )
+
+
+def _names(names: Names) -> tuple[str, ...]:
+    return (str(names),) if isinstance(names, str | int) else tuple(map(str, names))
+
+
+def _paths(paths: Paths) -> list[str]:
+    return [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+
+
+def _path(path: AnyPath | None) -> str | None:
+    return None if path is None else os.fspath(path)

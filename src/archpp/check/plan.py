@@ -1,0 +1,59 @@
+"""From what the user asked for to the runner's jobs. The command line and the Python API both start here."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from archpp.check.registry import enabled_rules
+from archpp.check.runner import Job
+from archpp.errors import ArchppError
+from archpp.files import display_path
+from archpp.project.config import load_settings, overlay
+from archpp.project.discovery import SOURCE_SUFFIXES, exclusions, find_sources
+from archpp.project.settings import Settings
+
+
+def plan_jobs(
+    paths: Sequence[str],
+    given: Settings,
+    config: str | Path | None = None,
+    build_dir: str | Path | None = None,
+) -> list[Job]:
+    """One job for each way in which each file is compiled.
+
+    There are none only where every file was named and is excluded, as happens in a commit hook.
+    Finding nothing in a folder or a database is an error, so that a wrong path cannot pass for clean.
+    """
+    project = load_settings(Settings(), config, paths)
+    settings = overlay(project, given)
+    enabled_rules(settings.select, settings.ignore)  # A misspelt rule is reported before any work is done.
+    if build_dir is None:
+        paths = paths or ["."]
+        jobs = [Job(source, settings) for source in find_sources(paths, settings)]
+    else:
+        jobs = _database_jobs(paths, project, given, build_dir)
+    if not jobs and not (paths and all(map(os.path.isfile, paths))):
+        raise ArchppError(
+            f"no files to check in {', '.join(paths) or build_dir}: "
+            f"none ends in {' '.join(SOURCE_SUFFIXES)}, or all are ignored or excluded"
+        )
+    return jobs
+
+
+def _database_jobs(
+    paths: Sequence[str], project: Settings, given: Settings, build_dir: str | Path
+) -> list[Job]:
+    """A database entry wins over archpp.toml, and the command line over both."""
+    from archpp.project.compile_db import CompileDatabase
+
+    database = CompileDatabase(build_dir)
+    if paths:
+        sources = find_sources(paths, project)
+    else:
+        excludes = exclusions(project)
+        sources = sorted(display_path(source) for source in database.sources if not excludes.covers(source))
+    return [
+        Job(source, overlay(overlay(project, compiled), given))
+        for source in sources
+        for compiled in database.settings_for(source, project.table) or [Settings()]
+    ]

@@ -1,0 +1,144 @@
+"""`archpp check`."""
+
+import os
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from archpp.check.baseline import read_baseline, write_baseline
+from archpp.check.plan import plan_jobs
+from archpp.check.registry import all_rules
+from archpp.check.runner import CheckResult, check_files
+from archpp.cli.options import (
+    BAD_INPUT,
+    complete_rules,
+    exit_status,
+    format_option,
+    print_error,
+    print_findings,
+    print_json,
+    unmerged_options,
+)
+from archpp.findings import Severity
+from archpp.output.progress import progress_bar
+from archpp.output.summary import check_json, summary_lines
+from archpp.project.config import split_commas
+from archpp.project.settings import Settings
+
+
+@click.command()
+@click.argument("paths", nargs=-1, type=click.Path(readable=False), metavar="[PATH]...")
+@click.option(
+    "--select", metavar="RULES", multiple=True, shell_complete=complete_rules, help="Run only these rules."
+)
+@click.option(
+    "--ignore", metavar="RULES", multiple=True, shell_complete=complete_rules, help="Skip these rules."
+)
+@click.option(
+    "--fail-on",
+    type=click.Choice(("error", "warning"), case_sensitive=False),
+    default="warning",
+    help="The mildest finding that fails the run. Default: warning.",
+)
+@format_option("sarif", "github", "gitlab")
+@click.option(
+    "-p",
+    "build_dir",
+    metavar="BUILD_DIR",
+    type=click.Path(),
+    help="Take flags and architectures from compile_commands.json.",
+)
+@click.option(
+    "--baseline",
+    metavar="FILE",
+    type=click.Path(path_type=Path),
+    help="Report only findings that FILE lacks.",
+)
+@click.option(
+    "--write-baseline",
+    "new_baseline",
+    metavar="FILE",
+    type=click.Path(path_type=Path),
+    help="Accept the present findings, and record them in FILE.",
+)
+@click.option(
+    "-j", "--jobs", "processes", metavar="N", type=click.IntRange(1), help="Processes. Default: one a core."
+)
+@unmerged_options
+def command(
+    paths: tuple[str, ...],
+    select: tuple[str, ...],
+    ignore: tuple[str, ...],
+    fail_on: str,
+    output_format: str,
+    build_dir: str | None,
+    baseline: Path | None,
+    new_baseline: Path | None,
+    processes: int | None,
+    given: Settings,
+    config: str | None,
+) -> None:
+    """Validate files and trees on every target.
+
+    With no PATH, checks the files of the compilation database, or else the working directory.
+
+    \b
+    Examples:
+      archpp check kernels/
+      archpp check --arch Ascend910B --vary NDEBUG -I common/inc kernels/add.cpp
+      archpp check -p build --format sarif > archpp.sarif
+      archpp check --write-baseline archpp-baseline.json
+    """
+    given = replace(given, select=split_commas(select), ignore=split_commas(ignore))
+    known = read_baseline(baseline) if baseline and not new_baseline else None
+    jobs = plan_jobs(paths, given, config, build_dir)
+    with progress_bar("Checking", len(jobs)) as advance:
+        everything = check_files(jobs, processes or _usable_cores(), advance)
+
+    new = known.new_findings(everything.findings) if known else everything.findings
+    if new_baseline and _record(new_baseline, everything):
+        new = ()
+    result = replace(everything, findings=new)
+    baselined = len(everything.findings) - len(new)
+
+    _print_result(result, baselined, output_format)
+    for message in result.unreadable:
+        print_error(message)
+    for line in summary_lines(result, baselined):
+        click.echo(line, err=True)
+    sys.exit(BAD_INPUT if result.unreadable else exit_status(result.findings, Severity(fail_on)))
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _record(baseline: Path, result: CheckResult) -> bool:
+    """A run that missed files must not replace the record of a whole one."""
+    if result.unreadable or not result.files:
+        print_error(f"{baseline} was not written, because files were left unchecked")
+        return False
+    write_baseline(baseline, result.findings)
+    return True
+
+
+def _print_result(result: CheckResult, baselined: int, output_format: str) -> None:
+    if output_format == "text":
+        print_findings(result.findings)
+    elif output_format == "json":
+        print_json(check_json(result, baselined))
+    elif output_format == "sarif":
+        from archpp.output.sarif import sarif_log
+
+        print_json(sarif_log(result.findings, all_rules().values(), result.unreadable))
+    elif output_format == "github":
+        from archpp.output.annotations import github_annotation
+
+        for finding in result.findings:
+            click.echo(github_annotation(finding))
+    else:
+        from archpp.output.annotations import gitlab_report
+
+        print_json(gitlab_report(result.findings))

@@ -1,0 +1,53 @@
+"""`archpp targets`."""
+
+import click
+
+from archpp.ascend.targets import Target
+from archpp.cli.options import format_option, print_json, shared_options
+from archpp.output.columns import format_columns
+from archpp.project.session import Session
+from archpp.project.settings import Settings
+
+
+@click.command()
+@format_option()
+@shared_options
+def command(output_format: str, settings: Settings) -> None:
+    """List the targets and the macros that each predefines.
+
+    \b
+    Examples:
+      archpp targets
+      archpp targets --arch Ascend910B --mode device,cpu --vary NDEBUG
+    """
+    targets = Session(settings).matrix.targets
+    if output_format == "json":
+        print_json({"targets": [_as_json(target, settings) for target in targets]})
+    else:
+        click.echo(
+            format_columns(("Target", "SoCs", "Macros"), [_as_row(target, settings) for target in targets])
+        )
+
+
+def _as_json(target: Target, settings: Settings) -> dict[str, object]:
+    return {
+        "name": target.name,
+        "arch": target.arch,
+        "side": target.side,
+        "mode": target.mode,
+        "socs": _socs(target, settings),
+        "macros": _macros(target),
+    }
+
+
+def _as_row(target: Target, settings: Settings) -> tuple[str, str, str]:
+    macros = (name if body == "1" else f"{name}={body}" for name, body in _macros(target).items())
+    return target.name, ", ".join(_socs(target, settings)), " ".join(macros)
+
+
+def _socs(target: Target, settings: Settings) -> tuple[str, ...]:
+    return settings.table[target.arch].socs if target.arch in settings.table else ()
+
+
+def _macros(target: Target) -> dict[str, str]:
+    return {name: body for name, body in dict(target.macros + target.varied).items() if body is not None}

@@ -1,0 +1,54 @@
+"""The rules' own explanations, as a list, one at a time, and as the page docs/rules.md."""
+
+from collections.abc import Sequence
+
+from archpp.check.registry import Rule
+from archpp.output.columns import format_columns
+
+PAGE_HEAD = """\
+# Rules
+
+<!-- Written by `make docs` from the rules' docstrings. Edit those. -->
+
+`archpp check` runs every rule that is not off by default. [Configuration](configuration.md) says how to
+choose rules and how to suppress a finding; `archpp rules NAME` prints one section of this page.
+
+| Rule | Level | Reports |
+|---|---|---|
+"""
+
+
+def rule_json(rule: Rule) -> dict[str, object]:
+    return {
+        "name": rule.name,
+        "severity": rule.severity.value,
+        "default": rule.default,
+        "summary": rule.summary,
+        "explanation": rule.explanation,
+    }
+
+
+def rule_table(rules: Sequence[Rule]) -> str:
+    return format_columns(
+        ("Rule", "Level", "Reports"), [(rule.name, _level(rule), rule.summary) for rule in rules]
+    )
+
+
+def rule_section(rule: Rule) -> str:
+    explanation = rule.explanation.strip()
+    state = "" if rule.default else " Off by default."
+    return f"## {rule.name}\n\nLevel: {rule.severity}.{state}\n\n{explanation}"
+
+
+def rule_page(rules: Sequence[Rule]) -> str:
+    rows = (_page_row(rule) for rule in rules)
+    return "\n\n".join((PAGE_HEAD + "\n".join(rows), *map(rule_section, rules)))
+
+
+def _page_row(rule: Rule) -> str:
+    summary = rule.summary.replace("|", "\\|")
+    return f"| [`{rule.name}`](#{rule.name}) | {_level(rule)} | {summary} |"
+
+
+def _level(rule: Rule) -> str:
+    return rule.severity.value if rule.default else "off"

@@ -1,0 +1,74 @@
+"""Path patterns in the syntax of .gitignore, which `exclude` shares.
+
+pathspec translates each pattern. Matching is git's: one entry at a time, and never inside a folder
+that is left out. That is exact where patterns are negated, and lets most look at a bare name only.
+"""
+
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import PurePath
+
+
+@dataclass(frozen=True)
+class _Pattern:
+    regex: re.Pattern[str]
+    selects: bool
+    """False for `!pattern`."""
+    anchored: bool
+    """Whether it is about the whole path rather than the name."""
+    folders_only: bool
+
+
+class Patterns:
+    """The patterns of one file, relative to its `folder`."""
+
+    def __init__(self, folder: str, lines: Iterable[str]) -> None:
+        self._prefix = os.path.join(folder, "")
+        # The last pattern that matches decides, so it is tried first.
+        self._patterns = [pattern for line in lines if (pattern := _parse(line))][::-1]
+        self._anchored = [pattern for pattern in self._patterns if pattern.anchored]
+        # One search rules out all the other patterns for nearly every name.
+        by_name = "|".join(pattern.regex.pattern for pattern in self._patterns if not pattern.anchored)
+        self._any_name = re.compile(re.sub(r"\(\?P<\w+>", "(?:", by_name))
+
+    def verdict(self, path: str, is_folder: bool) -> bool | None:
+        """Whether the entry at this absolute path is selected. None where no pattern speaks of it."""
+        if not self._patterns:
+            return None
+        name = os.path.basename(path)
+        relative = path[len(self._prefix) :].replace(os.sep, "/") if path.startswith(self._prefix) else ""
+        for pattern in self._patterns if self._any_name.search(name) else self._anchored:
+            if (is_folder or not pattern.folders_only) and (
+                pattern.regex.fullmatch(relative) if pattern.anchored else pattern.regex.search(name)
+            ):
+                return pattern.selects
+        return None
+
+    def covers(self, path: str, is_folder: bool = False) -> bool:
+        """Whether the entry is selected, or lies in a folder that is."""
+        if not self._patterns or os.path.join(path, "") == self._prefix:
+            return False
+        folders = [folder for folder in map(str, PurePath(path).parents) if folder.startswith(self._prefix)]
+        return any(self.verdict(folder, True) for folder in folders) or bool(self.verdict(path, is_folder))
+
+
+def _parse(line: str) -> _Pattern | None:
+    """None for a comment or a blank line and, as in git, for a malformed pattern."""
+    from pathspec import GitIgnoreSpec
+
+    if not line.strip() or line.startswith("#"):
+        return None
+    glob = re.sub(r"(?<!\\) +$", "", line.removeprefix("!"))
+    folders_only = glob.endswith("/")
+    glob = re.sub(r"/\*\*$", "/**/*", glob.removesuffix("/"))
+    glob = re.sub(r"^/?(\*\*/)+(?=[^/]+$)", "", glob)
+    anchored = "/" in glob
+    try:
+        # The prefix keeps a leading `!` or `#` of the name itself from being read as syntax.
+        translated = GitIgnoreSpec.from_lines([glob if glob[:1] not in "!#" else f"\\{glob}"]).patterns
+    except (ValueError, re.error):
+        return None
+    regex = translated[0].regex if translated else None
+    return _Pattern(regex, not line.startswith("!"), anchored, folders_only) if regex else None
