@@ -1,5 +1,6 @@
 """Real compilers as the judge of tests: run gcc or clang, and compare outputs token by token."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -17,7 +18,8 @@ _TOKEN = re.compile(
     | (?:u8|[uUL])?(?:"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')(?:_\w*)?
     | \.?\d(?:[eEpP][+-]|'\w|[\w.])*
     | [\w$]+
-    | %:%:|\.\.\.|<<=|>>=|<=>|->\*|\#\#|::|\.\*|->|\+\+|--|<<|>>|&&|\|\||[-+*/%^&|<>=!]=|<:(?!:[^:>])|:>|<%|%>|%:
+    | %:%:|\.\.\.|<<=|>>=|<=>|->\*|\#\#|::|\.\*|->|\+\+|--|<<|>>|&&|\|\||[-+*/%^&|<>=!]=
+    | <:(?!:[^:>])|:>|<%|%>|%:
     | \S
     """,
     re.VERBOSE | re.DOTALL,
@@ -30,8 +32,9 @@ def tokens(text: str) -> list[str]:
 
 
 def require(program: str) -> str:
-    """The program's path. The test is skipped if it is not installed."""
-    return shutil.which(program) or pytest.skip(f"{program} is not installed")
+    """The program's path. Without it the test is skipped, or fails if ARCHPP_REQUIRE_TOOLS is set."""
+    stop = pytest.fail if os.environ.get("ARCHPP_REQUIRE_TOOLS") else pytest.skip
+    return shutil.which(program) or stop(f"{program} is not installed")
 
 
 def macro_flags(macros: Iterable[tuple[str, str | None]]) -> list[str]:

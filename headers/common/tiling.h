@@ -61,7 +61,7 @@ extern uint64_t g_tilingKey;
 
 // Records a struct's size in a section named after it. The second macro receives the counter's value.
 #define ASCENDC_TILING_STRUCT_SECTION_INIT_IMPL(counter, type) ARCHPP_STRUCT_SIZE(counter, type)
-#define ARCHPP_STRUCT_SIZE(serial, type)                  \
+#define ARCHPP_STRUCT_SIZE(serial, type) \
     static const uint64_t __ascendc_tiling_struct_##serial \
     __attribute__((used, section(".ascendc_tiling." #type))) = sizeof(type)
 
