@@ -2,8 +2,7 @@
 
 import json
 import os
-import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,6 +22,15 @@ class Run:
     @property
     def json(self) -> Any:
         return json.loads(encode(self.stdout))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport() -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    """CI installs every tool, so there a test that skips for want of one has failed."""
+    report = yield
+    if os.environ.get("ARCHPP_REQUIRE_TOOLS") and report.skipped and "not installed" in str(report.longrepr):
+        report.outcome = "failed"
+    return report
 
 
 @pytest.fixture(autouse=True)
@@ -60,20 +68,6 @@ def write(tmp_path: Path) -> Callable[[str, str | bytes], Path]:
         return path
 
     return write_file
-
-
-@pytest.fixture(scope="session")
-def tool() -> Callable[[str], str]:
-    """`tool("gcc")` is that program's path. Without it the test is skipped, but under .ci/run it fails."""
-
-    def find(name: str) -> str:
-        path = shutil.which(name)
-        if path is None:
-            stop = pytest.fail if os.environ.get("ARCHPP_REQUIRE_TOOLS") else pytest.skip
-            stop(f"{name} is not installed")
-        return path
-
-    return find
 
 
 @pytest.fixture(scope="session")

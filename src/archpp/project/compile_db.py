@@ -32,7 +32,9 @@ LONG_SPELLINGS = {
     "--include": "-include",
     "--std": "-std=",
 }
-_WORD = re.compile(r"""(?:[^\s"'\\]+|\\.|"(?:[^"\\]|\\.)*"|'[^']*'|\S)+""", re.DOTALL)
+_WORD = re.compile(r"""(?:[^ \t\r\n"'\\]+|\\.|"(?:[^"\\]|\\.)*"|'[^']*'|["'\\].*)+""", re.DOTALL)
+# JSON can spell these, but no argument or path can hold them.
+_IMPOSSIBLE = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -98,7 +100,9 @@ def _entry(number: int, item: object, database_folder: str) -> _Entry:
 
 
 def _settings(entry: _Entry, table: ArchTable) -> Settings:
-    words = _split(entry.command) if isinstance(entry.command, str) else entry.command
+    words = split_command(entry.command) if isinstance(entry.command, str) else entry.command
+    if _IMPOSSIBLE.search("".join((entry.directory, *words))):
+        raise ArchppError("the command is not valid text")
     arguments = _unwrapped(words, entry.directory)
     flags: list[Flag] = []
     arches: list[str] = []
@@ -127,20 +131,18 @@ def _unwrapped(words: Sequence[str], directory: str) -> Iterator[str]:
     files_read = 0
     while pending:
         word = pending.pop()
-        if "\0" in word:
-            raise ArchppError("an argument holds a NUL character")
         if word.startswith("@"):
             files_read += 1
             if files_read > MAX_RESPONSE_FILES:
                 raise ArchppError(f"more than {MAX_RESPONSE_FILES} response files; does {word} name itself?")
-            pending += reversed(_split(read_text(Path(directory, word[1:]))))
+            pending += reversed(split_command(read_text(Path(directory, word[1:]))))
         elif word.startswith("-Wp,"):
             yield from word.split(",")[1:]
         elif word not in FORWARDING_OPTIONS:
             yield word
 
 
-def _split(command: str) -> list[str]:
+def split_command(command: str) -> list[str]:
     """As `shlex.split`, which is too slow for whole databases and so gets only the words with quoting."""
     return [
         part

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from archpp.engine.dialect import choose_dialect
 from archpp.errors import ArchppError
 from archpp.project.settings import Flags
 
@@ -17,7 +18,6 @@ LANGUAGES = {
     "none": None,
 }
 _MACRO_NAME = r"(?!\d)[\w$]+"
-_STANDARD = r"(c|gnu)(\+\+)?\d[\dabcxyz]|iso9899:\d+x?"
 
 
 def read_flag(argument: str, following: Iterator[str]) -> Flag | None:
@@ -96,8 +96,7 @@ def _language(name: str) -> str | None:
 
 
 def _standard(name: str) -> str:
-    if not re.fullmatch(_STANDARD, name):
-        raise ArchppError(f"-std={name}: not a C or C++ standard, such as c11 or c++17")
+    choose_dialect("", standard=name)  # An unknown one is reported here, where its source can be named.
     return name
 
 

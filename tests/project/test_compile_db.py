@@ -1,0 +1,131 @@
+"""compile_commands.json."""
+
+import json
+import shlex
+import subprocess
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from archpp.ascend.architectures import builtin_table
+from archpp.errors import ArchppError
+from archpp.project.compile_db import CompileDatabase, split_command
+from archpp.project.settings import Flags
+from compilers import require
+
+
+@pytest.fixture
+def ways(tmp_path, write):
+    """The settings that entries for src/k.cpp give."""
+
+    def read(*entries):
+        document = [
+            {"directory": str(tmp_path / "build"), "file": "../src/k.cpp", **entry} for entry in entries
+        ]
+        write("build/compile_commands.json", json.dumps(document))
+        return CompileDatabase(tmp_path / "build").settings_for(str(tmp_path / "src/k.cpp"), builtin_table())
+
+    return read
+
+
+def test_command_and_arguments_say_the_same(tmp_path, ways):
+    [from_command] = ways({"command": r"""cc -DS=\"a\" "-DT=b c" -I inc -std=c++20 -O2 -c ../src/k.cpp"""})
+    assert [from_command] == ways({"arguments": ["cc", '-DS="a"', "-DT=b c", "-Iinc", "--std", "c++20"]})
+    assert from_command.flags == Flags(
+        (("S", '"a"'), ("T", "b c")), include_dirs=(f"{tmp_path}/build/inc",), standard="c++20"
+    )
+
+
+def test_each_different_entry_for_a_file_counts(ways):
+    settings = ways(
+        {"command": "bisheng --npu-arch=dav-2201 -o a.o"},
+        {"command": "bisheng --npu-arch=dav-2201 -o b.o"},
+        {"command": "bisheng --cce-aicore-arch dav-c310-vec --cce-disable-asc-reserved-ubuf"},
+    )
+    assert [way.arches for way in settings] == [("dav-2201",), ("dav-c310-vec",)]
+    assert settings[1].flags.macros == (("__ASC_DISABLE_RESERVED_UBUF__", "1"),)
+
+
+def test_response_files_nest_in_place(ways, write):
+    write("build/outer.rsp", "\ufeff-DB\r\n@sub/inner.rsp\r\n-DD")
+    write("build/sub/inner.rsp", "'-DC=1 2'")
+    [settings] = ways({"command": "cc -DA @outer.rsp -DE"})
+    assert settings.flags.macros == (("A", "1"), ("B", "1"), ("C", "1 2"), ("D", "1"), ("E", "1"))
+
+
+def test_forwarded_flags_count_and_values_of_other_options_do_not(ways):
+    command = "cc -Wp,-DA,-UB -Xclang -include -Xclang p.h -include-pch p.pch -o -DNO -x cuda -isysroot /r"
+    [settings] = ways({"command": command})
+    assert settings.flags == Flags((("A", "1"), ("B", None)), forced_includes=("p.h",))
+
+
+def test_shell_syntax_stays_text(tmp_path, ways):
+    [settings] = ways({"command": f"touch {tmp_path}/ran; cc '-DA=$(touch {tmp_path}/ran)'"})
+    assert settings.flags.macros == (("A", f"$(touch {tmp_path}/ran)"),)
+    assert not (tmp_path / "ran").exists()
+
+
+@given(st.text("ab \t\n\"'\\\u3000", max_size=12))
+def test_commands_are_split_as_shlex_splits_them(command):
+    def outcome(split):
+        try:
+            return split(command)
+        except ValueError:
+            return None
+
+    assert outcome(split_command) == outcome(shlex.split)
+
+
+def test_a_database_from_cmake(tmp_path, write):
+    source = write("my op/k.cpp")
+    write(
+        "my op/CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.16)\nproject(k CXX)\nadd_library(k k.cpp)\n"
+        'target_compile_definitions(k PRIVATE NAME="a b")\ntarget_include_directories(k PRIVATE .)\n',
+    )
+    require("g++")
+    build = tmp_path / "build"
+    options = ["-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", "-DCMAKE_CXX_COMPILER_WORKS=ON"]
+    subprocess.run([require("cmake"), "-S", source.parent, "-B", build, *options], check=True)
+    database = CompileDatabase(build)
+    assert database.sources == [str(source)]
+    [settings] = database.settings_for(str(source), builtin_table())
+    assert settings.flags.macros == (("NAME", '"a b"'),)
+    assert [source.parent.samefile(folder) for folder in settings.flags.include_dirs] == [True]
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        ({}, 'needs "command"'),
+        ({"arguments": "cc"}, '"arguments" must be a list of strings'),
+        ({"command": "cc", "file": None}, '"file" must be a string'),
+        ({"command": "cc", "file": "a\0.c"}, ".*null"),
+        ({"command": "cc '-DA"}, "No closing quotation"),
+        ({"command": "cc -I"}, "-I needs a value"),
+        ({"command": "cc -DA=\ud800"}, ".*not valid text"),
+        ({"command": "cc --npu-arch=dav-9999"}, "unknown architecture dav-9999"),
+        ({"command": "cc @absent.rsp"}, ".*absent.rsp: No such file"),
+        ({"command": "cc @self.rsp"}, "more than 100 response files"),
+    ],
+)
+def test_a_bad_entry_is_named(ways, write, entry, message):
+    write("build/self.rsp", "@self.rsp @self.rsp")
+    with pytest.raises(ArchppError, match=rf"compile_commands\.json: entry 2: {message}"):
+        ways({"command": "cc"}, entry)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("[", "not valid JSON"),
+        ("[" * 100_000, "not valid JSON"),
+        ("{}", "JSON list"),
+        ("[]".encode("utf-16"), "UTF-16"),
+    ],
+    ids=["cut short", "nested", "object", "utf-16"],
+)
+def test_a_bad_database_is_named(write, content, message):
+    with pytest.raises(ArchppError, match=rf"db\.json: .*{message}"):
+        CompileDatabase(write("db.json", content))

@@ -1,0 +1,118 @@
+"""archpp.toml."""
+
+import pytest
+
+from archpp.errors import ArchppError
+from archpp.project.config import find_config, load_settings, read_config
+from archpp.project.settings import Flags, Settings
+
+EVERY_KEY = """\
+arches = ["2201", 3510]
+modes = ["device,cpu"]
+vary = ["NDEBUG", "LEVEL=1,2"]
+sdk = "../sdk"
+defines = ["A=2", "B"]
+select = ["dead-branch"]
+ignore = ["unknown-arch"]
+include-dirs = ["common/inc"]
+exclude = ["./third_party/**"]
+known-macros = ["NPU_ARCH"]
+
+[include-aliases]
+"../inc/" = "common/inc/op_kernel/"
+"old.h" = "new.h"
+
+[log-macros]
+MY_LOG = 2
+
+[arch.4001]
+socs = ["Example4001"]
+"""
+
+
+def test_every_key_is_read_and_paths_are_relative_to_the_file(tmp_path, write):
+    path = write("project/archpp.toml", EVERY_KEY)
+    settings = read_config(path)
+    assert settings.table["4001"].socs == ("Example4001",)
+    assert settings == Settings(
+        arches=("2201", "3510"),
+        modes=("device", "cpu"),
+        vary=("NDEBUG", "LEVEL=1,2"),
+        flags=Flags((("A", "2"), ("B", "1")), include_dirs=(f"{path.parent}/common/inc",)),
+        sdk=f"{tmp_path}/sdk",
+        table=settings.table,
+        include_aliases={"../inc/": f"{path.parent}/common/inc/op_kernel/", "old.h": f"{path.parent}/new.h"},
+        select=("dead-branch",),
+        ignore=("unknown-arch",),
+        exclude=("/third_party/**",),
+        known_macros=("NPU_ARCH",),
+        log_macros={"MY_LOG": 2},
+        config_file=path,
+    )
+
+
+def test_defines_and_vary_may_be_tables(write):
+    settings = read_config(
+        write("a.toml", 'defines = { A = 2, B = "x y" }\nvary = { N = [], L = [1, "two"] }')
+    )
+    assert settings.flags.macros == (("A", "2"), ("B", "x y"))
+    assert settings.vary == ("N", "L=1,two")
+
+
+def test_a_file_saved_on_windows_reads_the_same(write):
+    clean = read_config(write("archpp.toml", EVERY_KEY))
+    saved = b"\xef\xbb\xbf" + ("# 配置\n" + EVERY_KEY.rstrip()).replace("\n", "\r\n").encode("gbk")
+    assert read_config(write("archpp.toml", saved)) == clean
+
+
+def test_the_command_line_wins(write):
+    path = write("archpp.toml", EVERY_KEY)
+    given = Settings(
+        arches=("2002",),
+        flags=Flags((("A", None),), include_dirs=("mine",)),
+        select=("unknown-arch",),
+        ignore=("macro-call",),
+    )
+    settings = load_settings(given, path)
+    assert (settings.arches, settings.modes) == (("2002",), ("device", "cpu"))
+    assert settings.flags.macros[-1] == ("A", None)
+    assert settings.flags.include_dirs[0] == "mine"
+    assert (settings.select, settings.ignore) == (("unknown-arch",), ("macro-call",))
+
+
+def test_ignored_rules_add_up(write):
+    settings = load_settings(Settings(ignore=("macro-call",)), write("archpp.toml", EVERY_KEY))
+    assert settings.ignore == ("unknown-arch", "macro-call")
+
+
+def test_the_nearest_file_is_above_all_the_paths(tmp_path, write, monkeypatch):
+    outer, inner = write("tree/archpp.toml"), write("tree/op/archpp.toml")
+    monkeypatch.chdir(write("tree/other/b.h").parent)
+    assert find_config() == outer
+    assert find_config(["../op/kernel/a.h"]) == inner
+    assert find_config(["../op/kernel/a.h", "b.h"]) == outer
+    assert find_config([str(tmp_path / "outside.h")]) == outer
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("include_dirs = []", "unknown key include_dirs; did you mean include-dirs"),
+        ('arches = "2201"', "arches must be a list of strings"),
+        ("arches = [true]", "arches must be a list of strings"),
+        ("sdk = 1", "sdk must be a path"),
+        ('sdk = "a\\u0000"', "sdk must be a path"),
+        ("defines = { A = 1.5 }", "defines.A must be"),
+        ('defines = ["1=2"]', "cannot define '1=2'"),
+        ("vary = { A = 1 }", "vary.A must be a list"),
+        ("log-macros = { LOG = 0 }", "log-macros.LOG must be the position"),
+        ("log-macros = []", "log-macros must be a table"),
+        ('[include-aliases]\n"a/" = 1', 'include-aliases."a/" must be a path'),
+        ('[include-aliases]\nsdk = "x"', r"sdk stands in \[include-aliases\]"),
+        ("[arch.4001]\nsoc = []", "unknown key arch.4001.soc"),
+        ("arches = [", "not valid TOML"),
+    ],
+)
+def test_a_fault_is_named_with_its_file(write, text, message):
+    with pytest.raises(ArchppError, match=rf"archpp\.toml: {message}"):
+        read_config(write("archpp.toml", text))
