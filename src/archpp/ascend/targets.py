@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
@@ -72,6 +72,14 @@ class Matrix:
     def names(self, mask: int) -> tuple[str, ...]:
         return tuple(target.name for target in self.members(mask))
 
+    def mask_of(self, names: Iterable[str]) -> int:
+        return sum(map(self._bits.__getitem__, set(names)))
+
+    def counterparts(self, other: "Matrix", mask: int) -> int:
+        """The targets here, in any mode, that have the cores and `--vary` values of some targets there."""
+        wanted = {(target.core, target.variant) for target in other.members(mask)}
+        return self.where(lambda target: (target.core, target.variant) in wanted)
+
     def fold(self, mask: int) -> str:
         """A short name for a set of targets: `all`, `2201`, `all but host`."""
         if not mask:
@@ -91,6 +99,10 @@ class Matrix:
                 cover.append((group & -group, name))
                 rest &= ~group
         return [name for _, name in sorted(cover)]
+
+    @cached_property
+    def _bits(self) -> dict[str, int]:
+        return {target.name: 1 << index for index, target in enumerate(self.targets)}
 
     @cached_property
     def _groups(self) -> list[tuple[str, int]]:

@@ -1,0 +1,37 @@
+"""The macros that the compiler and the operator build supply, as opposed to those that source defines."""
+
+from archpp.ascend.architectures import ARCH_MACRO, ArchTable
+from archpp.ascend.targets import MODE_MACROS, SIDE_MACROS
+
+CORE_MACRO = "__CCE_AICORE__"
+ARCH_MACROS = (ARCH_MACRO, CORE_MACRO)
+UBUF_MARK = "__ASC_USE_RESERVED_UBUF__"
+CORE_TYPE_TESTS = ("ASCEND_IS_AIV", "ASCEND_IS_AIC", "ASCEND_IS_NOT_AIV", "ASCEND_IS_NOT_AIC")
+OPERAND_PREFIXES = ("DTYPE_", "ORIG_DTYPE_", "FORMAT_")
+
+_OUTSIDE_THE_TABLE = (
+    "NPU_ARCH",
+    "TILING_KEY_VAR",
+    "__ASC_NPU_HOST__",
+    "__CCE_KT_TEST__",
+    "__DAV_C220__",
+    "__DAV_M200_VEC__",
+    "__NPU_DEVICE__",
+    "__NPU_HOST__",
+)
+
+
+def target_macros(table: ArchTable) -> set[str]:
+    """Those that some target defines."""
+    names = {ARCH_MACRO, *SIDE_MACROS.values(), *(name for names in MODE_MACROS.values() for name in names)}
+    return names.union(*((*arch.defines, *arch.cube_defines, *arch.vec_defines) for arch in table.values()))
+
+
+def is_build_macro(name: str) -> bool:
+    """Whether a name comes from the build, so that no header defines or undefines it."""
+    return (
+        name in ARCH_MACROS
+        or name in _OUTSIDE_THE_TABLE
+        or name.startswith(("__DAV_", "ORIG_DTYPE_"))
+        or any(name in names for names in MODE_MACROS.values())
+    )

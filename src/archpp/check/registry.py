@@ -1,0 +1,70 @@
+"""Rules are plain functions over facts. A rule's docstring is its documentation."""
+
+import inspect
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from pkgutil import iter_modules
+from typing import TYPE_CHECKING
+
+from archpp.check import rules
+from archpp.errors import ArchppError, did_you_mean
+from archpp.findings import Severity
+
+if TYPE_CHECKING:
+    from archpp.check.checked_file import CheckedFile
+    from archpp.project.problems import Problem
+
+Check = Callable[["CheckedFile"], Iterable["Problem"]]
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    severity: Severity
+    default: bool
+    check: Check
+
+    @property
+    def explanation(self) -> str:
+        """Markdown: what it reports, why that matters, an example and the cure."""
+        return inspect.getdoc(self.check) or ""
+
+    @property
+    def summary(self) -> str:
+        return " ".join(self.explanation.partition("\n\n")[0].split())
+
+
+_RULES: dict[str, Rule] = {}
+
+
+def rule(name: str, severity: Severity, default: bool = True) -> Callable[[Check], Check]:
+    def register(check: Check) -> Check:
+        _RULES[name] = Rule(name, severity, default, check)
+        return check
+
+    return register
+
+
+@cache
+def all_rules() -> dict[str, Rule]:
+    for family in iter_modules(rules.__path__):
+        import_module(f"{rules.__name__}.{family.name}")
+    return dict(sorted(_RULES.items()))
+
+
+def enabled_rules(select: Sequence[str], ignore: Sequence[str]) -> list[Rule]:
+    """`select` replaces the default rules, unless it names `default` among its own; `all` is every rule."""
+    known = all_rules()
+    groups = {"all": list(known), "default": [name for name, each in known.items() if each.default]}
+    for name in (*select, *ignore):
+        if name not in known and name not in groups:
+            raise ArchppError(
+                f"unknown rule {name}{did_you_mean(name, known) or '; `archpp rules` lists them'}"
+            )
+    selected, ignored = (
+        {member for name in names for member in groups.get(name, [name])}
+        for names in (select or ["default"], ignore)
+    )
+    return [each for name, each in known.items() if name in selected - ignored]

@@ -1,0 +1,82 @@
+"""`archpp preprocess`: `cc -E` for one target."""
+
+import os
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from archpp.ascend.architectures import ARCH_MACRO
+from archpp.ascend.targets import HOST
+from archpp.cli.options import exit_status, print_findings, shared_options
+from archpp.engine.facts import TextPolicy, Unit
+from archpp.engine.printer import render, render_definitions
+from archpp.errors import ArchppError
+from archpp.files import decode, encode, write_atomically
+from archpp.findings import Finding, Severity
+from archpp.project.problems import Problem, diagnostic_findings
+from archpp.project.session import Session
+from archpp.project.settings import Settings
+
+
+@click.command()
+@click.argument("file", type=click.Path(allow_dash=True))
+@click.option("-P", "bare", is_flag=True, help="Leave out line markers.")
+@click.option("-dM", "definitions", is_flag=True, help="Print the macros defined at the end, not the text.")
+@click.option("-o", "output", metavar="FILE", help="Write to FILE, unless there are errors.")
+@click.option("--strict-includes", is_flag=True, help="Make an include that is not found an error.")
+@shared_options
+def command(
+    file: str, bare: bool, definitions: bool, output: str | None, strict_includes: bool, settings: Settings
+) -> None:
+    """Preprocess FILE for one target, as `cc -E` does.
+
+    Without --arch it is a plain preprocessor that knows nothing of Ascend. An #include that is not found
+    stays in the output, so that the result still compiles. FILE may be - for standard input.
+
+    \b
+    Example:
+      archpp preprocess kernel.h --arch 2201-vec -P
+    """
+    session = _one_target(settings)
+    if file == "-":
+        text = decode(sys.stdin.buffer.read()).removeprefix("\ufeff").replace("\r\n", "\n")
+        unit = session.preprocessor().run_text(text, TextPolicy())
+    else:
+        unit = session.run(file, TextPolicy())
+    findings = diagnostic_findings(unit.diagnostics, session.matrix)
+    findings += _missing_includes(unit, session) if strict_includes else []
+    print_findings(findings, err=True)
+    status = exit_status(findings, Severity.ERROR)
+    result = encode(render_definitions(unit, 1) if definitions else render(unit, 1, line_markers=not bare))
+    if output in (None, "-"):
+        click.echo(result, nl=False)
+    elif os.path.realpath(output) in (unit.source.real_path, *(each.real_path for each in unit.includes)):
+        raise ArchppError(f"-o {output} would overwrite an input")
+    elif not status:
+        write_atomically(Path(output), result)
+    sys.exit(status)
+
+
+def _one_target(settings: Settings) -> Session:
+    """The targets in archpp.toml are those of the whole project, so only the command line chooses here."""
+    given = click.get_current_context().params
+    plain = not given["arches"] and not given["modes"] and ARCH_MACRO not in dict(settings.flags.macros)
+    settings = replace(
+        settings,
+        arches=(HOST,) if plain else settings.arches if given["arches"] else (),
+        modes=settings.modes if given["modes"] else (),
+        vary=given["vary"],
+    )
+    session = Session(settings, plain=plain)
+    if len(names := session.matrix.names(session.matrix.all)) > 1:
+        raise ArchppError(
+            f"preprocess takes one target, but the options give {len(names)}: {', '.join(names[:12])}"
+        )
+    return session
+
+
+def _missing_includes(unit: Unit, session: Session) -> list[Finding]:
+    problems = (Problem(include.place, f"{include.spelling} is not found") for include in unit.unresolved)
+    return [problem.finding("missing-include", Severity.ERROR, session.matrix) for problem in problems]

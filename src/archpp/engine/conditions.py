@@ -1,0 +1,122 @@
+"""Decide on which targets a branch is taken."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple, TypeVar
+
+from archpp.engine import expression
+from archpp.engine.dialect import NAMED_OPERATORS
+from archpp.engine.expander import Expander
+from archpp.engine.facts import Diagnostic, Kind
+from archpp.engine.lexer import Fault, Token
+from archpp.engine.macro import parse_name
+from archpp.engine.scanner import Directive
+from archpp.engine.site import Context, Frame, Site
+from archpp.engine.source import Source
+from archpp.engine.table import Binding, bound_on
+
+T = TypeVar("T")
+
+_ONE_DEFINED = re.compile(r"(!?)\s*defined\s*\(\s*([A-Za-z_]\w*)\s*\)")
+
+
+class _Test(NamedTuple):
+    """A condition: the name that it tests for being defined or, if it does more, its text."""
+
+    text: str = ""
+    name: str = ""
+    negated: bool = False
+
+
+@dataclass(slots=True)
+class _Verdict:
+    """What a condition gave, valid while the names that it read are bound as they were."""
+
+    reads: dict[str, Binding]
+    known: int = 0
+    true: int = 0
+
+
+def _parse_test(source: Source, directive: Directive) -> _Test:
+    if directive.kind.endswith("def"):
+        return _Test(name=parse_name(source, directive), negated=directive.kind.endswith("ndef"))
+    code = source.code[directive.body : directive.end].strip()
+    if (simple := _ONE_DEFINED.fullmatch(code)) and simple[2] not in NAMED_OPERATORS:
+        return _Test(name=simple[2], negated=bool(simple[1]))
+    return _Test(text=source.text[directive.body : directive.end] if "\0" in code else code)
+
+
+def interpret_operands(
+    context: Context,
+    frame: Frame,
+    directive: Directive,
+    mask: int,
+    interpret: Callable[[list[Token], Site], T],
+) -> list[tuple[Site, T | None]]:
+    """Expand a directive's operands and make sense of them, once for each set of targets that agree.
+
+    A fault is recorded, and gives None.
+    """
+    tokens = frame.source.operands(directive)
+    results: list[tuple[Site, T | None]] = []
+    while mask:
+        site = Site(context, frame, mask)
+        expander = Expander(site)
+        expanded = expander.expand_line(tokens, condition=directive.kind in ("if", "elif"))
+        result, faults = None, expander.diagnostics
+        try:
+            result = None if faults else interpret(expanded, site)
+        except Fault as fault:
+            callee = fault.token.text if isinstance(fault, expression.UndefinedCall) and fault.token else None
+            place = frame.source.place(fault.token, directive)
+            faults = [Diagnostic(Kind.SYNTAX, place, str(fault), 0, undefined_call=callee)]
+        agreeing = site.commit()
+        context.diagnostics += [replace(fault, mask=agreeing) for fault in faults]
+        for name in site.view:
+            if name[0].isalpha() or name[0] in "_$\\":
+                context.table.read(name)
+        results.append((site, result))
+        mask &= ~agreeing
+    return results
+
+
+class Conditions:
+    """The SDK has 40,000 directives but only a few hundred different conditions, so verdicts are kept."""
+
+    def __init__(self, cache: bool) -> None:
+        self._cache = cache
+        self._verdicts: dict[str, _Verdict] = {}
+
+    def decide(self, context: Context, frame: Frame, directive: Directive, mask: int) -> int:
+        """A faulty condition is false."""
+        if directive.kind == "else":
+            return mask
+        test = frame.source.parse(directive, _parse_test)
+        table = context.table
+        if test.name:
+            defined = bound_on(table.read(test.name))
+            return mask & ~defined if test.negated else mask & defined
+        verdict = self._verdicts.get(test.text)
+        if verdict is None or [table.read(name) for name in verdict.reads] != list(verdict.reads.values()):
+            verdict = _Verdict({})
+        true = verdict.true & mask
+        if mask & ~verdict.known:
+            logged = len(table.log)
+            for site, value in interpret_operands(
+                context, frame, directive, mask & ~verdict.known, _evaluate
+            ):
+                taken = site.view.agreeing if value else 0
+                true |= taken
+                if value is not None and not site.positional and self._cache:
+                    verdict.known |= site.view.agreeing
+                    verdict.true |= taken
+                    self._verdicts[test.text] = verdict
+            verdict.reads.update(table.log[logged:])
+        return true
+
+
+def _evaluate(tokens: list[Token], site: Site) -> int:
+    return expression.evaluate(
+        expression.parse(tokens, site.source.dialect), lambda name: bool(site.view[name])
+    )

@@ -1,0 +1,361 @@
+"""Macro expansion for one target. It sees the table through a `View` and knows nothing of masks.
+
+Tokens still to be read lie on a stack. Expanding a macro pushes a marker and then the replacement. While
+the marker is on the stack the macro is *active*, and its name, if met, is blocked for good. That is the
+whole of the standard's rule on rescanning.
+
+An argument is expanded alone, on a stack of its own. A scan is a generator that yields the argument and
+is sent the result, so that no depth of nesting can overflow Python's stack.
+"""
+
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from archpp.engine import limits
+from archpp.engine.facts import Call, Diagnostic, Kind, Paste, Step
+from archpp.engine.lexer import NOWHERE, WORD, Fault, Token
+from archpp.engine.macro import Macro
+from archpp.engine.site import Site
+from archpp.engine.source import Place
+from archpp.engine.substitution import Substitution
+
+Stack = list[Token | Macro]
+Request = tuple[list[Token], int]
+"""An argument to expand, and the offset of the outermost call around it."""
+Scan = Generator[Request, list[Token], list[Token]]
+
+_CALL_COST = 6
+"""What a call costs beyond its tokens, so that the limits bound time as well as memory."""
+_STEP_CONTEXT = 40
+_COMMA = Token(",")
+
+
+@dataclass
+class UnclosedCall(Exception):  # noqa: N818 - no error yet: the text may go on after a directive
+    macro: Macro
+    depth: int
+    """How many parentheses are open."""
+
+
+@dataclass(slots=True)
+class _Invocation:
+    macro: Macro
+    name: Token
+    point: int
+    """The offset of the outermost macro name that led here, which is what `__LINE__` reports."""
+    arguments: list[list[Token]]
+    written: list[Token]
+    """From the opening parenthesis to the closing one."""
+
+
+class Expander:
+    """Serves one run. What it noticed is left in its lists, with no targets filled in."""
+
+    def __init__(self, site: Site, watched: frozenset[str] = frozenset(), trace: bool = False) -> None:
+        self.site = site
+        self.diagnostics: list[Diagnostic] = []
+        self.calls: list[Call] = []
+        self.pastes: list[Paste] = []
+        self.steps: list[Step] = []
+        self.pragmas: list[tuple[str, Place, tuple[Macro, ...]]] = []
+        self.last_read: Token | None = None
+        """The last token that was taken from `following`."""
+        self.cost = 0
+        self._watched = watched
+        self._trace = trace
+        self._active: dict[str, Macro] = {}
+        self._following: Iterator[Token] | None = None
+        self._in_condition = False
+        self._depth = 0
+        self._current: _Invocation
+
+    def expand_line(self, tokens: list[Token], condition: bool = False) -> list[Token]:
+        """Expand the operands of a directive. In a condition, `defined` shields its operand."""
+        self._in_condition = condition
+        return self._run(self._scan(list(reversed(tokens)), NOWHERE))
+
+    def expand_use(self, name: Token, macro: Macro, following: Iterator[Token]) -> list[Token]:
+        """Expand one name in text, reading no more of what follows than calls need.
+
+        The macro is given because a directive among its arguments may have redefined it since.
+        """
+        self._following = following
+        return self._run(self._scan([name], name.offset, macro))
+
+    def _run(self, outermost: Scan) -> list[Token]:
+        scans = [outermost]
+        result: list[Token] | None = None
+        while scans:
+            self._depth = len(scans) - 1
+            try:
+                argument, point = next(scans[-1]) if result is None else scans[-1].send(result)
+            except StopIteration as finished:
+                scans.pop()
+                result = finished.value
+            else:
+                scans.append(self._scan(list(reversed(argument)), point))
+                result = None
+        self.site.budget.spend(self.cost)
+        return result or []
+
+    def _scan(self, stack: Stack, point: int, first: Macro | None = None) -> Scan:
+        view, active = self.site.view, self._active
+        output: list[Token] = []
+        space = False
+        while stack:
+            token = stack.pop()
+            if isinstance(token, Macro):
+                del active[token.name]
+                continue
+            if space:
+                token, space = token.spaced(True), False
+            macro, first = first or view[token.text], None
+            if macro is None or token.blocked:
+                output.append(token)
+                if token.text == "defined" and self._in_condition and not self._depth:
+                    output += self._operand_of_defined(stack)
+            elif macro.name in active:
+                output.append(self._block(token, output, stack))
+            else:
+                if not active and token.offset != NOWHERE:
+                    point = token.offset
+                call = self._read_call(_Invocation(macro, token, point, [], []), stack, output)
+                if call is None:
+                    output.append(token)
+                    continue
+                expanded = (yield from self._expand_arguments(call, output)) if call.arguments else {}
+                replacement = self._replace(call, expanded, output, stack)
+                if replacement:
+                    stack.append(macro)
+                    active[macro.name] = macro
+                    stack += replacement[:0:-1]
+                    stack.append(replacement[0].spaced(token.space))
+                else:
+                    space = token.space
+        return output
+
+    def _block(self, name: Token, output: Sequence[Token], stack: Stack) -> Token:
+        self._step("blocked", self._active[name.text], [name], [name], output, stack)
+        return Token(name.text, name.space, name.offset, blocked=True)
+
+    def _peek(self, stack: Stack) -> Token | None:
+        """Looking past the end of a replacement ends it."""
+        while stack:
+            top = stack[-1]
+            if isinstance(top, Token):
+                return top
+            del self._active[top.name]
+            stack.pop()
+        return None
+
+    def _operand_of_defined(self, stack: Stack) -> list[Token]:
+        operand: list[Token] = []
+        while (not operand or [token.text for token in operand] == ["("]) and (token := self._peek(stack)):
+            operand.append(token)
+            stack.pop()
+        return operand
+
+    def _read_call(self, call: _Invocation, stack: Stack, output: list[Token]) -> _Invocation | None:
+        """Take a macro's arguments off the input. None if this is no call, or a faulty one."""
+        macro = call.macro
+        if macro.name == "_Pragma" and (self._depth or not self._following):
+            return None  # It acts only once it reaches the text.
+        if macro.parameters is not None:
+            following = None if self._depth else self._following
+            opening = self._peek(stack) or (next(following, None) if following else None)
+            if opening is None or opening.text != "(":
+                if macro.place is None:
+                    self._report(call, f"{macro.name} needs its operand in parentheses")
+                return None
+            if not self._read_arguments(call, stack, following, opening):
+                self._report(call, f"the call of {macro.name} lacks its ')'")
+                return None
+        if self._trace:
+            self._step("call", macro, [call.name, *call.written], [], output, stack)
+        if macro.name in self._watched:
+            inner = call.written[1:-1]
+            preceding = output[-1].text if output else ""
+            self.calls.append(Call(macro, self._place(call), self._chain(), inner, inner, preceding))
+        return call if macro.parameters is None or self._fit_arguments(call) else None
+
+    def _read_arguments(
+        self, call: _Invocation, stack: Stack, following: Iterator[Token] | None, opening: Token
+    ) -> bool:
+        active, written, arguments = self._active, call.written, call.arguments
+        separate = len(call.macro.parameters or ()) - 1 if call.macro.variadic else limits.EXPANSION_TOKENS
+        if stack:
+            stack.pop()
+        written.append(opening)
+        depth = start = 1
+        while depth:
+            if stack:
+                token = stack.pop()
+                if isinstance(token, Macro):
+                    del active[token.name]
+                    continue
+                if token.text in active and not token.blocked:
+                    token = self._block(token, [], [])
+            elif following is None:
+                return False
+            elif read := next(following, None):
+                token = self.last_read = read
+            else:
+                raise UnclosedCall(call.macro, depth)
+            text = token.text
+            if text == "(":
+                depth += 1
+            elif text == ")":
+                depth -= 1
+            elif text == "," and depth == 1 and len(arguments) < separate:
+                arguments.append(written[start:])
+                start = len(written) + 1
+            written.append(token)
+        arguments.append(written[start:-1])
+        self._charge(len(written))
+        return True
+
+    def _fit_arguments(self, call: _Invocation) -> bool:
+        macro, given = call.macro, len(call.arguments)
+        wanted = len(macro.parameters or ())
+        if call.arguments == [[]] and (not wanted or (macro.variadic and wanted == 1)):
+            if not wanted:
+                call.arguments = []
+            return True
+        if given == wanted or (macro.variadic and given == wanted - 1):
+            return True
+        least = wanted - macro.variadic
+        takes = f"{'at least ' * macro.variadic}{least} argument{'s' * (least != 1)}"
+        self._report(call, f"{macro.name} takes {takes} but is given {given * (call.arguments != [[]])}")
+        return False
+
+    def _expand_arguments(
+        self, call: _Invocation, output: list[Token]
+    ) -> Generator[Request, list[Token], dict[int, list[Token]]]:
+        macro, lookup = call.macro, self.site.view.__getitem__
+        record = self.calls[-1] if macro.name in self._watched else None
+        needed = macro.expanded_parameters
+        expanded: dict[int, list[Token]] = {}
+        for index in dict.fromkeys((*needed, *range(len(call.arguments)))) if record else needed:
+            argument = expanded[index] = call.arguments[index] if index < len(call.arguments) else []
+            if any(map(lookup, [token.text for token in argument])):
+                reported = len(self.diagnostics)
+                expanded[index] = yield argument, call.point
+                if index not in needed:
+                    del self.diagnostics[reported:]  # No compiler would have expanded this argument.
+            if self._trace and index in needed:
+                self._step("argument", macro, argument, expanded[index], [], [], index)
+        if record:
+            record.expanded = [t for index in range(len(call.arguments)) for t in (_COMMA, *expanded[index])][
+                1:
+            ]
+        return expanded
+
+    def _replace(
+        self, call: _Invocation, expanded: dict[int, list[Token]], output: list[Token], stack: Stack
+    ) -> Sequence[Token]:
+        macro, arguments = call.macro, call.arguments
+        replacement: Sequence[Token]
+        if macro.place is None:
+            replacement = self._built_in(call, expanded.get(0, []))
+        elif macro.parameters is None and len(macro.parts) <= 1:
+            replacement = macro.body
+        else:
+            dialect = self.site.source.dialect
+            if (
+                arguments == [[]]
+                and macro.variadic
+                and len(macro.parameters or ()) == 1
+                and not dialect.strict
+            ):
+                arguments = []  # `F()` omits the variable argument, in the GNU dialects.
+            if len(macro.parts) * sum(map(len, (*expanded.values(), call.written))) > limits.EXPANSION_TOKENS:
+                # Large enough to be worth measuring before it is built.
+                sizes = (
+                    len(expanded.get(part.parameter, call.written)) for part in macro.parts if not part.tokens
+                )
+                self._charge(0, upcoming=sum(sizes))
+            self._current = call
+            replacement = Substitution(macro, arguments, expanded, dialect, self._on_operator).result()
+        self._charge(len(replacement) + _CALL_COST)
+        if self._trace:
+            self._step("rescan", macro, [call.name, *call.written], replacement, output, stack)
+        return replacement
+
+    def _built_in(self, call: _Invocation, operand: list[Token]) -> list[Token]:
+        written = call.arguments[0] if call.arguments else []
+        try:
+            text = self.site.built_in(call.name, call.point, written, operand)
+        except Fault as fault:
+            self._report(call, str(fault))
+            return [Token("0")] if self._in_condition else []
+        if call.macro.name == "_Pragma":
+            self.pragmas.append((text, self._place(call), self._chain()))
+            text = f"#pragma {text}"
+        return [Token(text, blocked=True)]
+
+    def _on_operator(self, kind: str, operands: list[Token], result: list[Token]) -> None:
+        call = self._current
+        if kind == "invalid":
+            left, right = (token.text for token in operands)
+            self._report(call, f"pasting {left} and {right} in {call.macro.name} does not give one token")
+            return
+        self._charge(len(result[0].text) // 4)
+        if kind == "paste":
+            self.pastes.append(Paste(result[0].text, operands, call.point, (*self._chain(), call.macro)))
+        self._step(kind, call.macro, operands, result, [], [])
+
+    def _charge(self, tokens: int, upcoming: int = 0) -> None:
+        self.cost += tokens
+        if self.cost + upcoming > limits.EXPANSION_TOKENS:
+            raise limits.LimitExceeded(
+                f"one expansion passes the limit of {limits.EXPANSION_TOKENS:,} tokens"
+            )
+
+    def _chain(self) -> tuple[Macro, ...]:
+        self.cost += len(self._active) // 16
+        return tuple(self._active.values())
+
+    def _place(self, call: _Invocation) -> Place:
+        source, start = self.site.source, call.name.offset
+        if start == NOWHERE:
+            word = WORD.match(source.code, call.point)
+            return Place(source, call.point, word.end() if word else call.point + 1)
+        closing = call.written[-1].offset if call.written else NOWHERE
+        return Place(source, start, max(closing + 1, start + len(call.name.text)))
+
+    def _report(self, call: _Invocation, message: str) -> None:
+        chain = (*self._chain(), call.macro)
+        self._charge(len(chain) + 20 * _CALL_COST)
+        self.diagnostics.append(Diagnostic(Kind.CALL, self._place(call), message, 0, chain))
+
+    def _step(
+        self,
+        kind: str,
+        macro: Macro,
+        before: Sequence[Token],
+        after: Sequence[Token],
+        output: Sequence[Token],
+        stack: Stack,
+        parameter: int | None = None,
+    ) -> None:
+        if self._trace:
+            self._charge(_STEP_CONTEXT)
+            right = list(islice((item for item in reversed(stack) if isinstance(item, Token)), _STEP_CONTEXT))
+            name = macro.parameters[parameter] if macro.parameters and parameter is not None else ""
+            self.steps.append(
+                Step(kind, macro, self._depth, before, after, output[-_STEP_CONTEXT:], right, name)
+            )
+
+
+def split_arguments(tokens: Sequence[Token]) -> list[list[Token]]:
+    """Split at the commas outside parentheses, as a macro call does. No tokens are no arguments."""
+    arguments: list[list[Token]] = [[]] if tokens else []
+    depth = 0
+    for token in tokens:
+        depth += (token.text == "(") - (token.text == ")")
+        if token.text == "," and not depth:
+            arguments.append([])
+        else:
+            arguments[-1].append(token)
+    return arguments

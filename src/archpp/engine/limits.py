@@ -1,0 +1,34 @@
+"""Bounds that turn runaway input into a message. Each lies far above real code; see docs/limits.md."""
+
+from dataclasses import dataclass
+
+FILE_BYTES = 32 * 2**20
+INCLUDE_DEPTH = 200
+INCLUDES = 100_000
+CONDITIONAL_DEPTH = 4096
+EXPANSION_TOKENS = 4_000_000
+UNIT_TOKENS = 16_000_000
+CONDITION_UNKNOWNS = 100
+
+
+class LimitExceeded(Exception):  # noqa: N818 - named after its rule
+    """The message names the limit."""
+
+
+class Aborted(Exception):  # noqa: N818 - control flow, not an error
+    """Unwinds a walk once a `LimitExceeded` has been recorded at its place."""
+
+
+@dataclass(slots=True)
+class Budget:
+    """The work that one unit has done."""
+
+    tokens: int = 0
+    includes: int = 0
+
+    def spend(self, tokens: int) -> None:
+        self.tokens += tokens
+        if self.tokens > UNIT_TOKENS:
+            raise LimitExceeded(
+                f"this file and its includes pass the limit of {UNIT_TOKENS:,} tokens handled"
+            )

@@ -1,0 +1,175 @@
+"""Conditions in an open world, where a name is unknown and not 0.
+
+A formula speaks of whether names are defined and of how they compare with numbers. Whatever else a
+condition does becomes an opaque atom that may be true or false. That only adds possibilities, so a
+formula with no solution proves that no value of any macro satisfies the condition.
+"""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from archpp.engine import limits
+from archpp.engine.expression import COMPARISONS, Node, Value, apply
+from archpp.engine.lexer import Token, is_name
+
+_MIRRORED = {"==": "==", "!=": "!=", "<": ">", ">": "<", "<=": ">=", ">=": "<="}
+_MOST_NODES = 2000
+_MOST_LEVELS = 100
+_MOST_STEPS = 200_000
+
+
+@dataclass(frozen=True)
+class Atom:
+    """`variable op number`, or with the op `defined` whether it is. An opaque atom is a variable `!= 0`."""
+
+    variable: Hashable
+    op: str
+    number: int = 0
+
+
+@dataclass(frozen=True)
+class Connective:
+    op: str
+    """`!`, `&&` or `||`."""
+    operands: tuple["Atom | Connective", ...]
+
+    @cached_property
+    def atoms(self) -> tuple[Atom, ...]:
+        return tuple(dict.fromkeys(atom for operand in self.operands for atom in atoms(operand)))
+
+
+Formula = bool | Atom | Connective
+
+
+def atoms(formula: Formula) -> tuple[Atom, ...]:
+    return () if isinstance(formula, bool) else (formula,) if isinstance(formula, Atom) else formula.atoms
+
+
+def negation(formula: Formula) -> Formula:
+    if isinstance(formula, bool):
+        return not formula
+    if isinstance(formula, Connective) and formula.op == "!":
+        return formula.operands[0]
+    return Connective("!", (formula,))
+
+
+def join(op: str, formulas: Iterable[Formula]) -> Formula:
+    """The conjunction (`&&`) or disjunction (`||`) of formulas."""
+    deciding = op == "||"
+    operands: list[Atom | Connective] = []
+    for formula in formulas:
+        if isinstance(formula, bool):
+            if formula == deciding:
+                return deciding
+        else:
+            operands += (
+                formula.operands if formula.op == op and isinstance(formula, Connective) else [formula]
+            )
+    return Connective(op, tuple(operands)) if len(operands) > 1 else operands[0] if operands else not deciding
+
+
+def formulas_of(
+    postfix: Sequence[Node], tokens: Sequence[Token], variable: Callable[[str], Hashable] = str
+) -> dict[Node, Formula]:
+    """For each node of an unexpanded condition, when it is true.
+
+    `variable` tells apart uses of one name between which it may have been redefined.
+    """
+
+    def opaque(*nodes: Node) -> Atom:
+        texts = ([token.text for token in tokens[node.first : node.last + 1]] for node in nodes)
+        return Atom(frozenset(tuple(variable(t) if is_name(t) else t for t in side) for side in texts), "!=")
+
+    if len(postfix) > _MOST_NODES:
+        return {node: Atom(node, "!=") for node in postfix}
+    formulas: dict[Node, Formula] = {}
+    constants: dict[Node, Value] = {}
+    levels: dict[Node, int] = {}
+    for node in postfix:
+        operands = node.operands
+        levels[node] = max((levels[each] + (each.op != node.op) for each in operands), default=0)
+        if node.op == "number" or (operands and all(operand in constants for operand in operands)):
+            constants[node] = apply(node, [constants[each] for each in operands]) if operands else node.value
+            formulas[node] = bool(constants[node].number)
+        elif node.op in ("name", "defined"):
+            formulas[node] = Atom(variable(node.token.text), "!=" if node.op == "name" else "defined")
+        elif levels[node] > _MOST_LEVELS:
+            formulas[node] = Atom(node, "!=")
+        elif node.op == "!":
+            formulas[node] = negation(formulas[operands[0]])
+        elif node.op in ("&&", "||"):
+            formulas[node] = join(node.op, map(formulas.__getitem__, operands))
+        elif comparison := name_comparison(node):
+            name, op, number = comparison
+            formulas[node] = Atom(variable(name.token.text), op, number.value.number)
+        elif node.op in ("==", "!="):
+            differ = opaque(*operands)
+            formulas[node] = differ if node.op == "!=" else negation(differ)
+        else:
+            formulas[node] = opaque(node)
+    return formulas
+
+
+def name_comparison(node: Node) -> tuple[Node, str, Node] | None:
+    """`NAME op NUMBER`, whichever way round it is written."""
+    if node.op in COMPARISONS:
+        left, right = node.operands
+        if (left.op, right.op) == ("name", "number"):
+            return left, node.op, right
+        if (left.op, right.op) == ("number", "name"):
+            return right, _MIRRORED[node.op], left
+    return None
+
+
+def impossible(goal: Formula, given: Iterable[Formula] = ()) -> bool:
+    """Whether it is proved that `goal` cannot hold together with `given`. Past a limit, nothing is."""
+    related, variables = [goal], {atom.variable for atom in atoms(goal)}
+    rest = list(given)
+    while linked := [fact for fact in rest if any(atom.variable in variables for atom in atoms(fact))]:
+        related += linked
+        variables.update(atom.variable for fact in linked for atom in atoms(fact))
+        if len(variables) > limits.CONDITION_UNKNOWNS:
+            break
+        taken = set(map(id, linked))
+        rest = [fact for fact in rest if id(fact) not in taken]
+    return len(variables) <= limits.CONDITION_UNKNOWNS and not _satisfiable(join("&&", related))
+
+
+@lru_cache(maxsize=4096)
+def _satisfiable(formula: Formula) -> bool:
+    """Try, for one variable after another, a value from each range that its comparisons tell apart."""
+    open_cases = [formula]
+    seen: set[Formula] = set()
+    steps = 0
+    while open_cases:
+        case = open_cases.pop()
+        if case is True or steps > _MOST_STEPS:
+            return True
+        if case is False or case in seen:
+            continue
+        seen.add(case)
+        variable = atoms(case)[0].variable
+        numbers = {atom.number for atom in atoms(case) if atom.variable == variable}
+        values = sorted({number + offset for number in numbers for offset in (-1, 0, 1)})
+        steps += len(values) * len(atoms(case))
+        if steps <= _MOST_STEPS:
+            open_cases += [assign(case, variable, value) for value in (None, *values)]
+    return steps > _MOST_STEPS
+
+
+def assign(formula: Formula, variable: Hashable, value: int | None) -> Formula:
+    """The formula once a variable has a value or, for None, is undefined."""
+    if isinstance(formula, bool):
+        return formula
+    if isinstance(formula, Atom):
+        if formula.variable != variable:
+            return formula
+        return (
+            value is not None
+            if formula.op == "defined"
+            else COMPARISONS[formula.op](value or 0, formula.number)
+        )
+    if formula.op == "!":
+        return negation(assign(formula.operands[0], variable, value))
+    return join(formula.op, (assign(operand, variable, value) for operand in formula.operands))

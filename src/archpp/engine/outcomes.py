@@ -1,0 +1,129 @@
+"""What including a header did, kept so that it need not be walked again.
+
+An outcome holds every name that the walk read or changed, with the binding that it had on entry. Targets
+never influence one another, so the outcome is good for each target that sees those names bound as they
+were. Usually that is all of them, and replaying is one comparison of lists and one update of the table.
+"""
+
+from dataclasses import dataclass, replace
+from itertools import compress, repeat
+from operator import eq, ne
+
+from archpp.engine.facts import Diagnostic, Include, Unit
+from archpp.engine.includes import Header
+from archpp.engine.site import Context
+from archpp.engine.table import Binding, bound_on, partition, rebind
+
+_KEPT_PER_HEADER = 24
+_FEWEST_STEPS = 24
+_NAMES_PER_STEP = 16
+"""Replaying this many names costs about as much as walking one directive."""
+
+
+@dataclass(slots=True)
+class Mark:
+    """How far a walk had come when it entered a header."""
+
+    log: int
+    diagnostics: int
+    includes: int
+    files: int
+    steps: int
+    uncacheable: int
+
+    @classmethod
+    def of(cls, context: Context, unit: Unit) -> "Mark":
+        counts = len(context.table.log), len(unit.diagnostics), len(unit.includes), context.budget.includes
+        return cls(*counts, context.steps, context.uncacheable)
+
+
+@dataclass(slots=True)
+class _Outcome:
+    mask: int
+    names: list[str]
+    before: list[Binding]
+    touched: list[tuple[str, Binding]]
+    """The same two as pairs, ready for the log."""
+    changes: dict[str, Binding]
+    diagnostics: list[Diagnostic]
+    includes: list[Include]
+    files: int
+
+
+class Outcomes:
+    def __init__(self) -> None:
+        self._kept: dict[Header, list[_Outcome]] = {}
+
+    def replay(self, header: Header, mask: int, context: Context, unit: Unit) -> int:
+        """Replay for as many targets as possible, and return those that must still walk."""
+        outcomes = self._kept.get(header, ())
+        binding_of = context.table.bindings.get
+        for outcome in outcomes:
+            if outcome.mask == mask and all(
+                map(eq, map(binding_of, outcome.names, repeat(())), outcome.before)
+            ):
+                context.table.log += outcome.touched
+                context.table.bindings.update(outcome.changes)
+                context.budget.includes += outcome.files
+                unit.diagnostics += outcome.diagnostics
+                unit.includes += outcome.includes
+                return 0
+        for outcome in outcomes:
+            if agreeing := _agreeing(outcome, mask, context):
+                _replay_for(outcome, agreeing, context, unit)
+                mask &= ~agreeing
+        return mask
+
+    def keep(self, header: Header, mask: int, entry: Mark, context: Context, unit: Unit) -> None:
+        """Keep the outcome of the walk since `entry`, if replaying it would be quicker."""
+        log, bindings = context.table.log, context.table.bindings
+        steps = context.steps - entry.steps
+        if steps < max(_FEWEST_STEPS, (len(log) - entry.log) // _NAMES_PER_STEP):
+            return
+        if context.uncacheable != entry.uncacheable:
+            return
+        # Earliest binding of each name, and roughly the earliest names first: a guard is compared early.
+        touched = log[entry.log :] = list(reversed(dict(reversed(log[entry.log :])).items()))
+        outcomes = self._kept.setdefault(header, [])
+        del outcomes[_KEPT_PER_HEADER - 1 : _KEPT_PER_HEADER]
+        outcomes.append(
+            _Outcome(
+                mask,
+                [name for name, _ in touched],
+                [binding for _, binding in touched],
+                touched,
+                {name: bindings[name] for name, binding in touched if bindings.get(name, ()) != binding},
+                unit.diagnostics[entry.diagnostics :],
+                unit.includes[entry.includes :],
+                context.budget.includes - entry.files,
+            )
+        )
+
+
+def _agreeing(outcome: _Outcome, mask: int, context: Context) -> int:
+    mask &= outcome.mask
+    bindings = context.table.bindings
+    differs = map(ne, map(bindings.get, outcome.names, repeat(())), outcome.before)
+    for name, before in compress(outcome.touched, differs) if mask else ():
+        now = bindings.get(name, ())
+        same = sum(old & new for old, was in before for new, value in now if was == value)
+        mask &= same | ~(bound_on(before) | bound_on(now))
+        if not mask:
+            break
+    return mask
+
+
+def _replay_for(outcome: _Outcome, mask: int, context: Context, unit: Unit) -> None:
+    bindings = context.table.bindings
+    context.table.log += zip(outcome.names, map(bindings.get, outcome.names, repeat(())), strict=False)
+    for name, after in outcome.changes.items():
+        binding = bindings.get(name, ())
+        for targets, value in partition(after, mask):
+            binding = rebind(binding, targets, value)
+        bindings[name] = binding
+    context.steps += len(outcome.changes)
+    context.budget.includes += outcome.files
+    unit.diagnostics += [
+        replace(fact, mask=fact.mask & mask) for fact in outcome.diagnostics if fact.mask & mask
+    ]
+    unit.includes += [replace(fact, mask=fact.mask & mask) for fact in outcome.includes if fact.mask & mask]

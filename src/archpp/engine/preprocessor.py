@@ -1,0 +1,115 @@
+"""The engine's entry point: one configuration of targets and search path, with the caches that it allows."""
+
+import os
+from collections.abc import Sequence
+
+from archpp.engine.conditions import Conditions
+from archpp.engine.dialect import Dialect
+from archpp.engine.facts import Diagnostic, Kind, Reach, TextPolicy, Unit
+from archpp.engine.includes import Header, IncludeFinder, SearchDir
+from archpp.engine.lexer import Fault
+from archpp.engine.limits import LimitExceeded
+from archpp.engine.macro import Macro, parse_define, parse_name
+from archpp.engine.outcomes import Outcomes
+from archpp.engine.scanner import Directive
+from archpp.engine.site import BUILT_IN, Frame
+from archpp.engine.source import Place, Source, SourceCache
+from archpp.engine.table import Binding, Bindings, rebind
+from archpp.engine.walk import Walk
+from archpp.errors import ArchppError
+
+COMMAND_LINE = "<command line>"
+TEXT = "<text>"
+
+Definitions = Sequence[tuple[str, str | None]]
+"""As `-D` and `-U` give them: (name with any parameters, body). No body means undefined."""
+
+
+class Preprocessor:
+    def __init__(
+        self,
+        dialect: Dialect,
+        targets: Sequence[Definitions],
+        search_path: Sequence[SearchDir] = (),
+        sources: SourceCache | None = None,
+        forced_includes: Sequence[str] = (),
+        cache: bool = True,
+    ) -> None:
+        """Target `i` is bit `i` of every mask. `cache` never changes a result; tests turn it off."""
+        self.dialect = dialect
+        self.all = (1 << len(targets)) - 1
+        self.finder = IncludeFinder(search_path, sources or SourceCache())
+        self.predefined = _predefine(dialect, targets)
+        self._forced_includes = [f'"{path}"' for path in forced_includes]
+        self._conditions = Conditions(cache)
+        self._outcomes = Outcomes() if cache else None
+
+    def run(self, path: str, policy: TextPolicy, mask: int | None = None) -> Unit:
+        """Walk a file. One that is past a limit gives a unit that says so."""
+        header = self.finder.header_at(os.path.join(os.getcwd(), path))
+        try:
+            source = self.finder.sources.load(header.real_path, self.dialect)
+        except OSError as error:
+            raise ArchppError(f"cannot read {path}: {error.strerror}") from None
+        except LimitExceeded as limit:
+            return self._refusal(header.real_path, limit)
+        return self._walk(Frame(source, header, path, None, 0, policy.reach > Reach.NONE), policy, mask)
+
+    def run_text(
+        self, text: str, policy: TextPolicy, includes: Sequence[str] = (), mask: int | None = None
+    ) -> Unit:
+        """Walk text that is in no file, after `includes`, which are spelt with quotes or angle brackets."""
+        try:
+            source = Source(TEXT, text, self.dialect)
+        except LimitExceeded as limit:
+            return self._refusal(TEXT, limit)
+        frame = Frame(source, Header(TEXT, os.getcwd()), TEXT, None, 0, policy.reach > Reach.NONE)
+        return self._walk(frame, policy, mask, includes)
+
+    def rehearse(self, unit: Unit, branches: set[Directive], policy: TextPolicy, mask: int) -> Unit:
+        """What branches that no target takes would give, with the macros that the unit ends with."""
+        source = unit.source
+        rehearsal = Unit(source, mask)
+        frame = Frame(source, self.finder.header_at(source.real_path), source.path, None, 0, True)
+        Walk(rehearsal, unit.macros, policy, self.finder, self._conditions, None).rehearse(frame, branches)
+        return rehearsal
+
+    def _walk(self, main: Frame, policy: TextPolicy, mask: int | None, includes: Sequence[str] = ()) -> Unit:
+        unit = Unit(main.source, self.all if mask is None else mask)
+        walk = Walk(unit, self.predefined, policy, self.finder, self._conditions, self._outcomes)
+        walk.run(main, [*self._forced_includes, *includes])
+        return unit
+
+    def _refusal(self, real_path: str, limit: LimitExceeded) -> Unit:
+        source = Source(real_path, "", self.dialect)
+        diagnostic = Diagnostic(Kind.LIMIT, Place(source, 0, 0), str(limit), self.all)
+        return Unit(source, self.all, self.predefined, [diagnostic])
+
+
+def _predefine(dialect: Dialect, targets: Sequence[Definitions]) -> Bindings:
+    every = (1 << len(targets)) - 1
+    bindings: dict[str, Binding] = {macro.name: ((every, macro),) for macro in BUILT_IN}
+    parsed: dict[tuple[str, str | None], tuple[str, Macro | None]] = {}
+    for index, definitions in enumerate(targets):
+        for definition in (*dialect.predefined.items(), *definitions):
+            if definition not in parsed:
+                parsed[definition] = parse_definition(*definition, dialect)
+            name, macro = parsed[definition]
+            bindings[name] = rebind(bindings.get(name, ()), 1 << index, macro)
+    return bindings
+
+
+def parse_definition(signature: str, body: str | None, dialect: Dialect) -> tuple[str, Macro | None]:
+    """As compilers do, it reads only the first line of a body."""
+    line = f"#undef {signature}" if body is None else f"#define {signature} {body}"
+    source = Source(COMMAND_LINE, line.partition("\n")[0], dialect)
+    try:
+        for fault in source.faults:
+            raise fault
+        if body is None:
+            return parse_name(source, source.directives[0]), None
+        macro = parse_define(source, source.directives[0])
+    except Fault as fault:
+        flag = f"-U{signature}" if body is None else f"-D{signature}={body}"
+        raise ArchppError(f"{flag!r}: {fault}") from None
+    return macro.name, macro

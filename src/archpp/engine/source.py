@@ -1,0 +1,197 @@
+"""A file, read and scanned once and shared by every unit that includes it."""
+
+import os
+import re
+import stat
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+from typing import TypeVar
+
+from archpp.engine import limits
+from archpp.engine.dialect import Dialect
+from archpp.engine.lexer import NOWHERE, Token, mask, tokenize
+from archpp.engine.scanner import BRANCHES, Directive, scan
+from archpp.files import display_path
+
+T = TypeVar("T")
+
+_SPLICE = re.compile(r"\\[ \t\f\v]*\n")
+_SPLICE_OR_TRIGRAPH = re.compile(r"(?:\\|\?\?/)[ \t\f\v]*\n|\?\?([=/'()!<>-])")
+_TRIGRAPHS = dict(zip("=/'()!<>-", "#\\^[]|{}~", strict=True))
+_NOT_IN_NAMES = {code: " " for code in range(128) if not (chr(code).isalnum() or chr(code) in "_$\\")}
+_RAW_STRING = re.compile(r'(?:u8|[uUL])?R"')
+
+
+class Source:
+    """Offsets everywhere are into `text`, from which line splices are gone, or equally into `code`."""
+
+    def __init__(self, real_path: str, original: str, dialect: Dialect) -> None:
+        """`original` has `\\n` line ends. A pseudo-file has a name such as `<command line>`."""
+        self.real_path = real_path
+        self.original = original
+        self.dialect = dialect
+        if dialect.trigraphs:
+            self.text = _SPLICE_OR_TRIGRAPH.sub(lambda match: _TRIGRAPHS.get(match[1], ""), original)
+        else:
+            self.text = _SPLICE.sub("", original) if "\\" in original else original
+        masked = mask(self.text, dialect)
+        self.code = masked.code
+        scanned = scan(self.code)
+        self.directives = scanned.directives
+        self.misplaced = scanned.misplaced
+        # An open comment swallows the `#endif`s after it; those are echoes.
+        self.faults = masked.faults or scanned.faults
+
+    @cached_property
+    def path(self) -> str:
+        """As messages show it."""
+        return display_path(self.real_path) if os.path.isabs(self.real_path) else self.real_path
+
+    @cached_property
+    def may_have_pragma_once(self) -> bool:
+        return "once" in self.code or "_Pragma" in self.code
+
+    def tokens(self, start: int, end: int) -> Iterator[Token]:
+        tokens = tokenize(self.text, self.code, self.dialect, start, end)
+        return map(self._with_splices, tokens) if self._raw_strings_spliced else tokens
+
+    def operands(self, directive: Directive) -> list[Token]:
+        """The tokens after a directive's name."""
+        return list(self.tokens(directive.body, directive.end))
+
+    def parse(self, directive: Directive, parser: Callable[["Source", Directive], T]) -> T:
+        """Parse a directive once. Each kind of directive has one parser, which may raise `Fault`."""
+        if directive.parsed is None:
+            directive.parsed = parser(self, directive)
+        parsed: T = directive.parsed
+        return parsed
+
+    def words(self, start: int = 0, end: int | None = None) -> set[str]:
+        """At least every name in a stretch of code, without tokenising it."""
+        code = self.code[start:end]
+        return set(code.translate(_NOT_IN_NAMES).split() if code.isascii() else re.findall(r"[\w$\\]+", code))
+
+    def text_before(self, index: int) -> tuple[int, int]:
+        """The stretch of text that directive `index` (or, past the last, the file's end) closes."""
+        directives = self.directives
+        start = directives[index - 1].end if index else 0
+        return start, directives[index].start if index < len(directives) else len(self.code)
+
+    def branch_at(self, offset: int) -> Directive | None:
+        """The innermost branch that holds an offset. A conditional's own lines lie outside it."""
+        index = bisect_right(self.directives, offset, key=lambda directive: directive.start)
+        if not index:
+            return None
+        last = self.directives[index - 1]
+        return last if last.kind in BRANCHES and offset > last.end and last.following else last.parent
+
+    def line_of(self, offset: int) -> int:
+        return bisect_right(self._line_starts, self.original_offset(offset))
+
+    def column_of(self, offset: int) -> int:
+        return self.original_offset(offset) - self._line_starts[self.line_of(offset) - 1] + 1
+
+    def line_text(self, line: int) -> str:
+        return self.original[self._line_starts[line - 1] : self._line_starts[line] - 1]
+
+    @property
+    def line_count(self) -> int:
+        return len(self._line_starts) - 1 - self.original.endswith("\n")
+
+    def offset_of_line(self, line: int) -> int:
+        """Where a physical line starts."""
+        return bisect_right(range(len(self.text)), line - 1, key=self.line_of)
+
+    def original_offset(self, offset: int) -> int:
+        positions, removed = self._removals
+        return offset + removed[bisect_right(positions, offset)]
+
+    def place(self, token: Token | None, directive: Directive | None = None) -> "Place":
+        """Where a token is written or, if it has no place, the directive that it came from."""
+        if token and token.offset != NOWHERE:
+            return Place(self, token.offset, token.offset + len(token.text))
+        if directive:
+            return Place(self, directive.start, directive.start + len(self.line_code(directive)))
+        return Place(self, 0, 1)
+
+    def line_code(self, directive: Directive) -> str:
+        return self.code[directive.start : directive.end].rstrip()
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *accumulate(len(line) + 1 for line in self.original.split("\n"))]
+
+    @cached_property
+    def _removals(self) -> tuple[list[int], list[int]]:
+        """Where in `text` characters were removed, and how many in all before each stretch."""
+        positions, removed = [], [0]
+        if len(self.text) != len(self.original):
+            for match in (_SPLICE_OR_TRIGRAPH if self.dialect.trigraphs else _SPLICE).finditer(self.original):
+                removed.append(removed[-1] + len(match[0]) - bool(match.lastindex))
+                positions.append(match.end() - removed[-1])
+        return positions, removed
+
+    @cached_property
+    def _raw_strings_spliced(self) -> bool:
+        return len(self.text) != len(self.original) and 'R"' in self.code
+
+    def _with_splices(self, token: Token) -> Token:
+        """Splices and trigraphs do not apply inside a raw string."""
+        if not _RAW_STRING.match(token.text):
+            return token
+        first, last = (self.original_offset(token.offset + shift) for shift in (0, len(token.text) - 1))
+        return Token(self.original[first : last + 1], token.space, token.offset)
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    source: Source
+    start: int
+    end: int
+
+    @property
+    def line(self) -> int:
+        return self.source.line_of(self.start)
+
+    @property
+    def column(self) -> int:
+        return self.source.column_of(self.start)
+
+
+class SourceCache:
+    """Files by real path. `overlay` holds files that exist only in memory, by real path too."""
+
+    def __init__(self, overlay: Mapping[str, str] | None = None) -> None:
+        self.overlay = dict(overlay or {})
+        self._sources: dict[tuple[str, Dialect], Source] = {}
+
+    def exists(self, path: str) -> bool:
+        return os.path.normpath(path) in self.overlay or (os.path.exists(path) and not os.path.isdir(path))
+
+    def load(self, real_path: str, dialect: Dialect) -> Source:
+        """Raises `OSError`, or `LimitExceeded` for what is no source file."""
+        source = self._sources.get((real_path, dialect))
+        if source is None:
+            text = self.overlay[real_path] if real_path in self.overlay else read_source(real_path)
+            source = self._sources[real_path, dialect] = Source(real_path, text, dialect)
+        return source
+
+    def forget(self, source: Source) -> None:
+        """Free a file that nothing is likely to include."""
+        self._sources.pop((source.real_path, source.dialect), None)
+
+
+def read_source(path: str) -> str:
+    status = os.stat(path)
+    if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode) or path == os.devnull):
+        raise limits.LimitExceeded("it is a device or a pipe; input is limited to regular files")
+    if status.st_size > limits.FILE_BYTES:
+        raise limits.LimitExceeded(f"the file is past the size limit of {limits.FILE_BYTES >> 20} MiB")
+    with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
+        text = file.read(limits.FILE_BYTES)
+    if "\0" in text:
+        raise limits.LimitExceeded("the file has NUL bytes, so it is binary or UTF-16; save it as UTF-8")
+    return text

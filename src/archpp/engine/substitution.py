@@ -1,0 +1,95 @@
+"""Put a call's arguments into a macro's body: `#`, `##` and `__VA_OPT__`."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from archpp.engine.dialect import Dialect
+from archpp.engine.lexer import Token, is_one_token, stringize
+from archpp.engine.macro import Macro, Part, Use
+
+Listener = Callable[[str, list[Token], list[Token]], None]
+"""Told of each `paste`, `stringize` and `invalid` paste, with its operands and result."""
+
+
+@dataclass(slots=True)
+class Substitution:
+    macro: Macro
+    written: Sequence[list[Token]]
+    """The arguments as written. The variable one is absent if the call omits it."""
+    expanded: dict[int, list[Token]]
+    dialect: Dialect
+    listener: Listener
+    _has_placemarkers: bool = False
+
+    def result(self) -> list[Token]:
+        tokens = self._fill(self.macro.parts)
+        return _without_placemarkers(tokens) if self._has_placemarkers else tokens
+
+    def _fill(self, parts: Sequence[Part]) -> list[Token]:
+        """An empty operand of `##` is a placemarker here: a token with no text."""
+        result: list[Token] = []
+        operands: list[Token] = []
+        space = False
+        for part in parts:
+            tokens = part.tokens or self._tokens(part)
+            if not part.pasted:
+                space = space or part.space
+                if tokens:
+                    operands = [tokens[-1]]
+                    result.append(tokens[0].spaced(space))
+                    result += tokens[1:]
+                    space = False
+            elif result[-1].text == "," and self._is_variable(part):
+                # The GNU comma: nothing is pasted, and the comma goes if the argument is omitted.
+                if part.parameter >= len(self.written):
+                    result[-1] = Token("", result[-1].space)
+                result += tokens
+            else:
+                operands.append(tokens[0])
+                result[-1:] = self._paste(result[-1], tokens[0], operands)
+                result += tokens[1:]
+                operands = operands if len(tokens) == 1 else [tokens[-1]]
+        return result
+
+    def _is_variable(self, part: Part) -> bool:
+        last = len(self.macro.parameters or ()) - 1
+        return self.macro.variadic and part.use is Use.RAW and part.parameter == last and not part.stringized
+
+    def _tokens(self, part: Part) -> list[Token]:
+        if part.use is Use.EXPANDED:
+            return self.expanded[part.parameter]
+        if part.use is Use.OPTIONAL:
+            tokens = self._fill(part.inner) if self.expanded[part.parameter] else []
+        else:
+            tokens = self.written[part.parameter] if part.parameter < len(self.written) else []
+        if part.stringized:
+            literal = [Token(stringize(_without_placemarkers(tokens)))]
+            self.listener("stringize", tokens, literal)
+            return literal
+        if not tokens:
+            self._has_placemarkers = True
+            return [Token("")]
+        return tokens
+
+    def _paste(self, left: Token, right: Token, operands: list[Token]) -> list[Token]:
+        if not left.text or not right.text:
+            return [left if left.text else right.spaced(left.space)]
+        text = left.text + right.text
+        if not text.isidentifier() and not is_one_token(text, self.dialect):
+            self.listener("invalid", [left, right], [])
+            return [left, right]
+        joined = [Token(text, left.space)]
+        self.listener("paste", operands.copy(), joined)
+        return joined
+
+
+def _without_placemarkers(tokens: list[Token]) -> list[Token]:
+    """A placemarker leaves its white space to the next token, where `#` can see it."""
+    kept = []
+    space = False
+    for token in tokens:
+        space = space or token.space
+        if token.text:
+            kept.append(token.spaced(space))
+            space = False
+    return kept

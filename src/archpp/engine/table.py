@@ -1,0 +1,96 @@
+"""The macros of all targets in one table.
+
+A name maps to a *binding*: (mask, value) entries whose masks are disjoint, not empty and sorted, and
+whose values differ. A target in no entry has the name undefined. Bindings are immutable, so two states
+of the table can be compared name by name, which is all that the caches do.
+
+State that is per target but is no macro (`#pragma once`, `push_macro`, `__COUNTER__`) lives here too,
+under names that start with `#`. The caches then need to know nothing about it.
+"""
+
+from collections.abc import Iterator, Mapping
+from operator import itemgetter
+from typing import Any
+
+from archpp.engine.macro import Macro
+
+Binding = tuple[tuple[int, Any], ...]
+Bindings = Mapping[str, Binding]
+
+
+def bound_on(binding: Binding) -> int:
+    """The targets on which a binding has a value."""
+    return binding[0][0] if len(binding) == 1 else sum(mask for mask, _ in binding)
+
+
+def rebind(binding: Binding, mask: int, value: object) -> Binding:
+    """Give some targets a new value, or with None no value."""
+    entries = []
+    for held, old in binding:
+        if old == value:
+            mask |= held
+        elif held & ~mask:
+            entries.append((held & ~mask, old))
+    if value is not None:
+        entries.append((mask, value))
+    return tuple(sorted(entries, key=itemgetter(0)) if len(entries) > 1 else entries)
+
+
+def partition(binding: Binding, mask: int) -> Iterator[tuple[int, Any]]:
+    """Split targets by the value that they have, None included."""
+    for held, value in binding:
+        if held & mask:
+            yield held & mask, value
+    if unbound := mask & ~bound_on(binding):
+        yield unbound, None
+
+
+class MacroTable:
+    def __init__(self, initial: Bindings) -> None:
+        self.bindings = dict(initial)
+        self.log: list[tuple[str, Binding]] = []
+        """Every name that a directive read or changed, with the binding that it found."""
+
+    def read(self, name: str) -> Binding:
+        binding = self.bindings.get(name, ())
+        self.log.append((name, binding))
+        return binding
+
+    def write(self, name: str, mask: int, value: object) -> Binding:
+        """Returns the binding from before."""
+        before = self.read(name)
+        self.bindings[name] = rebind(before, mask, value)
+        return before
+
+
+class View(dict[str, Macro | None]):
+    """The table as the lowest target of a mask sees it. Its keys are the names that were looked up.
+
+    Each lookup narrows `agreeing` to the targets that would have got the same answers so far. So whatever
+    is computed through a view holds for all of `agreeing`, and the computation need not know of masks.
+    """
+
+    __slots__ = ("_bindings", "_fallback", "_target", "agreeing")
+
+    def __init__(self, bindings: Bindings, mask: int, fallback: Bindings | None = None) -> None:
+        self._bindings = bindings
+        self._fallback = fallback or {}
+        self._target = mask & -mask
+        self.agreeing = mask
+
+    def __missing__(self, name: str) -> Macro | None:
+        macro: Macro | None = None
+        if name in self._bindings:
+            macro = self.choose(self._bindings[name])
+        if macro is None and name in self._fallback:
+            macro = self.choose(self._fallback[name])
+        self[name] = macro
+        return macro
+
+    def choose(self, binding: Binding) -> Any:
+        for mask, value in binding:
+            if mask & self._target:
+                self.agreeing &= mask
+                return value
+            self.agreeing &= ~mask
+        return None

@@ -1,0 +1,278 @@
+"""One walk of a file and its includes, for all targets at once.
+
+A set of targets is an `int` with one bit each. A conditional splits the set: each branch is walked with
+the targets that take it, and the next branch is offered the rest.
+"""
+
+import os
+import re
+from dataclasses import replace
+
+from archpp.engine import limits, pragmas
+from archpp.engine.conditions import Conditions, interpret_operands
+from archpp.engine.facts import Diagnostic, Include, Kind, Reach, Span, TextPolicy, Unit
+from archpp.engine.includes import Header, IncludeFinder, header_spelling
+from archpp.engine.lexer import Fault, Token, as_written, is_string, spell, unquote
+from archpp.engine.limits import Aborted, Budget, LimitExceeded
+from archpp.engine.macro import parse_define, parse_name
+from archpp.engine.outcomes import Mark, Outcomes
+from archpp.engine.scanner import ALTERNATIVES, INCLUDES, OPENERS, Directive
+from archpp.engine.site import Context, Frame
+from archpp.engine.source import Place, Source
+from archpp.engine.table import Bindings, MacroTable, bound_on, rebind
+from archpp.engine.text import TextExpander
+
+_WRITTEN_HEADER = re.compile(r'\s*("\0+"|<[^>]+>)')
+_STEP_COST = 4
+
+
+class Walk:
+    def __init__(
+        self,
+        unit: Unit,
+        macros: Bindings,
+        policy: TextPolicy,
+        finder: IncludeFinder,
+        conditions: Conditions,
+        outcomes: Outcomes | None,
+    ) -> None:
+        self._unit = unit
+        self._policy = policy
+        self._conditions = conditions
+        self._outcomes = outcomes
+        self._table = MacroTable(macros)
+        self._context = Context(self._table, finder, Budget(), unit.diagnostics)
+        self._text = TextExpander(self._context, unit, policy)
+        unit.macros = self._table.bindings
+
+    def run(self, main: Frame, forced_includes: list[str]) -> None:
+        command_line = Frame(main.source, main.header._replace(directory=os.getcwd()), "", main, 0, False)
+        start = Place(main.source, 0, 0)
+        try:
+            try:
+                for spelling in forced_includes:
+                    self._include(command_line, start, spelling, self._unit.mask)
+            except (Fault, LimitExceeded) as fault:
+                self._abort(start, fault, self._unit.mask)
+            self._walk(main, self._unit.mask)
+        except Aborted:
+            pass
+
+    def rehearse(self, main: Frame, branches: set[Directive]) -> None:
+        """Read the text and definitions of some branches as if the unit's targets took them all."""
+        source, mask = main.source, self._unit.mask
+        try:
+            for directive in source.directives:
+                if directive.parent in branches and directive.kind in ("define", "undef"):
+                    self._execute_safely(main, directive, mask)
+                start, end = source.text_before(directive.index + 1)
+                if source.branch_at(start + 1) in branches:
+                    self._text.expand(main, start, end, mask)
+                    self._text.end_calls(mask)
+        except Aborted:
+            pass
+
+    def _walk(self, frame: Frame, mask: int) -> None:
+        source, context, entering = frame.source, self._context, mask
+        for fault in source.faults:
+            self._report(Kind.SYNTAX, source.place(fault.token), str(fault), mask)
+        directives = source.directives
+        enclosing: list[int] = []
+        undecided: list[int] = []
+        index = steps = 0
+        while True:
+            if mask and frame.expands_text:
+                self._text.expand(frame, *source.text_before(index), mask)
+            if index == len(directives):
+                break
+            directive = directives[index]
+            index += 1
+            steps += 1
+            if directive.kind in OPENERS:
+                enclosing.append(mask)
+                undecided.append(mask)
+            elif not directive.previous:
+                self._execute_safely(frame, directive, mask)
+                continue
+            elif directive.kind == "endif":
+                mask = enclosing.pop()
+                undecided.pop()
+                continue
+            mask = undecided[-1] and self._decide(frame, directive, undecided[-1])
+            undecided[-1] &= ~mask
+            if not mask:
+                index = directive.following
+        context.steps += steps
+        context.budget.tokens += steps * _STEP_COST
+        if frame.expands_text:
+            self._text.end_calls(entering)
+
+    def _decide(self, frame: Frame, directive: Directive, mask: int) -> int:
+        taken = 0
+        try:
+            taken = self._conditions.decide(self._context, frame, directive, mask)
+        except Fault as fault:
+            self._report(Kind.SYNTAX, frame.source.place(fault.token, directive), str(fault), mask)
+        except LimitExceeded as limit:
+            self._abort(frame.source.place(None, directive), limit, mask)
+        if frame.expands_text:
+            self._unit.tested[directive] = self._unit.tested.get(directive, 0) | mask
+            self._unit.taken[directive] = self._unit.taken.get(directive, 0) | taken
+        return taken
+
+    def _execute_safely(self, frame: Frame, directive: Directive, mask: int) -> None:
+        source, kind = frame.source, directive.kind
+        try:
+            if kind in INCLUDES:
+                place, spelling = source.parse(directive, parse_include)
+                for targets, name in (
+                    [(mask, spelling)] if spelling else self._computed(frame, directive, mask)
+                ):
+                    self._include(frame, place, name, targets, kind)
+            elif kind == "define":
+                self._define(source, directive, mask)
+            elif kind == "undef":
+                self._table.write(source.parse(directive, parse_name), mask, None)
+            else:
+                self._execute_rare(frame, directive, mask)
+        except Fault as fault:
+            self._report(Kind.SYNTAX, source.place(fault.token, directive), str(fault), mask)
+        except LimitExceeded as limit:
+            self._abort(source.place(None, directive), limit, mask)
+
+    def _define(self, source: Source, directive: Directive, mask: int) -> None:
+        macro = source.parse(directive, parse_define)
+        for targets, earlier in self._table.write(macro.name, mask, macro):
+            if targets & mask and earlier.place and macro.place and not earlier.same_as(macro):
+                message = f"{macro.name} is redefined with another body"
+                redefinition = Diagnostic(
+                    Kind.REDEFINED, macro.place, message, targets & mask, earlier=earlier
+                )
+                self._unit.diagnostics.append(redefinition)
+
+    def _execute_rare(self, frame: Frame, directive: Directive, mask: int) -> None:
+        source, kind = frame.source, directive.kind
+        if kind in ("error", "warning"):
+            message = f"#{kind} {as_written(source.operands(directive))}".rstrip()
+            self._report(Kind[kind.upper()], source.place(None, directive), message, mask)
+        elif kind == "pragma":
+            pragma = source.parse(directive, _parse_pragma)
+            if raised := pragmas.execute(pragma, self._table, frame, mask):
+                self._report(raised[0], source.place(None, directive), raised[1], mask)
+            if frame.expands_text and not pragmas.is_own(line := f"#pragma {pragma}".rstrip()):
+                self._pass_on(frame, source.place(None, directive), line, mask)
+        elif kind == "line" or kind.isdecimal():
+            self._renumber(frame, directive, mask)
+        elif kind in ("ident", "sccs"):
+            self._pass_on(
+                frame, source.place(None, directive), f"#ident {spell(source.operands(directive))}", mask
+            )
+        elif kind != "endif" and kind not in ALTERNATIVES:  # The scanner has reported those as stray.
+            check_known(source, directive)
+
+    def _renumber(self, frame: Frame, directive: Directive, mask: int) -> None:
+        marker = [Token(directive.kind)] if directive.kind != "line" else []
+        next_line = frame.source.line_of(directive.end) + 1
+        for site, operands in interpret_operands(
+            self._context, frame, directive, mask, lambda tokens, _: _line_operands(marker + tokens)
+        ):
+            if operands:
+                number, name = operands
+                for targets, old in [(site.view.agreeing, None), *frame.renumbering]:
+                    if targets & site.view.agreeing:
+                        new = number - next_line, old[1] if old and name is None else name
+                        frame.renumbering = rebind(frame.renumbering, targets & site.view.agreeing, new)
+
+    def _computed(self, frame: Frame, directive: Directive, mask: int) -> list[tuple[int, str]]:
+        results = interpret_operands(
+            self._context, frame, directive, mask, lambda found, _: header_spelling(found)
+        )
+        return [(site.view.agreeing, spelling) for site, spelling in results if spelling]
+
+    def _include(self, frame: Frame, place: Place, spelling: str, mask: int, kind: str = "include") -> None:
+        unit, context = self._unit, self._context
+        header = context.finder.find(spelling, frame.header, kind == "include_next" and frame.depth > 0)
+        if frame.expands_text:
+            self._text.end_calls(mask)
+        if frame.expands_text or not frame.header.toolkit:
+            found = (header.real_path, header.toolkit) if header else (None, False)
+            unit.includes.append(Include(place, spelling, mask, *found))
+        if header is None:
+            self._pass_on(frame, place, f"#{kind} {spelling}", mask)
+            return
+        inner = self._open(frame, header, spelling)
+        if inner.source.may_have_pragma_once or kind == "import":
+            mask &= ~bound_on(self._table.read(pragmas.once_flag(header.real_path)))
+            if kind == "import" and mask:
+                self._table.write(pragmas.once_flag(header.real_path), mask, True)
+        outcomes = None if inner.expands_text else self._outcomes
+        entry = Mark.of(context, unit)
+        try:
+            if rest := outcomes.replay(header, mask, context, unit) if outcomes and mask else mask:
+                self._walk(inner, rest)
+            if outcomes:
+                outcomes.keep(header, mask, entry, context, unit)
+        finally:
+            if not frame.depth:
+                inside = unit.diagnostics[entry.diagnostics :]
+                unit.diagnostics[entry.diagnostics :] = [replace(fact, via=place) for fact in inside]
+
+    def _open(self, frame: Frame, header: Header, spelling: str) -> Frame:
+        finder, budget, reach = self._context.finder, self._context.budget, self._policy.reach
+        budget.includes += 1
+        budget.spend(_STEP_COST)
+        if frame.depth >= limits.INCLUDE_DEPTH:
+            raise LimitExceeded(f"#include nests past the limit of {limits.INCLUDE_DEPTH} levels")
+        if budget.includes > limits.INCLUDES:
+            raise LimitExceeded(f"this file and its includes pass the limit of {limits.INCLUDES:,} includes")
+        try:
+            source = finder.sources.load(header.real_path, frame.source.dialect)
+        except OSError as error:
+            raise Fault(f"cannot read {spelling}: {error.strerror}") from None
+        except LimitExceeded as limit:
+            raise LimitExceeded(f"cannot include {spelling}: {limit}") from None
+        expands_text = reach is Reach.ALL or (reach is Reach.PROJECT and not header.toolkit)
+        path = finder.spelt_path(spelling, header, frame.spelt_path)
+        return Frame(source, header, path, frame, frame.depth + 1, expands_text)
+
+    def _pass_on(self, frame: Frame, place: Place, line: str, mask: int) -> None:
+        if frame.expands_text:
+            span = Span(frame.source, place.start, place.end, mask, frame.spelt_path, frame.renumbering)
+            span.directive = line
+            self._unit.spans.append(span)
+
+    def _report(self, kind: Kind, place: Place, message: str, mask: int) -> None:
+        self._unit.diagnostics.append(Diagnostic(kind, place, message, mask))
+
+    def _abort(self, place: Place, cause: Exception, mask: int) -> None:
+        self._report(Kind.LIMIT, place, str(cause), mask)
+        raise Aborted
+
+
+def parse_include(source: Source, directive: Directive) -> tuple[Place, str]:
+    """The place and spelling of the header. There is no spelling if macros must supply it."""
+    written = _WRITTEN_HEADER.match(source.code, directive.body, directive.end)
+    if not written:
+        return source.place(None, directive), ""
+    start, end = written.span(1)
+    return Place(source, start, end), source.text[start:end]
+
+
+def check_known(source: Source, directive: Directive) -> None:
+    """For what is none of the known directives: only a lone `#` is allowed."""
+    if directive.kind or source.operands(directive):
+        word = directive.kind or source.operands(directive)[0].text
+        raise Fault(f"#{word} is not a directive", Token(f"#{word}", offset=directive.start))
+
+
+def _parse_pragma(source: Source, directive: Directive) -> str:
+    return as_written(source.operands(directive))
+
+
+def _line_operands(tokens: list[Token]) -> tuple[int, str | None]:
+    digits = tokens[0].text.replace("'", "") if tokens else ""
+    if not (digits.isascii() and digits.isdecimal()):
+        raise Fault("#line needs a decimal line number", tokens[0] if tokens else None)
+    if len(tokens) > 1 and not (tokens[1].text[0] == '"' and is_string(tokens[1].text)):
+        raise Fault("the file name of #line must be a plain string", tokens[1])
+    return int(digits[-18:]), unquote(tokens[1].text) if len(tokens) > 1 else None

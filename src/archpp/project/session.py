@@ -1,0 +1,101 @@
+"""Settings made ready to preprocess with: the targets, the search path and the caches of one run."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from archpp.ascend.architectures import ARCH_MACRO, Architecture
+from archpp.ascend.sdk import STAND_IN_HEADERS, Sdk, open_sdk, stand_in, stand_in_directory
+from archpp.ascend.targets import HOST, Matrix, build_matrix, resolve_arch
+from archpp.engine.dialect import Dialect, choose_dialect
+from archpp.engine.facts import Reach, TextPolicy, Unit
+from archpp.engine.includes import SearchDir
+from archpp.engine.preprocessor import Preprocessor
+from archpp.engine.source import Source, SourceCache
+from archpp.engine.table import Bindings
+from archpp.project.settings import Settings
+
+
+class Session:
+    def __init__(
+        self,
+        settings: Settings,
+        default_modes: Sequence[str] = ("device",),
+        *,
+        overlay: Mapping[str, str] | None = None,
+        sources: SourceCache | None = None,
+        plain: bool = False,
+        cache: bool = True,
+    ) -> None:
+        """`overlay` holds files in memory, by real path. `plain` uses no SDK unless the settings name one."""
+        self.settings = settings
+        self.matrix = _matrix(settings, default_modes)
+        self._stand_in = stand_in(settings.table)
+        sdk_directory = settings.sdk or (None if plain else os.environ.get("ASCEND_HOME_PATH"))
+        self.has_sdk = bool(sdk_directory)
+        self._sdk = open_sdk(sdk_directory) if sdk_directory else Sdk() if plain else self._stand_in
+        self.sources = sources or SourceCache()
+        self.sources.overlay |= {**self._stand_in.overlay, **(overlay or {})}
+        self._cache = cache
+        self._preprocessors: dict[Dialect, Preprocessor] = {}
+
+    def run(self, path: str, policy: TextPolicy, mask: int | None = None) -> Unit:
+        return self.preprocessor(path).run(path, policy, mask)
+
+    def preprocessor(self, path: str = "") -> Preprocessor:
+        """The one for a file's language."""
+        flags = self.settings.flags
+        dialect = choose_dialect(path, flags.language, flags.standard)
+        if dialect not in self._preprocessors:
+            self._preprocessors[dialect] = self._preprocessor(
+                dialect, self._search_path(), flags.forced_includes
+            )
+        return self._preprocessors[dialect]
+
+    @cached_property
+    def precompile(self) -> "Session":
+        """The same architectures in the pass that finds tiling keys. It has no host target."""
+        arches = tuple(arch for arch in self.settings.arches if arch.lower() != HOST)
+        settings = replace(self.settings, arches=arches, modes=("precompile",))
+        return Session(settings, sources=self.sources, cache=self._cache)
+
+    @cached_property
+    def ascend_macros(self) -> Bindings:
+        """The stand-in's macros: a `TextPolicy.fallback` for headers that leave them to their includer."""
+        preprocessor = self._preprocessor(Dialect(), self._stand_in.search_path, ())
+        unit = preprocessor.run_text("", TextPolicy(Reach.NONE), [f"<{name}>" for name in STAND_IN_HEADERS])
+        return {name: unit.macros[name] for name in unit.macros.keys() - preprocessor.predefined.keys()}
+
+    def is_stand_in(self, source: Source) -> bool:
+        return source.real_path.startswith(os.path.join(stand_in_directory(), ""))
+
+    def _preprocessor(
+        self, dialect: Dialect, search_path: Sequence[SearchDir], forced: Sequence[str]
+    ) -> Preprocessor:
+        # A `-D__NPU_ARCH__` has chosen the targets, which define it themselves.
+        given = [flag for flag in self.settings.flags.macros if flag[0] != ARCH_MACRO or flag[1] is None]
+        targets = [(*target.macros, *given, *target.varied) for target in self.matrix.targets]
+        return Preprocessor(dialect, targets, search_path, self.sources, forced, self._cache)
+
+    def _search_path(self) -> list[SearchDir]:
+        flags = self.settings.flags
+        return [
+            *(SearchDir(path, prefix) for prefix, path in self.settings.include_aliases.items()),
+            *(SearchDir(path, quoted_only=True) for path in flags.quote_dirs),
+            *(SearchDir(path) for path in dict.fromkeys((*flags.include_dirs, *flags.system_dirs))),
+            *self._sdk.search_path,
+        ]
+
+
+def _matrix(settings: Settings, default_modes: Sequence[str]) -> Matrix:
+    """`-D__NPU_ARCH__=N` selects that architecture, or makes a one-off one that has only its number."""
+    table, arches = settings.table, settings.arches
+    number = dict(settings.flags.macros).get(ARCH_MACRO)
+    if number is not None:
+        cores = [core for spelling in arches for core in resolve_arch(table, spelling)]
+        arches = tuple(f"{arch}-{side}" if side else arch for arch, side in cores if arch == number) or (
+            number,
+        )
+        table = {number: table.get(number, Architecture(number))}
+    return build_matrix(table, arches, settings.modes or default_modes, settings.vary)
