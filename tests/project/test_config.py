@@ -80,6 +80,11 @@ def test_the_command_line_wins(write):
     assert (settings.select, settings.ignore) == (("unknown-arch",), ("macro-call",))
 
 
+def test_arch_overrides_a_defined_architecture(write):
+    path = write("archpp.toml", 'defines = ["__NPU_ARCH__=2201", "A"]')
+    assert load_settings(Settings(arches=("3510",)), path).flags.macros == (("A", "1"),)
+
+
 def test_ignored_rules_add_up(write):
     settings = load_settings(Settings(ignore=("macro-call",)), write("archpp.toml", EVERY_KEY))
     assert settings.ignore == ("unknown-arch", "macro-call")

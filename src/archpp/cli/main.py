@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from importlib import import_module
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TextIO
 
 import click
 
@@ -57,8 +57,13 @@ class LazyGroup(click.Group):
             rest = gather_compiler_flags(command, rest) if command else rest
         return name, command, rest
 
+    # Left to click, Ctrl-C and a closed pipe would exit with 1, which here means "faults found".
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _clean_ending():
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
-        # Left to click, Ctrl-C and a closed pipe would exit with 1, which here means "faults found".
         with _clean_ending():
             return super().invoke(ctx)
 
@@ -83,6 +88,9 @@ def archpp(ctx: click.Context) -> None:
 
 
 def main(args: Sequence[str] | None = None) -> NoReturn:
+    if sys.stdout is sys.__stdout__ and isinstance(getattr(sys.stdout, "buffer", None), io.FileIO):
+        # Under PYTHONUNBUFFERED, a write that a full disk cuts short would go unnoticed.
+        sys.stdout = open(sys.stdout.fileno(), "w", closefd=False)  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # Whatever the locale, source bytes and line ends come out as they went in.
@@ -97,7 +105,8 @@ def _clean_ending() -> Iterator[None]:
         try:
             yield
         finally:
-            _flush_results()
+            _flush(sys.stdout)
+            _flush(sys.stderr)
     except ArchppError as error:
         _stop(BAD_INPUT, str(error))
     except KeyboardInterrupt:
@@ -111,14 +120,15 @@ def _clean_ending() -> Iterator[None]:
         )
 
 
-def _flush_results() -> None:
+def _flush(stream: TextIO | None) -> None:
     """A full disk must show now, while it can still change the exit status."""
+    if stream is None:
+        return
     try:
-        if sys.stdout:
-            sys.stdout.flush()
+        stream.flush()
     except OSError:
         # Python flushes again on exit, and would complain a second time.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
         raise
 
 

@@ -7,7 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from archpp.ascend.architectures import builtin_table, extend_table, macro_values, read_toml, string_list
+from archpp.ascend.architectures import (
+    ARCH_MACRO,
+    builtin_table,
+    extend_table,
+    macro_values,
+    read_toml,
+    string_list,
+)
 from archpp.errors import ArchppError, did_you_mean
 from archpp.files import display_path
 from archpp.project.flags import definition, overlay_flags
@@ -48,12 +55,14 @@ def find_config(near: Sequence[str] = ()) -> Path | None:
 
 def overlay(under: Settings, over: Settings) -> Settings:
     """`over` wins wherever it says anything. Only what a command line can say is read from it."""
+    # `-D__NPU_ARCH__=N` is one more way to choose architectures, so it yields as `arches` does.
+    macros = tuple(flag for flag in under.flags.macros if not (over.arches and flag[0] == ARCH_MACRO))
     return replace(
         under,
         arches=over.arches or under.arches,
         modes=over.modes or under.modes,
         vary=over.vary or under.vary,
-        flags=overlay_flags(under.flags, over.flags),
+        flags=overlay_flags(replace(under.flags, macros=macros), over.flags),
         sdk=over.sdk or under.sdk,
         select=over.select or under.select,
         ignore=(*(rule for rule in under.ignore if rule not in over.select), *over.ignore),
