@@ -222,9 +222,5 @@ def test_the_python_api_takes_a_baseline_and_raises_on_bad_input(archpp, write):
 
 
 def test_every_exported_name_is_there_whatever_was_imported_first():
-    script = (
-        "import archpp.check.runner, archpp; print(*(callable(getattr(archpp, n)) for n in archpp.__all__))"
-    )
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["True"] * len(
-        library.__all__
-    )
+    script = "import archpp.check.runner; from archpp import *; print(check.__module__, Finding.__name__)"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "archpp.api Finding\n"

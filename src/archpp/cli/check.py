@@ -31,7 +31,11 @@ from archpp.project.settings import Settings
 @click.command()
 @click.argument("paths", nargs=-1, type=click.Path(readable=False), metavar="[PATH]...")
 @click.option(
-    "--select", metavar="RULES", multiple=True, shell_complete=complete_rules, help="Run only these rules."
+    "--select",
+    metavar="RULES",
+    multiple=True,
+    shell_complete=complete_rules,
+    help="Run only these rules. The groups are default and all.",
 )
 @click.option(
     "--ignore", metavar="RULES", multiple=True, shell_complete=complete_rules, help="Skip these rules."
