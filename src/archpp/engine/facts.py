@@ -169,6 +169,8 @@ class Unit:
     tested: dict[Directive, int] = field(default_factory=dict)
     """For each branch, the targets that came to decide on it."""
     taken: dict[Directive, int] = field(default_factory=dict)
+    consulted: dict[Directive, Bindings] = field(default_factory=dict)
+    """For each branch of the main file, the names that deciding it read, as they were bound then."""
 
     @property
     def unresolved(self) -> list[Include]:

@@ -108,7 +108,7 @@ class Walk:
             self._text.end_calls(entering)
 
     def _decide(self, frame: Frame, directive: Directive, mask: int) -> int:
-        taken = 0
+        taken, logged = 0, len(self._table.log)
         try:
             taken = self._conditions.decide(self._context, frame, directive, mask)
         except Fault as fault:
@@ -118,6 +118,8 @@ class Walk:
         if frame.expands_text:
             self._unit.tested[directive] = self._unit.tested.get(directive, 0) | mask
             self._unit.taken[directive] = self._unit.taken.get(directive, 0) | taken
+        if not frame.depth:
+            self._unit.consulted[directive] = dict(self._table.log[logged:])
         return taken
 
     def _execute_safely(self, frame: Frame, directive: Directive, mask: int) -> None:
