@@ -9,13 +9,17 @@ UBUF_MARK = "__ASC_USE_RESERVED_UBUF__"
 CORE_TYPE_TESTS = ("ASCEND_IS_AIV", "ASCEND_IS_AIC", "ASCEND_IS_NOT_AIV", "ASCEND_IS_NOT_AIC")
 OPERAND_PREFIXES = ("DTYPE_", "ORIG_DTYPE_", "FORMAT_")
 
-_OUTSIDE_THE_TABLE = (
+CPU_BUILD_MACROS = ("ASCENDC_CPU_DEBUG", "__CCE_KT_TEST__")
+BUILD_MACROS = (
+    *ARCH_MACROS,
+    *(name for names in MODE_MACROS.values() for name in names),
     "NPU_ARCH",
     "TILING_KEY_VAR",
     "__ASC_NPU_HOST__",
     "__CCE_KT_TEST__",
     "__DAV_C220__",
     "__DAV_M200_VEC__",
+    "__NPU_COMPILER_INTERNAL_PURE_SIMT__",
     "__NPU_DEVICE__",
     "__NPU_HOST__",
 )
@@ -29,9 +33,4 @@ def target_macros(table: ArchTable) -> set[str]:
 
 def is_build_macro(name: str) -> bool:
     """Whether a name comes from the build, so that no header defines or undefines it."""
-    return (
-        name in ARCH_MACROS
-        or name in _OUTSIDE_THE_TABLE
-        or name.startswith(("__DAV_", "ORIG_DTYPE_"))
-        or any(name in names for names in MODE_MACROS.values())
-    )
+    return name in BUILD_MACROS or name.startswith(("__DAV_", "ORIG_DTYPE_"))

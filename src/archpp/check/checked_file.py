@@ -1,28 +1,39 @@
 """All that rules may know of one file. What is costly is worked out when a rule first asks."""
 
-from collections.abc import Callable, Collection
+import os
+from collections.abc import Callable, Collection, Container
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeVar
 
 from archpp.ascend.targets import HOST
 from archpp.check.conditionals import Conditionals
-from archpp.engine.facts import Call, TextPolicy, Unit
-from archpp.project.problems import EVERY_TARGET
+from archpp.engine.facts import Call, Diagnostic, Kind, TextPolicy, Unit
+from archpp.engine.source import Place, Source
+from archpp.project.problems import EVERY_TARGET, Problem
 from archpp.project.session import Session
 
 T = TypeVar("T")
 
+UNIT_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".asc", ".cce")
+HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".inl", ".tpp")
+
 
 class CheckedFile:
-    def __init__(self, path: str, session: Session, policy: TextPolicy) -> None:
+    def __init__(
+        self, path: str, session: Session, policy: TextPolicy, asked: Container[str] = (), first: bool = False
+    ) -> None:
+        """`asked` holds the real paths of the other files under check. `first` is true for one file of a run."""
         self.path = path
+        self.first = first
+        self.is_header = not path.endswith(UNIT_SUFFIXES)
         self.session = session
         self.settings = session.settings
         self.matrix = session.matrix
         self.unit: Unit = session.run(path, policy)
         self.source = self.unit.source
-        self._policy = policy
+        self.policy = policy
+        self._asked = asked
         self._derived: dict[Callable[[CheckedFile], Any], Any] = {}
 
     @cached_property
@@ -40,8 +51,44 @@ class CheckedFile:
         branches = {branch for branch in self.conditionals.live if not self.unit.taken.get(branch)}
         devices = self.matrix.where(lambda target: target.arch != HOST) or self.matrix.all
         return self.session.preprocessor(self.path).rehearse(
-            self.unit, branches, self._policy, devices & -devices
+            self.unit, branches, self.policy, devices & -devices
         )
+
+    @cached_property
+    def project_sources(self) -> list[Source]:
+        """This file and all that it includes from outside the SDK."""
+        paths = dict.fromkeys(
+            each.real_path for each in self.unit.includes if each.real_path and not each.toolkit
+        )
+        paths.pop(self.source.real_path, None)
+        return [
+            self.source,
+            *(self.session.sources.load(path, self.source.dialect) for path in paths if path),
+        ]
+
+    @property
+    def lacks_headers(self) -> bool:
+        """Whether a macro might come from a header that was not read. The stand-in is not the whole SDK."""
+        stand_in = not self.session.has_sdk
+        return any(not each.real_path or (each.toolkit and stand_in) for each in self.unit.includes)
+
+    def defines(self, name: str) -> bool:
+        """Whether any branch of the file has a `#define` or an `#undef` of a name."""
+        return name in self.conditionals.changed_at
+
+    def diagnostics(self, kind: Kind) -> list[Diagnostic]:
+        return [diagnostic for diagnostic in self.unit.diagnostics if diagnostic.kind is kind]
+
+    def is_asked(self, place: Place) -> bool:
+        return place.source.real_path == self.source.real_path or place.source.real_path in self._asked
+
+    def located(self, problem: Problem, diagnostic: Diagnostic) -> Problem:
+        """A problem in a header that is not under check moves to the `#include` that leads there."""
+        if self.is_asked(problem.place) or not diagnostic.via:
+            return problem
+        notes = [(problem.place, "it arises here"), *problem.notes]
+        message = f"in {os.path.basename(problem.place.source.path)}: {problem.message}"
+        return replace(problem, place=diagnostic.via, message=message, notes=notes)
 
     def calls(self, names: Collection[str]) -> list[Call]:
         """The calls of watched macros, in every branch that can be reached."""

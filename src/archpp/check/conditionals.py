@@ -36,7 +36,7 @@ class Conditionals:
         self.conditions: dict[Directive, Condition] = {}
         includes = 0
         at_opener: dict[Directive, tuple[int, int]] = {}
-        self._changed_at: dict[str, list[int]] = {}
+        self.changed_at: dict[str, list[int]] = {}
         for directive in source.directives:
             kind = directive.kind
             if kind in BRANCHES and directive.following:
@@ -47,7 +47,7 @@ class Conditionals:
             elif kind in ("define", "undef") and (
                 name := WORD.search(source.code, directive.body, directive.end)
             ):
-                self._changed_at.setdefault(name[0], []).append(directive.index)
+                self.changed_at.setdefault(name[0], []).append(directive.index)
             elif kind in INCLUDES or (kind == "pragma" and "pop_macro" in source.line_code(directive)):
                 includes += 1
 
@@ -70,6 +70,18 @@ class Conditionals:
     def nearest_premises(self, branch: Directive) -> dict[Directive, Formula]:
         """Leaving premises out can only lose a proof, and keeps long chains from taking quadratic time."""
         return dict(islice(self.premises(branch), _MOST_PREMISES))
+
+    def deciding_names(self, branch: Directive) -> set[str]:
+        deciding = (branch, *self.nearest_premises(branch))
+        return {token.text for directive in deciding for token in self.conditions[directive].tokens}
+
+    def refuting(self, branch: Directive, goal: Formula) -> list[Directive]:
+        """Few of a branch's premises, and near ones, that are enough to rule out `goal`."""
+        needed = self.nearest_premises(branch)
+        for directive in reversed(list(needed)):
+            if impossible(goal, (formula for other, formula in needed.items() if other is not directive)):
+                del needed[directive]
+        return list(needed)
 
     @cached_property
     def disabled(self) -> set[Directive]:
@@ -112,7 +124,7 @@ class Conditionals:
                 return object()
             return (
                 name,
-                bisect(self._changed_at.get(name, ()), index),
+                bisect(self.changed_at.get(name, ()), index),
                 0 if is_build_macro(name) else includes,
             )
 

@@ -29,6 +29,8 @@ class Problem:
     """Where it differs from the rule's."""
     call: Place | None = None
     """The macro call that it explains. Generic errors from inside that call are then left out."""
+    explains_all: bool = False
+    """Whether the file is so damaged that any other finding would be an echo of this one."""
 
     def finding(self, rule: str, severity: Severity, matrix: Matrix) -> Finding:
         place, message = self.place, self.message

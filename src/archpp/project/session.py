@@ -1,9 +1,10 @@
 """Settings made ready to preprocess with: the targets, the search path and the caches of one run."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import Any, TypeVar
 
 from archpp.ascend.architectures import ARCH_MACRO, Architecture
 from archpp.ascend.sdk import STAND_IN_HEADERS, Sdk, open_sdk, stand_in, stand_in_directory
@@ -15,6 +16,8 @@ from archpp.engine.preprocessor import Preprocessor
 from archpp.engine.source import Source, SourceCache
 from archpp.engine.table import Bindings
 from archpp.project.settings import Settings
+
+T = TypeVar("T")
 
 
 class Session:
@@ -38,6 +41,7 @@ class Session:
         self.sources = sources or SourceCache()
         self.sources.overlay |= {**self._stand_in.overlay, **(overlay or {})}
         self._cache = cache
+        self._memo: dict[Hashable, Any] = {}
         self._preprocessors: dict[Dialect, Preprocessor] = {}
 
     def run(self, path: str, policy: TextPolicy, mask: int | None = None) -> Unit:
@@ -66,6 +70,14 @@ class Session:
         preprocessor = self._preprocessor(Dialect(), self._stand_in.search_path, ())
         unit = preprocessor.run_text("", TextPolicy(Reach.NONE), [f"<{name}>" for name in STAND_IN_HEADERS])
         return {name: unit.macros[name] for name in unit.macros.keys() - preprocessor.predefined.keys()}
+
+    def memo(self, function: Callable[..., T], *arguments: Hashable) -> T:
+        """A result that many files of the run need, computed once."""
+        key = (function, *arguments)
+        if key not in self._memo:
+            self._memo[key] = function(*arguments)
+        result: T = self._memo[key]
+        return result
 
     def is_stand_in(self, source: Source) -> bool:
         return source.real_path.startswith(os.path.join(stand_in_directory(), ""))

@@ -1,0 +1,40 @@
+"""Recognise a header's include guard."""
+
+import re
+from dataclasses import dataclass
+
+from archpp.engine.scanner import Directive
+from archpp.engine.source import Place, Source
+
+_TEST = re.compile(r"#\s*(?:ifndef\s+|if\s*!\s*defined\b\s*\(?\s*)(\w+)\s*\)?")
+_FLAG = re.compile(r"#\s*define\s+(\w+)(?:\s+1)?")
+
+
+@dataclass(frozen=True)
+class Guard:
+    branch: Directive
+    tested: str
+    defined: str
+    place: Place
+    """Of the tested name."""
+    covers_all_text: bool
+
+
+def find_guard(source: Source) -> Guard | None:
+    """The widest `#ifndef X` that opens with `#define Y`. Directives often stand before and after it."""
+    directives, code = source.directives, source.code
+    candidates = [each for each in directives[:-2] if each.parent is None and each.kind in ("ifndef", "if")]
+    candidates = [each for each in candidates if each.following < len(directives)]
+    if not candidates:
+        return None
+    branch = max(candidates, key=lambda each: directives[each.following].end - each.start)
+    closing, definition = directives[branch.following], directives[branch.index + 1]
+    if definition.kind == "pragma":
+        definition = directives[branch.index + 2]
+    test, flag = _TEST.fullmatch(source.line_code(branch)), _FLAG.fullmatch(source.line_code(definition))
+    if not (test and flag and closing.kind == "endif" and code[definition.end : closing.start].strip()):
+        return None
+    outside = (*range(branch.index + 2), *range(closing.index + 1, len(directives) + 1))
+    covers_all_text = not any(code[slice(*source.text_before(index))].strip() for index in outside)
+    place = Place(source, branch.start + test.start(1), branch.start + test.end(1))
+    return Guard(branch, test[1], flag[1], place, covers_all_text)

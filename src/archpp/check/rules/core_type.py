@@ -1,0 +1,96 @@
+"""The rule on `ASCEND_IS_AIV` and its kin."""
+
+from collections.abc import Iterator
+
+from archpp.ascend.platform import CORE_TYPE_TESTS, CPU_BUILD_MACROS
+from archpp.check.checked_file import CheckedFile
+from archpp.check.registry import rule
+from archpp.engine.facts import Call, Expansion, Span, Unit
+from archpp.engine.lexer import Token
+from archpp.findings import Severity
+from archpp.project.problems import EVERY_TARGET, Problem, chain_notes
+
+_LOOK_BACK = 200
+
+
+@rule("core-type-use", Severity.ERROR)
+def core_type_use(file: CheckedFile) -> Iterator[Problem]:
+    """`ASCEND_IS_AIV` or one of its kin stands anywhere but directly after `if`.
+
+    On a device it expands to `constexpr(...)`, and in CPU debug to `(...)`. So this builds in CPU debug and
+    fails on the device:
+
+    ```c
+    if (ASCEND_IS_AIV) {    // write: if ASCEND_IS_AIV {
+    ```
+
+    To combine it with another test, nest the two, or compare `g_coreType` yourself. The use is judged after
+    expansion, so an alias is fine.
+    """
+    for condition in file.conditionals.conditions.values():
+        for node in condition.nodes:
+            if node.op == "name" and node.token.text in CORE_TYPE_TESTS:
+                message = f"{node.token.text} is C++, which #if cannot evaluate"
+                line = file.source.place(None, condition.directive)
+                yield Problem(
+                    file.source.place(node.token), message, help="test __DAV_VEC__ or __DAV_CUBE__", call=line
+                )
+    for call in _misplaced(file, file.unit):
+        yield _problem(call, call.mask)
+    for call in _misplaced(file, file.rehearsal):
+        if not _may_be_cpu_only(file, call):
+            yield _problem(call, EVERY_TARGET)
+
+
+def _problem(call: Call, mask: int) -> Problem:
+    name = call.macro.name
+    message = f"{name} expands to constexpr(...) on a device, so it is valid only directly after if"
+    cure = f"write `if {name} {{ ... }}` with no parentheses, and nest any other test inside"
+    return Problem(call.place, message, mask, chain_notes(call.chain), cure, call=call.place)
+
+
+def _misplaced(file: CheckedFile, unit: Unit) -> Iterator[Call]:
+    pending = [call for call in unit.calls if call.macro.name in CORE_TYPE_TESTS][::-1]
+    pending = [
+        call for call in pending if call.macro.text.startswith("constexpr") and len(call.macro.body) > 1
+    ]
+    # Calls and expansions were recorded in the same order.
+    for span in unit.spans if pending else ():
+        for index, expansion in enumerate(span.expansions):
+            while pending and pending[-1].mask == expansion.mask and pending[-1].place.start < expansion.end:
+                call = pending.pop()
+                # A body's tokens are shared, so its second one marks where the macro ended up.
+                uses = [at - 1 for at, token in enumerate(expansion.tokens) if token is call.macro.body[1]]
+                before = (expansion.tokens[at - 1] if at else _before(span, index, expansion) for at in uses)
+                if any(token and not _is_if(file, token.text) for token in before):
+                    yield call
+
+
+def _before(span: Span, index: int, expansion: Expansion) -> Token | None:
+    """The token of the output before an expansion. None if a directive hides it."""
+    end = expansion.start
+    for position in range(index - 1, -2, -1):
+        earlier = span.expansions[position] if position >= 0 else None
+        if earlier and not earlier.mask & expansion.mask:
+            continue
+        start = earlier.end if earlier else span.start
+        written = span.source.code[start:end].rstrip()
+        if written:
+            return list(span.source.tokens(start + max(len(written) - _LOOK_BACK, 0), start + len(written)))[
+                -1
+            ]
+        if earlier and earlier.tokens:
+            return earlier.tokens[-1]
+        end = earlier.start if earlier else end
+    return None
+
+
+def _is_if(file: CheckedFile, text: str) -> bool:
+    """A check leaves simple macros such as `#define ELSE_IF else if` unexpanded."""
+    aliases = file.unit.macros.get(text, ())
+    return text == "if" or any(macro.body and macro.body[-1].text == "if" for _, macro in aliases)
+
+
+def _may_be_cpu_only(file: CheckedFile, call: Call) -> bool:
+    branch = file.source.branch_at(call.place.start)
+    return branch is not None and not file.conditionals.deciding_names(branch).isdisjoint(CPU_BUILD_MACROS)

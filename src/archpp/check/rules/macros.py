@@ -1,0 +1,181 @@
+"""Rules on definitions and calls of macros."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
+
+from archpp.ascend.platform import target_macros
+from archpp.check.checked_file import CheckedFile
+from archpp.check.registry import rule
+from archpp.engine.facts import Expansion, Kind, Paste, Span
+from archpp.engine.lexer import NOWHERE, Token, is_name
+from archpp.engine.preprocessor import COMMAND_LINE
+from archpp.engine.source import Place
+from archpp.findings import Severity
+from archpp.project.problems import Problem, chain_notes, diagnosed
+
+_SIDE_EFFECTS = frozenset(("++", "--", "=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="))
+_UNEVALUATED = ("sizeof", "decltype", "alignof", "typeof", "__typeof__")
+_SHORTEST_FIXED_PART = 3
+
+
+@rule("macro-call", Severity.ERROR)
+def macro_call(file: CheckedFile) -> Iterator[Problem]:
+    """A macro is called with the wrong number of arguments, its call is never closed, or a paste is invalid.
+
+    A macro may have other parameters on another chip, so a call can be right on the target that you build
+    and wrong on the next. A comma between `<` and `>` also separates arguments:
+
+    ```c
+    CHECK(IsSameType<T, half>::value)    // two arguments; put parentheses around it
+    ```
+    """
+    return map(diagnosed, file.diagnostics(Kind.CALL))
+
+
+@rule("macro-redefined", Severity.WARNING)
+def macro_redefined(file: CheckedFile) -> Iterator[Problem]:
+    """A macro gets another body with no `#undef` before it, on some target.
+
+    Code between the two definitions sees one value and later code the other, and compilers only warn.
+    Remove one definition, rename it, or `#undef` the macro first if the change is meant.
+    """
+    for diagnostic in file.diagnostics(Kind.REDEFINED):
+        earlier = diagnostic.earlier
+        if not earlier or not earlier.place:
+            continue
+        origin = earlier.place.source
+        if file.session.is_stand_in(origin) or file.session.is_stand_in(diagnostic.place.source):
+            continue  # The real SDK may differ.
+        if (
+            origin.real_path == COMMAND_LINE
+            and not file.matrix.chosen
+            and earlier.name in target_macros(file.settings.table)
+        ):
+            continue  # A test stub that imitates a chip is not meant for that chip's compiler.
+        where = f"line {earlier.place.line}" if origin is diagnostic.place.source else origin.path
+        where = "the command line" if origin.real_path == COMMAND_LINE else where
+        problem = Problem(
+            diagnostic.place,
+            f"{earlier.name} is redefined with another body than it has from {where}",
+            diagnostic.mask,
+            diagnosed(diagnostic).notes,
+            f"remove one definition, or #undef {earlier.name} first",
+        )
+        yield file.located(problem, diagnostic) if origin is file.source else problem
+
+
+@rule("paste-no-target", Severity.WARNING)
+def paste_no_target(file: CheckedFile) -> Iterator[Problem]:
+    """A pasted name is called but is no macro, although its siblings are.
+
+    ```c
+    #define LOG(level, text) LOG_##level(text)    // LOG_INFO and LOG_ERROR exist
+    LOG(DEBUG, "x");                              // LOG_DEBUG does not
+    ```
+
+    The compiler would complain of an undeclared function whose name stands nowhere in the source.
+    Pass one of the values that the message lists, or define the missing macro.
+    """
+    for span in file.unit.spans:
+        for expansion in span.expansions:
+            called = _called_names(span, expansion) if expansion.pastes else set()
+            for paste in expansion.pastes:
+                name = paste.result
+                if name in called and not file.unit.macros.get(name) and name not in file.words:
+                    if len(choices := _siblings(file, paste, expansion.mask)) > 1:
+                        yield Problem(
+                            Place(file.source, paste.offset, expansion.end),
+                            f"pasting gives {name}, which is called but is no macro",
+                            expansion.mask,
+                            chain_notes(paste.chain),
+                            f"there are macros for {', '.join(choices[:12])}",
+                        )
+
+
+def _called_names(span: Span, expansion: Expansion) -> set[str]:
+    """A name after another name is being declared."""
+    following = next(span.source.tokens(expansion.end, span.end), Token(";"))
+    texts = [";", *(token.text for token in expansion.tokens), following.text]
+    return {
+        name
+        for before, name, after in zip(texts, texts[1:], texts[2:], strict=False)
+        if after == "("
+        and (before in ("return", "else") or not (is_name(before) or before in ("::", ".", "->")))
+    }
+
+
+def _siblings(file: CheckedFile, paste: Paste, mask: int) -> list[str]:
+    """What the varying part of a pasted name would have to be to give a function-like macro."""
+    first, *middle, last = paste.operands
+    prefix = first.text if first.offset == NOWHERE else ""
+    suffix = last.text if last.offset == NOWHERE and (middle or not prefix) else ""
+    if len(prefix + suffix) < _SHORTEST_FIXED_PART:
+        return []
+    used = {macro.name for macro in paste.chain}
+    return sorted(
+        name.removeprefix(prefix).removesuffix(suffix)
+        for name, binding in file.unit.macros.items()
+        if name.startswith(prefix) and name.endswith(suffix) and name[0] != "#" and name not in used
+        if any(targets & mask and macro.parameters is not None for targets, macro in binding)
+    )
+
+
+@rule("dropped-side-effect", Severity.WARNING)
+def dropped_side_effect(file: CheckedFile) -> Iterator[Problem]:
+    """An argument with `++`, `--` or an assignment is evaluated on some targets and discarded on others.
+
+    ```c
+    DCHECK(offset++ < size);    // with NDEBUG, offset never moves
+    ```
+
+    Move the side effect out of the call. Switches such as `NDEBUG` are no part of the default targets: add
+    them with `--vary NDEBUG`. Statements that are passed to a debugging macro are taken as meant.
+    """
+    for span in file.unit.spans:
+        for _, group in groupby(span.expansions, lambda expansion: expansion.start):
+            if len(expansions := list(group)) > 1:
+                yield from _dropped_in(file, expansions)
+
+
+def _dropped_in(file: CheckedFile, expansions: Sequence[Expansion]) -> Iterator[Problem]:
+    start, end = expansions[0].start, min(expansion.end for expansion in expansions)
+    if not any(sign in file.source.code[start:end] for sign in ("=", "++", "--")):
+        return
+    written = list(file.source.tokens(start, end))
+    for effect in _side_effects(written):
+        dropped = sum(each.mask for each in expansions if effect.offset not in _evaluated(each.tokens))
+        if dropped and (kept := sum(each.mask for each in expansions) & ~dropped):
+            message = (
+                f"{written[0].text} evaluates this {effect.text} on {file.matrix.fold(kept)} but drops it"
+            )
+            yield Problem(
+                file.source.place(effect), message, dropped, help="move the side effect out of the call"
+            )
+            return
+
+
+def _side_effects(call: Sequence[Token]) -> Iterator[Token]:
+    """Those of expressions. A block, a declaration or a lambda's `[=]` has none that outlives it."""
+    if any(token.text == ";" for token in call) and not any(token.text == "{" for token in call):
+        return
+    braces = 0
+    for index, token in enumerate(call):
+        braces += (token.text == "{") - (token.text == "}")
+        if token.text in _SIDE_EFFECTS and not braces:
+            before = [each.text for each in call[max(index - 3, 0) : index] if each.text not in ("*", "&")][
+                -2:
+            ]
+            declares = len(before) == 2 and (is_name(before[0]) or before[0] == ">") and is_name(before[1])
+            if token.text != "=" or not (declares or before[-1:] in (["["], ["operator"])):
+                yield token
+
+
+def _evaluated(tokens: Sequence[Token]) -> set[int]:
+    offsets = set()
+    skipping = 0
+    for previous, token in pairwise((Token(""), *tokens)):
+        if skipping or (token.text == "(" and previous.text in _UNEVALUATED):
+            skipping += (token.text == "(") - (token.text == ")")
+        else:
+            offsets.add(token.offset)
+    return offsets

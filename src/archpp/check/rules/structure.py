@@ -1,0 +1,233 @@
+"""Rules on how a file hangs together: its branches, its guard and its braces."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+
+from archpp.check.checked_file import HEADER_SUFFIXES, CheckedFile
+from archpp.check.guards import Guard, find_guard
+from archpp.check.registry import rule
+from archpp.engine.dialect import Dialect
+from archpp.engine.facts import Kind, Span
+from archpp.engine.limits import LimitExceeded
+from archpp.engine.printer import output_tokens
+from archpp.engine.scanner import Directive, chain_of
+from archpp.engine.source import Place, Source, SourceCache
+from archpp.findings import Severity
+from archpp.project.problems import Problem
+
+_GUARD_LIKE = re.compile(r"_(H|HH|HPP|HXX|INC|INL|INCLUDED|GUARD)_*$", re.IGNORECASE)
+
+
+@rule("dead-branch", Severity.WARNING)
+def dead_branch(file: CheckedFile) -> Iterator[Problem]:
+    """No value of any macro can reach a branch, on any chip, known or not.
+
+    ```c
+    #if __NPU_ARCH__ == 3510
+    #if __NPU_ARCH__ == 2201    // never
+    ```
+
+    Whoever wrote the code expects it to be compiled. Correct the condition, move the code, or delete it.
+    A branch that merely no known target takes is not dead, and `#if 0` is taken as meant.
+    """
+    source, conditionals = file.source, file.conditionals
+    for branch in conditionals.dead:
+        causes = conditionals.refuting(branch, conditionals.goal(branch))
+        if branch.kind == "else" and branch.previous:
+            causes.append(branch.previous)
+        causes.sort(key=lambda cause: cause.index)
+        lines = ", ".join(str(source.line_of(cause.start)) for cause in causes[:8])
+        reason = f"line{'s' * (len(causes) > 1)} {lines} rule{'s' * (len(causes) == 1)} it out"
+        yield Problem(
+            source.place(None, branch),
+            f"this branch is never compiled: {reason if causes else 'its condition contradicts itself'}",
+            notes=[(source.place(None, cause), _role(cause, branch)) for cause in causes[:8]],
+            help="correct the condition, or move or delete the code",
+        )
+
+
+def _role(cause: Directive, branch: Directive) -> str:
+    enclosing: Directive | None = branch
+    while enclosing and enclosing is not cause:
+        enclosing = enclosing.parent
+    return "this encloses it" if enclosing else "it is reached only where this is false"
+
+
+def _guard(file: CheckedFile) -> Guard | None:
+    return find_guard(file.source)
+
+
+@rule("guard-mismatch", Severity.ERROR)
+def guard_mismatch(file: CheckedFile) -> Iterator[Problem]:
+    """An include guard tests one name and defines another, so it never guards.
+
+    ```c
+    #ifndef KERNEL_ADD_H
+    #define KERNEL_AD_H
+    ```
+
+    The header works until some file includes it twice. Use one name in both lines.
+    """
+    guard = file.derived(_guard)
+    if not guard or guard.tested == guard.defined or not guard.covers_all_text:
+        return
+    tested, defined = guard.tested, guard.defined
+    named_as_guard = _GUARD_LIKE.search(tested) or SequenceMatcher(None, tested, defined).ratio() > 0.8
+    if named_as_guard and not file.defines(tested):
+        message = f"the guard tests {tested} but defines {defined}, so it never guards"
+        yield Problem(guard.place, message, help="use one name in both lines")
+
+
+@rule("guard-collision", Severity.WARNING)
+def guard_collision(file: CheckedFile) -> Iterator[Problem]:
+    """Two different headers of one directory have the same include guard.
+
+    Whichever is included second comes out empty, and the errors point elsewhere. It usually follows from
+    copying a header. Rename one guard after its file. Headers in different directories may share a guard, as
+    the per-architecture directories of an SDK do.
+    """
+    guard, source = file.derived(_guard), file.source
+    if not (guard and guard.covers_all_text and guard.tested == guard.defined and file.is_header):
+        return
+    guards = file.session.memo(
+        _guards_in, os.path.dirname(source.real_path), file.session.sources, source.dialect
+    )
+    others = [other for other in guards.get(guard.tested, ()) if not _same_code(other.source, source)]
+    if others:
+        yield Problem(
+            guard.place,
+            f"{os.path.basename(others[0].source.real_path)} has the guard {guard.tested} too, "
+            "so whichever is included second is empty",
+            notes=[(other, "the same guard is here") for other in others[:4]],
+            help="name each guard after its file",
+        )
+
+
+def _guards_in(directory: str, sources: SourceCache, dialect: Dialect) -> dict[str, list[Place]]:
+    guards: dict[str, list[Place]] = {}
+    try:
+        names = sorted(name for name in os.listdir(directory) if name.endswith(HEADER_SUFFIXES))
+    except OSError:
+        return guards
+    for path in (os.path.join(directory, name) for name in names):
+        try:
+            guard = None if os.path.islink(path) else find_guard(sources.load(path, dialect))
+        except (OSError, LimitExceeded):
+            continue  # Its own check reports that.
+        if guard and guard.covers_all_text and guard.tested == guard.defined:
+            guards.setdefault(guard.tested, []).append(guard.place)
+    return guards
+
+
+def _same_code(one: Source, other: Source) -> bool:
+    def texts(source: Source) -> list[str]:
+        return [token.text for token in source.tokens(0, len(source.code))]
+
+    return one.real_path == other.real_path or texts(one) == texts(other)
+
+
+@rule("unbalanced-braces", Severity.ERROR)
+def unbalanced_braces(file: CheckedFile) -> Iterator[Problem]:
+    """Braces do not balance on some target, or when the header is included a second time.
+
+    ```c
+    #if __NPU_ARCH__ == 2201
+    namespace AscendC {
+    #endif
+    }    // on every other chip this closes nothing
+    ```
+
+    Open and close a brace under the same condition, and inside the include guard. Opening it separately in
+    each branch of one `#if` is fine.
+    """
+    unit = file.unit
+    if file.source.faults or any(each.kind is Kind.CALL for each in unit.diagnostics):
+        return  # The imbalance would be an echo.
+    spans = [span for span in unit.spans if span.directive is None]
+    surpluses = [(span, mask, count) for span in spans for mask, count in _surpluses(span) if count]
+    if not surpluses:
+        return
+    judged = unit.mask & ~_unsupported(file)
+    unbalanced = _unbalanced(surpluses, judged)
+    yield from _stray_braces(file, spans, unbalanced, "")
+    if (
+        (guard := file.derived(_guard))
+        and guard.tested == guard.defined
+        and not file.source.may_have_pragma_once
+    ):
+        guarded = range(guard.branch.start, file.source.directives[guard.branch.following].end)
+        outside = [surplus for surplus in surpluses if surplus[0].start not in guarded]
+        again = _unbalanced(outside, judged & ~unbalanced)
+        unguarded = [span for span in spans if span.start not in guarded]
+        yield from _stray_braces(file, unguarded, again, " on a second inclusion, as it is outside the guard")
+
+
+Surplus = tuple[Span, int, int]
+"""How many more braces a span opens than it closes, for some targets."""
+
+
+def _surpluses(span: Span) -> Iterator[tuple[int, int]]:
+    code = span.source.code
+    yield span.mask, code.count("{", span.start, span.end) - code.count("}", span.start, span.end)
+    for each in span.expansions:
+        texts = [token.text for token in each.tokens]
+        written = code.count("{", each.start, each.end) - code.count("}", each.start, each.end)
+        yield each.mask, texts.count("{") - texts.count("}") - written
+
+
+def _unbalanced(surpluses: Sequence[Surplus], targets: int) -> int:
+    totals: Counter[int] = Counter()
+    for _, mask, count in surpluses:
+        totals[mask] += count
+    bits = (1 << index for index in range(targets.bit_length()) if targets >> index & 1)
+    return sum(bit for bit in bits if sum(count for mask, count in totals.items() if mask & bit))
+
+
+def _unsupported(file: CheckedFile) -> int:
+    """Targets that meet an `#error`, or that take no branch of a chain whose every branch opens a brace."""
+    unit, source = file.unit, file.source
+    unsupported = 0
+    for diagnostic in file.diagnostics(Kind.ERROR):
+        unsupported |= diagnostic.mask
+    for branch, tested in unit.tested.items():
+        last = branch.previous and source.directives[branch.following].kind == "endif"
+        if last and (left := tested & ~unit.taken[branch]) and not file.matrix.chosen:
+            bodies = (
+                source.code[each.end : source.directives[each.following].start] for each in chain_of(branch)
+            )
+            if all(body.count("{") != body.count("}") for body in bodies):
+                unsupported |= left
+    return unsupported
+
+
+def _stray_braces(file: CheckedFile, spans: Sequence[Span], targets: int, when: str) -> Iterator[Problem]:
+    """One problem: the first brace with no partner on the first of the targets, which stands for them all."""
+    if not targets:
+        return
+    target = targets & -targets
+    unclosed: list[Place] = []
+    for span in (span for span in spans if span.mask & target):
+        place = Place(span.source, span.start, span.start + 1)
+        for token in output_tokens(span, target):
+            place = span.source.place(token) if token.offset >= 0 else place
+            if token.text == "{":
+                unclosed.append(place)
+            elif token.text == "}" and unclosed:
+                unclosed.pop()
+            elif token.text == "}":
+                yield _brace_problem(file, place, f"this }} closes nothing{when}", targets)
+                return
+    if unclosed:
+        yield _brace_problem(file, unclosed[-1], f"this {{ is never closed{when}", targets)
+
+
+def _brace_problem(file: CheckedFile, place: Place, message: str, targets: int) -> Problem:
+    source, notes = file.source, []
+    for branch in file.unit.tested:
+        body = source.code[branch.end : source.directives[branch.following].start]
+        if body.count("{") != body.count("}") and file.unit.taken[branch] != file.unit.mask:
+            notes.append((source.place(None, branch), "the braces of this branch do not balance"))
+    return Problem(place, message, targets, notes[-3:], "open and close it under the same conditions")

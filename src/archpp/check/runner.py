@@ -1,0 +1,142 @@
+"""Check many files, in one process or several, and merge what they find."""
+
+import os
+import signal
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from archpp.ascend.targets import Matrix
+from archpp.check.checker import UNUSED_SUPPRESSION, Checker, Tally
+from archpp.engine.source import SourceCache
+from archpp.errors import ArchppError
+from archpp.findings import Finding
+from archpp.project.problems import consolidate
+from archpp.project.settings import Settings
+
+_BATCH = 48
+"""Neighbouring files share headers, so they go to one process together."""
+_FILES_PER_PROCESS = 150
+"""Each process reads the shared headers for itself, which fewer files than this do not repay."""
+
+
+@dataclass(frozen=True)
+class Job:
+    path: str
+    settings: Settings
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    findings: tuple[Finding, ...]
+    files: int
+    targets: tuple[str, ...]
+    unresolved_includes: int
+    unreadable: tuple[str, ...] = ()
+    """One message for each file that could not be read."""
+
+
+@dataclass(frozen=True)
+class _Batch:
+    configuration: int
+    paths: list[str]
+    opens_configuration: bool
+
+
+class _Worker:
+    """Checks batches. It keeps every file that it has scanned, but the caches of one configuration only."""
+
+    def __init__(self, configurations: Sequence[Settings], asked: Mapping[str, str]) -> None:
+        self._configurations = configurations
+        self._asked = asked
+        self._sources = SourceCache()
+        self._checkers: dict[int, Checker] = {}
+
+    def checker(self, configuration: int) -> Checker:
+        if configuration not in self._checkers:
+            settings = self._configurations[configuration]
+            self._checkers = {configuration: Checker(settings, self._asked, self._sources)}
+        return self._checkers[configuration]
+
+    def check(self, batch: _Batch) -> Tally:
+        checker, tally = self.checker(batch.configuration), Tally()
+        for index, path in enumerate(batch.paths):
+            checker.check(path, tally, first=batch.opens_configuration and not index)
+        return tally
+
+
+def check_files(
+    jobs: Sequence[Job], processes: int = 1, on_progress: Callable[[int], None] | None = None
+) -> CheckResult:
+    """The result is the same for any number of processes. `on_progress` is told of files just finished."""
+    configurations, batches = _plan(jobs)
+    asked = {os.path.realpath(job.path): job.path for job in reversed(jobs)}
+    worker = _Worker(configurations, asked)
+    # This also rejects bad settings before any work starts.
+    matrices = [worker.checker(index).session.matrix for index in reversed(range(len(configurations)))]
+    matrix = Matrix(tuple({each.name: each for matrix in matrices[::-1] for each in matrix.targets}.values()))
+
+    processes = min(processes, len(jobs) // _FILES_PER_PROCESS)
+    tallies = _in_processes(worker, batches, processes) if processes > 1 else map(worker.check, batches)
+    total = Tally()
+    for tally, batch in zip(tallies, batches, strict=True):
+        total.add(tally)
+        if on_progress:
+            on_progress(len(batch.paths))
+
+    findings = (
+        finding
+        for finding in total.findings
+        if finding.rule != UNUSED_SUPPRESSION
+        or (finding.path, finding.line, finding.column) not in total.used_suppressions
+    )
+    return CheckResult(
+        tuple(consolidate(findings, matrix)),
+        len(asked) - len(total.unreadable),
+        matrix.names(matrix.all),
+        len(total.unresolved),
+        tuple(sorted(total.unreadable)),
+    )
+
+
+def _plan(jobs: Sequence[Job]) -> tuple[list[Settings], list[_Batch]]:
+    """The distinct settings, and the files of each in batches."""
+    groups: dict[str, tuple[Settings, list[str]]] = {}
+    keys: dict[int, str] = {}
+    for job in jobs:
+        if id(job.settings) not in keys:
+            keys[id(job.settings)] = repr(job.settings)  # Settings hold mappings, and so have no hash.
+        groups.setdefault(keys[id(job.settings)], (job.settings, []))[1].append(job.path)
+    batches = [
+        _Batch(index, paths[start : start + _BATCH], not start)
+        for index, (_, paths) in enumerate(groups.values())
+        for start in range(0, len(paths), _BATCH)
+    ]
+    return [settings for settings, _ in groups.values()], batches
+
+
+def _in_processes(worker: _Worker, batches: Sequence[_Batch], processes: int) -> Iterator[Tally]:
+    import multiprocessing
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+
+    others = set(multiprocessing.active_children())
+    with ProcessPoolExecutor(processes, initializer=_start_process, initargs=(worker,)) as pool:
+        try:
+            yield from pool.map(_check_in_process, batches)
+        except BrokenProcessPool:
+            raise ArchppError("a worker process died, perhaps for lack of memory; try -j 1") from None
+        finally:
+            # Nothing more is wanted of them, and after Ctrl-C the pool would wait for their batches.
+            for child in set(multiprocessing.active_children()) - others:
+                child.kill()
+
+
+_process_worker: list[_Worker] = []
+
+
+def _start_process(worker: _Worker) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent alone answers Ctrl-C.
+    _process_worker.append(worker)
+
+
+def _check_in_process(batch: _Batch) -> Tally:
+    return _process_worker[0].check(batch)
