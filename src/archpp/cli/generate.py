@@ -1,0 +1,131 @@
+"""`archpp generate`."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import click
+
+from archpp.ascend.render import render_headers, render_inputs, support_of
+from archpp.ascend.targets import HOST, resolve_arch
+from archpp.cli.options import format_option, print_findings, print_json, shared_options
+from archpp.errors import ArchppError
+from archpp.findings import Finding, Severity
+from archpp.generate.compile_probe import compiler_command
+from archpp.generate.writing import Change, apply_changes, plan_changes, plan_depfile
+from archpp.output.columns import format_columns
+from archpp.output.terminal import printable
+from archpp.output.text import counted
+from archpp.project.settings import Settings
+
+_PATH = click.Path(path_type=Path)
+
+
+@click.command()
+@click.option("-o", "--output", "folder", metavar="DIR", type=_PATH, required=True, help="Where to write.")
+@click.option("--check", is_flag=True, help="Write nothing; print a diff and exit 1 if DIR is out of date.")
+@click.option("--force", is_flag=True, help="Overwrite files that archpp did not write.")
+@click.option("--templates", metavar="DIR", type=_PATH, help="Templates that replace the built-in ones.")
+@click.option("--cc", metavar="COMPILER", help="Also compile a kernel with the headers, in CPU-debug mode.")
+@click.option("--depfile", metavar="FILE", type=_PATH, help="List the inputs there, for Make or Ninja.")
+@format_option()
+@shared_options
+def command(
+    folder: Path,
+    check: bool,
+    force: bool,
+    templates: Path | None,
+    cc: str | None,
+    depfile: Path | None,
+    output_format: str,
+    settings: Settings,
+) -> None:
+    """Write validated macro headers from the architecture table.
+
+    The headers serve every mode, so of the shared options only --arch and --config bear on them.
+
+    \b
+    Examples:
+      archpp generate -o include/
+      archpp generate -o include/ --arch 2201,3510 --cc g++
+      archpp generate -o include/ --check
+    """
+    from archpp.generate.validate import validate  # pcpp and pycparser are slow to load for `--help`.
+
+    if check and depfile:
+        raise ArchppError("--check writes nothing, so it cannot go with --depfile")
+    compiler = compiler_command(cc) if cc is not None else ()
+    served = _served(settings)
+    files = render_headers(settings.table, served, templates)
+    faults = validate(files, folder, settings, served, _run_check, compiler)
+    changes = [] if faults else plan_changes(folder, files)
+    if not faults and not check:
+        inputs = [*filter(None, [settings.config_file]), *render_inputs(templates)]
+        apply_changes([*changes, *(plan_depfile(depfile, folder, inputs) if depfile else ())], force)
+
+    findings = [*faults, *(map(_drift, changes) if check else ())]
+    support = {number: support_of(settings.table[number]) for number in served}
+    if output_format == "json":
+        print_json(
+            {
+                "files": [] if faults else [str(folder / name) for name in files],
+                "findings": [finding.as_json() for finding in findings],
+                "changes": [_change_json(change, with_diff=check) for change in changes],
+                "support": support,
+            }
+        )
+    elif faults:
+        print_findings(faults)
+    elif check:
+        click.echo("".join(change.diff() for change in changes), nl=False)
+    else:
+        _print_support(support)
+    click.echo(printable(_summary(folder, len(files), faults, changes, check)), err=True)
+    sys.exit(int(bool(findings)))
+
+
+def _served(settings: Settings) -> list[str]:
+    """A header serves both sides of a chip, and the host pass."""
+    table = settings.table
+    chosen = {number for spelling in settings.arches for number, _ in resolve_arch(table, spelling)}
+    if chosen == {HOST}:
+        raise ArchppError("every header serves the host pass; name at least one chip with --arch")
+    return [number for number in table if not chosen or number in chosen]
+
+
+def _run_check(files: Mapping[str, Settings]) -> Sequence[Finding]:
+    from archpp.check.runner import Job, check_files
+
+    result = check_files([Job(path, settings) for path, settings in files.items()], 1)
+    if result.unreadable:
+        raise ArchppError(f"cannot check a generated header: {result.unreadable[0]}")
+    return result.findings
+
+
+def _drift(change: Change) -> Finding:
+    message = f"out of date: archpp generate would {change.action} this file"
+    return Finding(str(change.path), 1, 1, "generated-drift", Severity.ERROR, message)
+
+
+def _change_json(change: Change, with_diff: bool) -> dict[str, str | None]:
+    return {"path": str(change.path), "action": change.action, "diff": change.diff() if with_diff else None}
+
+
+def _print_support(support: Mapping[str, Mapping[str, str]]) -> None:
+    features = next(iter(support.values()))
+    rows = [[number, *states.values()] for number, states in support.items()]
+    click.echo(format_columns(["Arch", *features], rows))
+
+
+def _summary(
+    folder: Path, total: int, faults: Sequence[Finding], changes: Sequence[Change], check: bool
+) -> str:
+    if faults:
+        return f"Validation found {counted(len(faults), 'fault')}, so nothing was written to {folder}."
+    if not changes:
+        return f"{folder} is up to date: {counted(total, 'file')} validated."
+    if check:
+        return f"{folder} is out of date in {counted(len(changes), 'file')}; run this again without --check."
+    removed = sum(change.new is None for change in changes)
+    removal = f", {removed} removed" if removed else ""
+    return f"{folder}: {counted(total, 'file')} validated, {len(changes) - removed} written{removal}."
