@@ -90,6 +90,11 @@ def test_tables_with_no_chip_or_many_of_a_kind_are_valid(changes, archpp, write)
     assert result.status == 0, result.stdout + result.stderr
 
 
+def test_an_empty_path_is_not_the_working_directory(archpp, tmp_path):
+    assert archpp("generate", "-o", "").status == 2
+    assert list(tmp_path.iterdir()) == []
+
+
 @pytest.mark.parametrize(
     ("options", "words"),
     [

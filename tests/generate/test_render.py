@@ -94,6 +94,12 @@ def test_a_mistake_in_a_template_is_reported_at_its_line(mistake, words, write, 
     assert words in str(caught.value)
 
 
+def test_output_that_is_no_text_is_reported(write, tmp_path):
+    write("mine/support.md.j2", r'{{ "\ud800" }}')
+    with pytest.raises(ArchppError, match=r"support\.md\.j2: UnicodeEncodeError"):
+        render_headers(builtin_table(), overrides=tmp_path / "mine")
+
+
 @pytest.mark.parametrize(
     ("name", "words"),
     [

@@ -82,14 +82,17 @@ def test_make_reads_awkward_paths_from_the_depfile(tmp_path, write):
     apply_changes(plan_depfile(tmp_path / "rule.d", folder, [source]))
     write("Makefile", "include rule.d\n%.h:\n\ttrue\n")
 
-    def is_stale(source_time: int) -> int:
-        os.utime(header, (2, 2))
-        os.utime(source, (source_time, source_time))
+    def is_stale() -> int:
         return subprocess.run(
             [require("make"), "-q", folder / header.name], cwd=tmp_path, check=False
         ).returncode
 
-    assert (is_stale(1), is_stale(3)) == (0, 1)
+    os.utime(source, (2, 2))
+    assert is_stale() == 0
+    os.utime(header, (1, 1))
+    assert is_stale() == 1
+    source.unlink()
+    assert is_stale() == 1
 
 
 def test_a_path_that_would_add_a_command_to_the_depfile_is_refused(tmp_path):
@@ -100,6 +103,6 @@ def test_a_path_that_would_add_a_command_to_the_depfile_is_refused(tmp_path):
 def test_the_depfile_replaces_an_earlier_one_but_no_other_file(tmp_path, write):
     for name in ("first", "second"):
         apply_changes(plan_depfile(tmp_path / "rule.d", tmp_path, [tmp_path / name]))
-    assert (tmp_path / "rule.d").read_text().endswith("/second\n")
+    assert (tmp_path / "rule.d").read_text().endswith("/second:\n")
     with pytest.raises(ArchppError, match="not written by archpp"):
         apply_changes(plan_depfile(write("Makefile", "all:\n"), tmp_path, [tmp_path]))

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from archpp.ascend.architectures import Architecture, ArchTable, read_toml
 from archpp.errors import ArchppError, did_you_mean
-from archpp.files import decode, display_path
+from archpp.files import decode, display_path, encode
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -112,7 +112,9 @@ class _Templates:
 
     def render(self, name: str, context: Mapping[str, object]) -> str:
         try:
-            return self._environment.get_template(name).render(context)
+            text = self._environment.get_template(name).render(context)
+            encode(text)  # An escape in a template can spell what no file can hold.
+            return text
         except ArchppError:
             raise
         except Exception as error:  # A template is a program: it can raise anything.

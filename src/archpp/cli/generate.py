@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -18,7 +19,17 @@ from archpp.output.terminal import printable
 from archpp.output.text import counted
 from archpp.project.settings import Settings
 
-_PATH = click.Path(path_type=Path)
+
+class _NamedPath(click.Path):
+    """Never empty: an unset shell variable must not stand for the working directory."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
+        if value == "":
+            self.fail("the path is empty", param, ctx)
+        return Path(value)
+
+
+_PATH = _NamedPath()
 
 
 @click.command()

@@ -45,9 +45,11 @@ def plan_changes(folder: Path, files: Mapping[str, str]) -> list[Change]:
 
 
 def plan_depfile(path: Path, folder: Path, inputs: Iterable[Path]) -> list[Change]:
-    """One Make rule. It has one target because Ninja rejects any that the build does not declare."""
-    prerequisites = "".join(f" \\\n  {_make_word(os.path.abspath(source))}" for source in inputs)
-    old, new = _read(path), encode(f"{_make_word(str(folder / MAIN_HEADER))}:{prerequisites}\n")
+    """The rule has one target, because Ninja rejects any that the build does not declare."""
+    words = [_make_word(os.path.abspath(source)) for source in inputs]
+    rule = " \\\n  ".join([f"{_make_word(str(folder / MAIN_HEADER))}:", *words])
+    # As with `cc -MP`, an empty rule for each input lets Make go on after one is deleted.
+    old, new = _read(path), encode("".join([f"{rule}\n", *(f"{word}:\n" for word in words)]))
     # Ninja allows no comment in a depfile, so ours are known by their target.
     foreign = bool(old) and not _first_line(old or b"").endswith(f"{MAIN_HEADER}: \\")
     return [] if old == new else [Change(path, old, new, foreign)]
