@@ -90,13 +90,13 @@ def test_json_is_valid_where_names_and_text_are_not_utf8(archpp, write, output_f
     assert "\ufffd" in json.dumps(archpp("check", "--format", output_format).json, ensure_ascii=False)
 
 
-def test_an_unreadable_source_does_not_hide_the_others(archpp, write, tmp_path):
+def test_an_unreadable_source_does_not_hide_the_others(archpp, write, database, tmp_path):
     write("a.h", ERROR)
-    os.mkfifo("pipe.h")
-    run = archpp("check", "a.h", "pipe.h", "--write-baseline", "known.json")
+    database("cc a.h", "cc deleted.c")
+    run = archpp("check", "-p", "build", "--write-baseline", "known.json")
     assert run.status == 2
     assert "[unknown-arch]" in run.stdout
-    assert "archpp: error: pipe.h" in run.stderr
+    assert "deleted.c: No such file" in run.stderr
     assert not (tmp_path / "known.json").exists()
 
 
