@@ -90,7 +90,7 @@ def stand_in(table: ArchTable) -> Sdk:
     """The shipped headers under the SDK's names. They are rendered anew for a project's own table."""
     directory = stand_in_directory()
     files = {
-        spelling: "".join(f'#include "{"../" * spelling.count("/")}{header}"\n' for header in headers)
+        spelling: "".join(f'#include "{os.path.join(directory, header)}"\n' for header in headers)
         for spelling, headers in _STAND_INS.items()
     }
     if table != builtin_table():

@@ -87,7 +87,7 @@ class Matrix:
         if mask == self.all and len(self.targets) > 1:
             return "all"
         present, absent = self._cover(mask), self._cover(self.all & ~mask)
-        if 0 < len(absent) < len(present) - 1:
+        if 0 < len(absent) < len(present) - 1 or (present, absent) == (["*+device"], [HOST]):
             return "all but " + ", ".join(absent)
         return ", ".join(present)
 
@@ -111,8 +111,11 @@ class Matrix:
         for index, target in enumerate(self.targets):
             for name in dict.fromkeys(_group_names(target)):
                 groups[name] = groups.get(name, 0) | 1 << index
-        # Among equal sets, a name without `*` and then a longer one says more.
-        return sorted(groups.items(), key=lambda item: (-item[1].bit_count(), "*" in item[0], -len(item[0])))
+        # Among equal sets, `+device` says nothing; a name without `*` and then a longer one says more.
+        return sorted(
+            groups.items(),
+            key=lambda item: (-item[1].bit_count(), "+device" in item[0], "*" in item[0], -len(item[0])),
+        )
 
 
 def _group_names(target: Target) -> Iterator[str]:
