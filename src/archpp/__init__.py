@@ -8,20 +8,35 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from archpp.api import check
+    from archpp.api import check, expand
     from archpp.check.runner import CheckResult
     from archpp.errors import ArchppError
+    from archpp.explain.expansion import Expansion
+    from archpp.explain.steps import Step
     from archpp.findings import Finding, Note, Severity
 
-__all__ = ["ArchppError", "CheckResult", "Finding", "Note", "Severity", "check"]
+__all__ = [
+    "ArchppError",
+    "CheckResult",
+    "Expansion",
+    "Finding",
+    "Note",
+    "Severity",
+    "Step",
+    "check",
+    "expand",
+]
 
 _HOMES = {
     "ArchppError": "archpp.errors",
     "CheckResult": "archpp.check.runner",
+    "Expansion": "archpp.explain.expansion",
     "Finding": "archpp.findings",
     "Note": "archpp.findings",
     "Severity": "archpp.findings",
+    "Step": "archpp.explain.steps",
     "check": "archpp.api",
+    "expand": "archpp.api",
 }
 
 # The first import of the subpackage `check` binds that name here, and would hide the function.

@@ -8,6 +8,7 @@ from pathlib import Path
 from archpp.check.baseline import read_baseline
 from archpp.check.plan import plan_jobs
 from archpp.check.runner import CheckResult, check_files
+from archpp.explain.expansion import Expansion, inspect
 from archpp.project.config import split_commas
 from archpp.project.flags import build_flags
 from archpp.project.settings import Settings
@@ -48,6 +49,29 @@ def check(
     known = None if baseline is None else read_baseline(Path(baseline))
     result = check_files(plan_jobs(_paths(paths), given, _path(config), _path(build_dir)), processes)
     return replace(result, findings=known.new_findings(result.findings)) if known else result
+
+
+def expand(
+    text: str | None = None,
+    *,
+    files: Paths = (),
+    at: str | None = None,
+    steps: bool = False,
+    arches: Names = (),
+    modes: Names = (),
+    vary: Names = (),
+    defines: Defines = (),
+    include_dirs: Paths = (),
+    sdk: AnyPath | None = None,
+    config: AnyPath | None = None,
+) -> list[Expansion]:
+    """What `text` becomes, grouped by the targets that agree, as `archpp expand` shows it.
+
+    `files` is `--in`, and `at` is `"FILE:LINE"`. An expansion that is an error on some targets does not
+    raise: the error is among the `findings` of their result.
+    """
+    given = _given(arches, modes, vary, defines, include_dirs, sdk)
+    return list(inspect(text, _paths(files), at, steps, given, _path(config)).results)
 
 
 def _given(

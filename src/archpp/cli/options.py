@@ -94,6 +94,11 @@ def print_error(message: str) -> None:
     click.echo(f"archpp: error: {printable(message)}", err=True)
 
 
+def print_hints(hints: Iterable[str]) -> None:
+    for hint in hints:
+        click.echo(f"archpp: note: {printable(hint)}", err=True)
+
+
 def exit_status(findings: Iterable[Finding], fail_on: Severity = Severity.WARNING) -> int:
     return int(any(finding.severity in (Severity.ERROR, fail_on) for finding in findings))
 

@@ -23,6 +23,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def clipped(text: str, length: int) -> str:
+    return text if len(text) <= length else text[:length] + ELLIPSIS
+
+
 def _lines(finding: Finding) -> Iterator[str]:
     colour = COLOURS[finding.severity]
     place = style(f"{printable(finding.path)}:{finding.line}:{finding.column}:", bold=True)

@@ -1,0 +1,66 @@
+"""`archpp expand`."""
+
+import sys
+
+import click
+
+from archpp.cli.options import (
+    exit_status,
+    format_option,
+    print_findings,
+    print_hints,
+    print_json,
+    unmerged_options,
+)
+from archpp.explain.expansion import inspect
+from archpp.findings import Severity
+from archpp.output.expansions import result_lines
+from archpp.output.steps import step_lines
+from archpp.project.settings import Settings
+
+
+@click.command()
+@click.argument("text", required=False)
+@click.option(
+    "--in",
+    "files",
+    metavar="FILE",
+    multiple=True,
+    type=click.Path(readable=False),
+    help="Use the macros that FILE ends with. Default: those of kernel_operator.h.",
+)
+@click.option("--at", metavar="FILE:LINE", help="Expand that line, with the macros as they are there.")
+@click.option("--steps", is_flag=True, help="After the results, show how they came about.")
+@format_option()
+@unmerged_options
+def command(
+    text: str | None,
+    files: tuple[str, ...],
+    at: str | None,
+    steps: bool,
+    output_format: str,
+    given: Settings,
+    config: str | None,
+) -> None:
+    """Show what TEXT becomes on each target, and its value.
+
+    Targets that agree share a result. Exits with 1 if the expansion is an error on any of them.
+
+    \b
+    Examples:
+      archpp expand ASCEND_IS_AIV
+      archpp expand 'TILING_KEY_IS(3)' -DTILING_KEY_VAR=3
+      archpp expand '__ASC_USE_RESERVED_UBUF__(3510, "m")' --mode no-ubuf --steps
+      archpp expand --at kernel.h:34
+    """
+    inspection = inspect(text, files, at, steps, given, config)
+    if output_format == "json":
+        print_json({"results": [result.as_json() for result in inspection.results]})
+    else:
+        for result in inspection.results:
+            click.echo("\n".join(result_lines(result, inspection.matrix)))
+        print_findings(inspection.findings)
+        for line in step_lines(inspection.results, inspection.matrix):
+            click.echo(line)
+    print_hints(inspection.hints)
+    sys.exit(exit_status(inspection.findings, Severity.ERROR))

@@ -1,0 +1,213 @@
+"""What some text, or a line of a file, becomes on each target."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from archpp.ascend.c_expression import evaluate
+from archpp.ascend.core_type import CORE_VARIABLE, core_constants, may_declare_core_type
+from archpp.ascend.platform import CORE_TYPE_TESTS
+from archpp.ascend.sdk import UMBRELLA
+from archpp.ascend.targets import Matrix
+from archpp.engine.facts import Diagnostic, Span, TextPolicy, Unit
+from archpp.engine.printer import output_lines, output_tokens
+from archpp.errors import ArchppError
+from archpp.explain import hints
+from archpp.explain.excerpt import excerpt_at
+from archpp.explain.location import Location, directive_on, find_header, require_complete
+from archpp.explain.steps import Step, readable_steps
+from archpp.findings import Finding
+from archpp.project.config import load_settings
+from archpp.project.problems import diagnostic_findings
+from archpp.project.session import Session
+from archpp.project.settings import Settings
+
+_SDK_HEADERS = (f"<{UMBRELLA}>", "<utils/tiling/template_argument.h>")
+_POLICY = TextPolicy(wanted=may_declare_core_type)
+_VARIABLE = re.compile(rf"\b(?:{CORE_VARIABLE}|g_tilingKey)\b")
+_TRACE_COST = "; steps count towards it, so try without --steps"
+_LONGEST_CONSTANT = 100_000
+
+Shown = dict[int, list[Span]]
+"""For each set of targets that expand alike, the text to show."""
+
+
+@dataclass(frozen=True)
+class Expansion:
+    """The result on the targets that agree in text and value."""
+
+    targets: tuple[str, ...]
+    text: str
+    value: int | None
+    """Where the text is an integer constant. True is 1."""
+    steps: tuple[Step, ...]
+    """Targets may reach one result by several routes. These follow one another, told apart by `targets`."""
+    findings: tuple[Finding, ...]
+    depends_on: str | None
+    """The variable that leaves the value to run time, where nothing else keeps it from being a constant."""
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "targets": list(self.targets),
+            "text": self.text,
+            "value": self.value,
+            "steps": [step.as_json() for step in self.steps],
+            "findings": [finding.as_json() for finding in self.findings],
+        }
+
+
+@dataclass(frozen=True)
+class Inspection:
+    matrix: Matrix
+    results: Sequence[Expansion]
+    findings: Sequence[Finding]
+    """Those of all the results, each once."""
+    hints: Sequence[str]
+
+
+def inspect(
+    text: str | None, files: Sequence[str], at: str | None, steps: bool, given: Settings, config: str | None
+) -> Inspection:
+    """Expand `text` after `files`, or else the line `at`. The command and the Python API both start here."""
+    if at is None:
+        if text is None:
+            raise ArchppError("give the TEXT to expand, or --at FILE:LINE")
+        return _inspect_text(Session(load_settings(given, config, files)), text, files, steps)
+    if text is not None or files:
+        raise ArchppError(
+            "--at takes its text and macros from the file, so it goes with neither TEXT nor --in"
+        )
+    location = Location.parse(at)
+    return _inspect_line(Session(load_settings(given, config, [location.path])), location, steps)
+
+
+def _inspect_text(session: Session, text: str, files: Sequence[str], steps: bool) -> Inspection:
+    includes = [f'"{find_header(session, file)}"' for file in files] or _SDK_HEADERS
+    policy = replace(_POLICY, traced=range(len(text) * steps))
+    unit = session.preprocessor(*files[:1]).run_text(text.replace("\r\n", "\n"), policy, includes)
+    require_complete(unit, _TRACE_COST * steps)
+    source = unit.source
+    spans = [span for span in unit.spans if span.source is source]
+    shown = dict.fromkeys(_classes(unit.mask, unit.spans), spans)
+    diagnostics = [fact for fact in unit.diagnostics if fact.is_error or fact.place.source is source]
+    advice = _leftovers(session, unit, shown)
+    if not (advice or source.directives or any(span.expansions for span in spans)):
+        advice = hints.unknown_name(source.tokens(0, len(source.text)), unit)
+    return _inspection(unit, session.matrix, shown, diagnostics, advice)
+
+
+def _inspect_line(session: Session, location: Location, steps: bool) -> Inspection:
+    unit = session.run(location.path, _POLICY)
+    require_complete(unit)
+    line = _line_of_code(unit, location)
+    compiling = unit.reaching(unit.source.branch_at(line.start))
+    shown = _excerpts(unit, compiling, line)
+    extents = [range(span.start, span.end) for [span] in shown.values()]
+    if steps and extents:
+        # Only now is it known where the calls start that reach into the line.
+        traced = range(min(each.start for each in extents), max(each.stop for each in extents))
+        unit = session.run(location.path, replace(_POLICY, traced=traced))
+        require_complete(unit, _TRACE_COST)
+        shown = _excerpts(unit, compiling, line)
+    diagnostics = [
+        fact
+        for fact in unit.diagnostics
+        if fact.place.source is unit.source and any(fact.place.start in each for each in extents)
+    ]
+    advice = _leftovers(session, unit, shown)
+    if skipping := unit.mask & ~compiling:
+        subject = (
+            f"it is left out on {session.matrix.fold(skipping)}" if compiling else "no target compiles it"
+        )
+        advice.append(f"{subject}; see archpp why {location}")
+    if compiling and not any(span.expansions for [span] in shown.values()):
+        advice += hints.missing_includes(unit)
+    for name in sorted(unit.source.words(line.start, line.stop).intersection(CORE_TYPE_TESTS)):
+        advice.append(f"for the value of {name}, run archpp expand {name} --in {location.path}")
+    return _inspection(unit, session.matrix, shown, diagnostics, advice)
+
+
+def _line_of_code(unit: Unit, location: Location) -> range:
+    source = unit.source
+    line = location.extent(source)
+    if directive := directive_on(source, line):
+        cure = f"`archpp why {location}` shows the targets and conditions"
+        if directive.kind == "define" and (operands := source.operands(directive)):
+            cure = f"try `archpp expand {operands[0].text} --in {location.path}`, or a line that uses it"
+        raise ArchppError(f"{location} is a directive, #{directive.kind}, and not text; {cure}")
+    if not source.code[line.start : line.stop].strip():
+        raise ArchppError(f"{location} has nothing to expand: it is blank or a comment")
+    return line
+
+
+def _excerpts(unit: Unit, mask: int, line: range) -> Shown:
+    return {each: [excerpt_at(unit, _lowest(each), line)] for each in _classes(mask, unit.spans)}
+
+
+def _classes(mask: int, spans: Sequence[Span]) -> list[int]:
+    """Split targets into the sets that no span and no expansion tells apart."""
+    classes = [mask] if mask else []
+    dividers = {span.mask for span in spans} | {use.mask for span in spans for use in span.expansions}
+    for divider in dividers:
+        classes = [part for each in classes for part in (each & divider, each & ~divider) if part]
+    return sorted(classes, key=_lowest)
+
+
+def _inspection(
+    unit: Unit, matrix: Matrix, shown: Shown, diagnostics: Sequence[Diagnostic], advice: Sequence[str]
+) -> Inspection:
+    groups: dict[tuple[str, int | None, str | None], Shown] = {}
+    for mask, spans in shown.items():
+        text = "\n".join(line.text.lstrip() for line in output_lines(spans, _lowest(mask)))
+        value, variable = _value(text, core_constants(unit.spans, _lowest(mask)))
+        groups.setdefault((text, value, variable), {})[mask] = spans
+    results = [
+        Expansion(
+            matrix.names(sum(group)),
+            text,
+            value,
+            _routes(unit, matrix, group),
+            _findings(diagnostics, sum(group), matrix),
+            variable,
+        )
+        for (text, value, variable), group in groups.items()
+    ]
+    return Inspection(matrix, results, _findings(diagnostics, sum(shown), matrix), advice)
+
+
+def _value(text: str, constants: dict[str, int]) -> tuple[int | None, str | None]:
+    """The text's value or, if only variables keep it from having one, their names."""
+    if len(text) > _LONGEST_CONSTANT:
+        return None, None
+    variables = dict.fromkeys((name for name in _VARIABLE.findall(text) if name not in constants), 1)
+    value = evaluate(text, constants | variables)
+    return (None, " and ".join(variables)) if variables and value is not None else (value, None)
+
+
+def _routes(unit: Unit, matrix: Matrix, group: Shown) -> tuple[Step, ...]:
+    routes: dict[tuple[Step, ...], int] = {}
+    for mask, spans in group.items():
+        uses = (use for span in spans for use in span.expansions if use.mask & mask)
+        route = tuple(readable_steps((step for use in uses for step in use.steps), unit))
+        routes[route] = routes.get(route, 0) | mask
+    named = ((route, matrix.names(mask)) for route, mask in routes.items())
+    return tuple(replace(step, targets=targets) for route, targets in named for step in route)
+
+
+def _findings(diagnostics: Iterable[Diagnostic], mask: int, matrix: Matrix) -> tuple[Finding, ...]:
+    within = (replace(fact, mask=fact.mask & mask) for fact in diagnostics if fact.mask & mask)
+    return tuple(diagnostic_findings(within, matrix))
+
+
+def _leftovers(session: Session, unit: Unit, shown: Shown) -> list[str]:
+    advice: list[str] = []
+    for mask, spans in shown.items():
+        target = _lowest(mask)
+        result = [token for span in spans if span.mask & target for token in output_tokens(span, target)]
+        advice += hints.unexpanded(result, unit, session.ascend_macros)
+    return list(dict.fromkeys(advice))
+
+
+def _lowest(mask: int) -> int:
+    return mask & -mask

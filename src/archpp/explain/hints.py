@@ -1,0 +1,43 @@
+"""Why an answer may not be the one that was expected."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+
+from archpp.ascend.sdk import UMBRELLA
+from archpp.engine.facts import Unit
+from archpp.engine.lexer import Token, is_name
+from archpp.engine.table import Bindings
+from archpp.errors import did_you_mean
+
+_MOST_NAMED = 3
+
+
+def missing_includes(unit: Unit) -> list[str]:
+    """Headers without a suffix are the standard library's, which define nothing that depends on the chip."""
+    spellings = list(dict.fromkeys(each.spelling for each in unit.unresolved if "." in each.spelling))
+    if not spellings:
+        return []
+    more = f" and {len(spellings) - _MOST_NAMED:,} more" if len(spellings) > _MOST_NAMED else ""
+    return [f"macros may be missing with {', '.join(spellings[:_MOST_NAMED])}{more}; supply with -I or --sdk"]
+
+
+def unexpanded(result: Sequence[Token], unit: Unit, sdk_macros: Bindings) -> Iterator[str]:
+    """Names that are left in a result although they were probably meant to expand."""
+    texts = [token.text for token in result if not token.blocked]
+    called = {name for name, following in pairwise(texts) if following == "("}
+    for name in dict.fromkeys(texts):
+        macros = [macro for _, macro in unit.macros.get(name, ())]
+        if macros and name not in called and all(macro.parameters is not None for macro in macros):
+            yield f"{name} expands only where it is called, as in {macros[0].signature}"
+        elif not macros and name in sdk_macros:
+            yield f"{name} is not defined here; if it should come from the SDK, add -include {UMBRELLA}"
+
+
+def unknown_name(asked: Iterable[Token], unit: Unit) -> list[str]:
+    """For text in which nothing expanded. Its first name is taken as the one asked about."""
+    name = next((token.text for token in asked if is_name(token.text)), None)
+    if name is None or unit.macros.get(name):
+        return []
+    nearest = did_you_mean(name, {macro.name for _, macro in unit.definitions()})
+    cure = nearest or "; name the file that defines it with --in"
+    return [f"{name} is not a macro on any target{cure}", *missing_includes(unit)]

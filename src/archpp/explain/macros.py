@@ -1,0 +1,112 @@
+"""Macros' definitions side by side."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Any
+
+from archpp.ascend.targets import Matrix
+from archpp.engine.facts import Reach, TextPolicy, Unit
+from archpp.engine.preprocessor import COMMAND_LINE
+from archpp.engine.source import Source
+from archpp.engine.table import Binding
+from archpp.errors import did_you_mean
+from archpp.explain.hints import missing_includes
+from archpp.explain.location import find_header, require_complete
+from archpp.findings import Finding
+from archpp.project.problems import diagnostic_findings
+from archpp.project.session import Session
+
+
+@dataclass(frozen=True)
+class Definition:
+    targets: tuple[str, ...]
+    params: tuple[str, ...] | None
+    body: str
+    path: str | None
+    """None, like the line, if the target or a flag supplies it."""
+    line: int | None
+
+    def as_json(self) -> dict[str, Any]:
+        return vars(self).copy()
+
+
+@dataclass(frozen=True)
+class MacroVariants:
+    name: str
+    definitions: tuple[Definition, ...]
+    undefined: tuple[str, ...]
+    """The targets that have no definition."""
+
+    @property
+    def differs(self) -> bool:
+        return bool(self.undefined) or len({(each.params, each.body) for each in self.definitions}) > 1
+
+    def as_json(self) -> dict[str, Any]:
+        return {"name": self.name, "definitions": [each.as_json() for each in self.definitions]}
+
+
+@dataclass(frozen=True)
+class MacroListing:
+    macros: Sequence[MacroVariants]
+    findings: Sequence[Finding]
+    hints: Sequence[str]
+
+
+def variants(name: str, binding: Binding, matrix: Matrix, mask: int) -> MacroVariants:
+    """A name's definitions on some targets, in the order of those targets."""
+    definitions = []
+    undefined = mask
+    for held, macro in sorted(binding, key=lambda entry: entry[0] & mask & -(entry[0] & mask)):
+        if held & mask and macro.place:
+            source = macro.place.source
+            origin = (None, None) if source.path == COMMAND_LINE else (source.path, macro.place.line)
+            written = macro.written_parameters
+            params = None if written is None else tuple(written)
+            definitions.append(Definition(matrix.names(held & mask), params, macro.text, *origin))
+            undefined &= ~held
+    return MacroVariants(name, tuple(definitions), matrix.names(undefined))
+
+
+def macros_from(unit: Unit, matrix: Matrix, wanted: Callable[[Source], bool]) -> list[MacroVariants]:
+    """By name, the macros that a unit ends with and that some wanted file defines."""
+    names = {macro.name for _, macro in unit.definitions() if macro.place and wanted(macro.place.source)}
+    return [variants(name, unit.macros[name], matrix, unit.mask) for name in sorted(names)]
+
+
+def list_macros(session: Session, file: str, globs: Sequence[str], differing: bool) -> MacroListing:
+    """Without globs, the SDK's macros are left out, since they would bury those of the file."""
+    unit = session.run(find_header(session, file), TextPolicy(Reach.NONE))
+    require_complete(unit)
+    every = macros_from(unit, session.matrix, lambda _: True)
+    if globs:
+        chosen = [macro for macro in every if any(fnmatchcase(macro.name, glob) for glob in globs)]
+        hints = _unmatched(globs, [macro.name for macro in every], unit)
+    else:
+        chosen = macros_from(unit, session.matrix, _project_files(session, unit))
+        hints = ["the SDK's and predefined macros are left out; name them with a pattern, such as '*'"]
+    shown = [macro for macro in chosen if macro.differs or not differing]
+    if chosen and not shown:
+        hints.insert(0, "none of these macros differs between the targets")
+    errors = (fact for fact in unit.diagnostics if fact.is_error)
+    return MacroListing(shown, diagnostic_findings(errors, session.matrix), hints)
+
+
+def _project_files(session: Session, unit: Unit) -> Callable[[Source], bool]:
+    """To someone who asks about one of the SDK's own headers, the SDK is the project."""
+    main = unit.source.real_path
+    folders = (entry.path for entry in session.preprocessor(main).finder.search_path if entry.toolkit)
+    if main.startswith(tuple(os.path.join(os.path.realpath(folder), "") for folder in folders)):
+        return lambda source: source.path != COMMAND_LINE
+    paths = {main, *(include.real_path for include in unit.includes if not include.toolkit)}
+    return lambda source: source.real_path in paths
+
+
+def _unmatched(globs: Sequence[str], names: Sequence[str], unit: Unit) -> list[str]:
+    hints = [
+        f"no macro matches {glob}{did_you_mean(glob, names)}"
+        for glob in globs
+        if not any(fnmatchcase(name, glob) for name in names)
+    ]
+    return hints + missing_includes(unit) if hints else []

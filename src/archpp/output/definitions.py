@@ -1,0 +1,32 @@
+"""The results of `macros`, as text."""
+
+from collections.abc import Iterator
+
+from click import style
+
+from archpp.ascend.targets import Matrix
+from archpp.explain.macros import Definition, MacroVariants
+from archpp.output.terminal import printable
+
+WIDEST_ALIGNED = 48
+
+
+def macro_lines(macro: MacroVariants, matrix: Matrix) -> Iterator[str]:
+    rows = [(each.targets, spelt_body(each), origin(each)) for each in macro.definitions]
+    rows += [(macro.undefined, "(undefined)", "")] if macro.undefined else []
+    names = [printable(matrix.fold(matrix.mask_of(targets))) for targets, _, _ in rows]
+    name_width = min(max(map(len, names)), WIDEST_ALIGNED)
+    body_width = min(max(len(body) for _, body, _ in rows), WIDEST_ALIGNED)
+    yield style(printable(macro.name), bold=True)
+    for name, (_, body, place) in zip(names, rows, strict=True):
+        row = f"    {name:<{name_width}}  {printable(body):<{body_width}}"
+        yield f"{row}  {style(printable(place), dim=True)}" if place else row.rstrip()
+
+
+def spelt_body(definition: Definition) -> str:
+    body = definition.body or "(empty)"
+    return body if definition.params is None else f"({', '.join(definition.params)}) -> {body}"
+
+
+def origin(definition: Definition) -> str:
+    return f"{definition.path}:{definition.line}" if definition.path else "predefined"

@@ -1,0 +1,101 @@
+"""The steps of an expansion, as text. Marks as well as colour show what changed."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby, takewhile
+
+from click import style
+
+from archpp.ascend.targets import Matrix
+from archpp.explain.expansion import Expansion
+from archpp.explain.steps import Step
+from archpp.output.terminal import printable
+from archpp.output.text import ELLIPSIS, clipped, counted
+
+MOST_STEPS = 500
+DEEPEST_INDENT = 12
+CONTEXT = 36
+LONGEST_PART = 240
+LEGEND = (
+    "«» marks the part that a step changes. An argument is expanded on its own, behind a bar, and then put\n"
+    "into the macro's body. That replaces the call, and is rescanned for more macros."
+)
+
+Route = list[Step]
+
+
+def step_lines(results: Sequence[Expansion], matrix: Matrix) -> Iterator[str]:
+    """Each route starts where it parts from an earlier one, so that the cause of a difference comes first."""
+    earlier: dict[str, Route] = {}
+    for result in results:
+        for targets, steps in groupby(result.steps, lambda step: step.targets):
+            route = [replace(step, targets=()) for step in steps]
+            name = printable(matrix.fold(matrix.mask_of(targets)))
+            if not earlier:
+                yield f"\n{style(LEGEND, dim=True)}"
+            yield style(f"\nSteps on {name}:", bold=True)
+            yield from _route_lines(route, earlier)
+            earlier[name] = route
+
+
+def _route_lines(route: Route, earlier: dict[str, Route]) -> Iterator[str]:
+    lengths = {name: _shared_length(route, other) for name, other in earlier.items()}
+    shared = max(lengths.values(), default=0)
+    if shared:
+        numbers = "step 1 is" if shared == 1 else f"steps 1 to {shared} are"
+        yield style(f"      {numbers} as on {max(lengths, key=lengths.__getitem__)}", dim=True)
+    for number, step in enumerate(route[shared : shared + MOST_STEPS], shared + 1):
+        bars = style("│ " * min(step.depth, DEEPEST_INDENT), dim=True)
+        first, *details = _describe(step)
+        yield f"{number:>4}  {bars}{step.kind:<10}{first}"
+        yield from (f"      {bars}{'':<10}{style(detail, dim=True)}" for detail in details)
+    if (left_out := len(route) - shared - MOST_STEPS) > 0:
+        yield style(f"      ... and {counted(left_out, 'more step')}; --format json has all", dim=True)
+
+
+def _shared_length(route: Route, other: Route) -> int:
+    return sum(takewhile(bool, map(Step.__eq__, route, other)))
+
+
+def _describe(step: Step) -> Iterator[str]:
+    match step.kind:
+        case "call":
+            yield _in_context(step, step.before, "yellow")
+            yield from _definition(step)
+        case "rescan":
+            yield _in_context(step, step.after, "green")
+        case "blocked":
+            yield _in_context(step, step.before, "red")
+            yield f"{_part(step.macro)} is met inside its own expansion, so it stays as it is for good"
+        case "argument":
+            [(parameter, _)] = step.arguments
+            yield f"{_part(parameter)} of {_part(step.macro)} is now {_marked(step.after, 'green')}"
+        case "stringize":
+            yield f"{_part(step.before) or 'nothing'} is quoted, giving {_marked(step.after, 'green')}"
+        case _:
+            yield f"{_part(step.before)} gives {_marked(step.after, 'green')}"
+
+
+def _definition(step: Step) -> Iterator[str]:
+    if step.definition is None:
+        yield "a built-in macro"
+        return
+    yield f"#define {_part(step.definition)}"
+    yield f"at {printable(step.path)}:{step.line}" if step.path else "predefined, or given by a flag"
+    if step.condition:
+        yield f"chosen by {_part(step.condition)}"
+    if step.arguments:
+        yield "with " + _part("; ".join(f"{name} = {value or '(empty)'}" for name, value in step.arguments))
+
+
+def _in_context(step: Step, part: str, colour: str) -> str:
+    left = step.left if len(step.left) <= CONTEXT else ELLIPSIS + step.left[-CONTEXT:]
+    return printable(left) + _marked(part, colour) + printable(clipped(step.right, CONTEXT))
+
+
+def _marked(part: str, colour: str) -> str:
+    return style(f"«{_part(part)}»", fg=colour, bold=True)
+
+
+def _part(text: str) -> str:
+    return printable(clipped(text, LONGEST_PART))
