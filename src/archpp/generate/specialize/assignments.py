@@ -15,7 +15,7 @@ Flag = tuple[str, str]
 """A macro's name with any parameters, and its body."""
 Assignment = frozenset[Flag]
 
-MOST_PER_BRANCH = 32
+_MOST_PER_BRANCH = 32
 _MOST_NAMES_PER_BRANCH = 64
 _NO_MACROS = {"true", "false", "__VA_ARGS__", "__VA_OPT__", *NAMED_OPERATORS}
 
@@ -41,9 +41,9 @@ def assignments(
 
 
 def _combinations(axes: list[list[Flag | None]], sampler: random.Random) -> Iterator[tuple[Flag | None, ...]]:
-    if math.prod(map(len, axes)) <= MOST_PER_BRANCH:
+    if math.prod(map(len, axes)) <= _MOST_PER_BRANCH:
         return product(*axes)
-    return (tuple(map(sampler.choice, axes)) for _ in range(MOST_PER_BRANCH))
+    return (tuple(map(sampler.choice, axes)) for _ in range(_MOST_PER_BRANCH))
 
 
 def _choices(

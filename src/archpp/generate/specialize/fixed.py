@@ -2,27 +2,16 @@
 
 import re
 from collections.abc import Iterable
-from enum import Enum
 
 from archpp.ascend.platform import target_macros
 from archpp.ascend.targets import MODE_MACROS, Target
 from archpp.engine.dialect import Dialect
 from archpp.engine.macro import Macro
 from archpp.engine.preprocessor import parse_definition
+from archpp.generate.specialize.definitions import OPEN, Definition
 from archpp.project.settings import Settings
 
 _FAMILY = re.compile(r"__DAV_([A-Z]\d+)_")
-
-
-class Open(Enum):
-    OPEN = "open"
-
-
-OPEN = Open.OPEN
-"""Undefined, or defined as any one operand."""
-
-Definition = Macro | Open | None
-"""None is undefined."""
 
 
 class FixedMacros:

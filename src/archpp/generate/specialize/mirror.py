@@ -50,6 +50,8 @@ class Update:
 
 def list_entries(paths: Sequence[str], folder: Path, settings: Settings) -> list[Entry]:
     """Names are taken from the deepest folder that holds all the paths."""
+    if folder.exists() and not folder.is_dir():
+        raise ArchppError(f"-o {folder} is not a folder")
     inputs = [Path(os.path.abspath(path)) for path in paths]
     trees = [path for path in inputs if stat.S_ISDIR(path.stat().st_mode)]
     root = Path(os.path.commonpath([path if path in trees else path.parent for path in inputs]))

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from archpp.engine.lexer import WORD, Fault
-from archpp.engine.macro import parse_define
+from archpp.engine.macro import parse_define, parse_name
 from archpp.engine.scanner import BRANCHES, Directive
 from archpp.engine.source import Source
-from archpp.generate.specialize.fixed import OPEN, Definition
+from archpp.generate.specialize.definitions import OPEN, Definition
 
 _POP_MACRO = re.compile(r'pop_macro\s*\(\s*\\?"(\w+)')
 
@@ -35,15 +35,15 @@ class Outline:
         return OPEN
 
     def condition_text(self, branch: Directive) -> str:
+        """As an `#if` would put it. Raises `Fault` for an `#ifdef` that names no macro."""
         if not branch.kind.endswith("def"):
             return self.source.text[branch.body : branch.end]
-        name = next(iter(self._words(branch)), "")
-        return f"{'!' * branch.kind.endswith('ndef')}defined {name}"
+        return f"{'!' * branch.kind.endswith('ndef')}defined {parse_name(self.source, branch)}"
 
     def _read_directives(self, is_fixed: Callable[[str], bool]) -> None:
         mentioned: set[str] = set()
-        derived: set[str] = set()
-        governed: set[Directive] = set()
+        governed: set[Directive] = set()  # Branches that are taken or not according to the target.
+        derived: set[str] = set()  # The names that those branches change.
         for directive in self.source.directives:
             if directive.kind in BRANCHES:
                 reads = self.reads[directive] = set(self._names_behind(directive))

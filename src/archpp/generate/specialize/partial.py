@@ -1,4 +1,8 @@
-"""What is known of a condition, and of each part of it, while some macros are open."""
+"""What is known of a condition, and of each part of it, while some macros are open.
+
+A name may have several definitions, according to the branches taken before. A *world* chooses one for each
+name that the condition reads, and a part is decided if it comes out the same in every world.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -14,12 +18,10 @@ from archpp.engine.macro import Macro
 from archpp.engine.site import Context, Frame, Site
 from archpp.engine.source import Source, SourceCache
 from archpp.engine.table import Binding, MacroTable
-from archpp.generate.specialize.fixed import OPEN, Definition
+from archpp.generate.specialize.definitions import OPEN, Definition, Possibilities, blurred
 
 MOST_WORLDS = 256
 
-Possibilities = tuple[Definition, ...]
-"""The definitions that a name may have at some place. Empty if there are too many to follow."""
 Lookup = Callable[[str], Possibilities]
 
 
@@ -64,7 +66,7 @@ class Condition:
         self.source = Source("<condition>", text, dialect)
         self.tokens = list(self.source.tokens(0, len(text)))
         self.nodes: list[Node] = []
-        """None if it is an expression only once macros have supplied operators."""
+        """Empty if it is an expression only once macros have supplied operators."""
         with suppress(Fault):
             self.nodes = parse(self.tokens, dialect)
         self._verdicts: dict[tuple[str, ...], dict[tuple[Possibilities, ...], Verdict]] = {}
@@ -75,12 +77,20 @@ class Condition:
             if verdict := verdicts.get(tuple(map(lookup, names))):
                 return verdict
         read: dict[str, Possibilities] = {}
-        verdict = self._in_every_world(lambda name: read.setdefault(name, lookup(name)))
+
+        def exact(name: str) -> Possibilities:
+            return read.setdefault(name, lookup(name))
+
+        verdict = (
+            self._in_every_world(exact)
+            or self._in_every_world(lambda name: blurred(exact(name)))
+            or UNDECIDED
+        )
         self._verdicts.setdefault(tuple(read), {})[tuple(read.values())] = verdict
         return verdict
 
-    def _in_every_world(self, lookup: Lookup) -> Verdict:
-        """A world in which the condition does not compile has no say."""
+    def _in_every_world(self, lookup: Lookup) -> Verdict | None:
+        """None if there are too many. A world in which the condition does not compile has no say."""
         pending: list[dict[str, Definition]] = [{}]
         verdicts, faults = [], []
         for _ in range(MOST_WORLDS):
@@ -94,7 +104,7 @@ class Condition:
                 if not verdicts:
                     raise faults[0]
                 return agreed(verdicts)
-        return UNDECIDED
+        return None
 
     def _in_world(self, world: "_World") -> Verdict:
         with suppress(Fault):

@@ -30,7 +30,8 @@ from archpp.project.problems import Problem
 from archpp.project.session import Session
 from archpp.project.settings import Settings
 
-_MOST_BUILDS = 2048
+_MOST_BUILDS = 1024
+_FEWEST_ASSIGNMENTS = 4
 _LEFT_ALONE = "the file is left as it is"
 
 
@@ -125,7 +126,8 @@ class _Language:
         def is_open(name: str) -> bool:
             return any(name not in fixed for fixed in self._fixed)
 
-        values = assignments(outline, self._conditions, is_open, _MOST_BUILDS // len(traces))
+        most = max(_MOST_BUILDS // len(traces), _FEWEST_ASSIGNMENTS)
+        values = assignments(outline, self._conditions, is_open, most)
         builds = [
             (fixed, [flag for flag in sorted(flags) if _is_free(flag[0], fixed, trace)])
             for flags in values
@@ -141,13 +143,17 @@ class _Language:
 
     def _assumptions(self, outline: Outline, traces: Sequence[Trace], rewrite: Rewrite) -> Iterator[Problem]:
         used = set[str]().union(*(outline.reads[branch] for branch in rewrite.decided))
-        for name, definition in outline.introduced.items():
-            if name in used and all(name in trace.absent for trace in traces):
-                yield Problem(
-                    outline.source.place(None, definition),
-                    f"{name} is taken as undefined, since no chosen target reaches a #define of it",
-                    help="if your build defines it too, list it under known-macros in archpp.toml",
-                )
+        names = [
+            name
+            for name in outline.introduced
+            if name in used and all(name in each.absent for each in traces)
+        ]
+        if names:
+            yield Problem(
+                outline.source.place(None, outline.introduced[names[0]]),
+                f"defined only for other targets, and so taken as undefined: {', '.join(names)}",
+                help="if your build defines such a name too, list it under known-macros in archpp.toml",
+            )
 
     def _overrides(self, outline: Outline, traces: Sequence[Trace]) -> Iterator[Problem]:
         """The file itself is specialised rightly, but it changes what other files were cut down for."""

@@ -8,7 +8,8 @@ from itertools import chain
 from archpp.engine.includes import Header, IncludeFinder
 from archpp.engine.scanner import Directive
 from archpp.engine.walk import parse_include
-from archpp.generate.specialize.fixed import OPEN, Definition, FixedMacros
+from archpp.generate.specialize.definitions import OPEN, Definition
+from archpp.generate.specialize.fixed import FixedMacros
 from archpp.generate.specialize.outline import Outline
 from archpp.generate.specialize.partial import Condition
 from archpp.generate.specialize.trace import Trace

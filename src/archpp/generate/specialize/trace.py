@@ -7,9 +7,10 @@ from typing import Protocol
 from archpp.engine.lexer import Fault
 from archpp.engine.limits import LimitExceeded
 from archpp.engine.scanner import INCLUDES, OPENERS, Directive
-from archpp.generate.specialize.fixed import OPEN, Definition, FixedMacros
+from archpp.generate.specialize.definitions import OPEN, Definition, Possibilities, distinct
+from archpp.generate.specialize.fixed import FixedMacros
 from archpp.generate.specialize.outline import Outline
-from archpp.generate.specialize.partial import MOST_WORLDS, UNDECIDED, Condition, Possibilities, Verdict
+from archpp.generate.specialize.partial import MOST_WORLDS, UNDECIDED, Condition, Verdict
 
 Origins = frozenset[int]
 """The indices of the directives that may be the last to have changed a name. Empty if there are too many."""
@@ -151,19 +152,7 @@ class Trace:
         own += [outline.introduced[name].index] if name in self.absent and ENTRY in origins else []
         if own and self._included.hide_anything(self._includes_after(min(own))):
             found.append(OPEN)
-        return _distinct(found)
+        return distinct(found)
 
     def _includes_after(self, index: int) -> Iterable[Directive]:
         return (include for include in self.includes if include.index > index)
-
-
-def _distinct(definitions: list[Definition]) -> Possibilities:
-    """Without repeats, nor the plain definitions that `OPEN` stands for anyway."""
-    distinct: dict[object, Definition] = {}
-    is_open = OPEN in definitions
-    for each in definitions:
-        if each is OPEN or each is None:
-            distinct.setdefault(OPEN if is_open else None, OPEN if is_open else None)
-        elif not (is_open and each.parameters is None and each.text.isdigit()):
-            distinct.setdefault((each.signature, each.text), each)
-    return tuple(distinct.values())
