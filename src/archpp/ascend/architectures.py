@@ -36,6 +36,11 @@ class Architecture:
         """The full names of the kernel types that are valid on this chip."""
         return tuple(f"KERNEL_TYPE_{name}" for name in _data()["kernel-families"][self.kernel_family])
 
+    @property
+    def reserved_kernel_types(self) -> tuple[str, ...]:
+        names = _data()["reserved-kernel-types"].get(self.kernel_family, ())
+        return tuple(f"KERNEL_TYPE_{name}" for name in names)
+
 
 ArchTable = Mapping[str, Architecture]
 """By `__NPU_ARCH__` number, in ascending order."""

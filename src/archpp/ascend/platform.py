@@ -5,6 +5,7 @@ from archpp.ascend.targets import MODE_MACROS, SIDE_MACROS
 
 CORE_MACRO = "__CCE_AICORE__"
 ARCH_MACROS = (ARCH_MACRO, CORE_MACRO)
+KEY_MACRO = "TILING_KEY_VAR"
 UBUF_MARK = "__ASC_USE_RESERVED_UBUF__"
 CORE_TYPE_TESTS = ("ASCEND_IS_AIV", "ASCEND_IS_AIC", "ASCEND_IS_NOT_AIV", "ASCEND_IS_NOT_AIC")
 OPERAND_PREFIXES = ("DTYPE_", "ORIG_DTYPE_", "FORMAT_")
@@ -14,9 +15,10 @@ BUILD_MACROS = (
     *ARCH_MACROS,
     *(name for names in MODE_MACROS.values() for name in names),
     "NPU_ARCH",
-    "TILING_KEY_VAR",
+    KEY_MACRO,
     "__ASC_NPU_HOST__",
     "__CCE_KT_TEST__",
+    "__CCE_UT_TEST__",
     "__DAV_C220__",
     "__DAV_M200_VEC__",
     "__NPU_COMPILER_INTERNAL_PURE_SIMT__",

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from archpp.ascend.architectures import ARCH_MACRO, Architecture
+from archpp.ascend.platform import KEY_MACRO
 from archpp.ascend.sdk import STAND_IN_HEADERS, Sdk, open_sdk, stand_in, stand_in_directory
 from archpp.ascend.targets import HOST, Matrix, build_matrix, resolve_arch
 from archpp.engine.dialect import Dialect, choose_dialect
@@ -60,9 +61,15 @@ class Session:
     @cached_property
     def precompile(self) -> "Session":
         """The same architectures in the pass that finds tiling keys. It has no host target."""
-        arches = tuple(arch for arch in self.settings.arches if arch.lower() != HOST)
+        cores = (core for name in self.settings.arches for core in resolve_arch(self.settings.table, name))
+        arches = tuple(arch for arch, _ in cores if arch != HOST)  # The build always joins both cores.
         settings = replace(self.settings, arches=arches, modes=("precompile",))
-        return Session(settings, sources=self.sources, cache=self._cache)
+        session = Session(settings, sources=self.sources, cache=self._cache)
+        # The build fixes a key only after this pass, so a `-D` meant for one key's compilation is undone.
+        targets = (replace(each, varied=(*each.varied, (KEY_MACRO, None))) for each in session.matrix.targets)
+        session.matrix = replace(session.matrix, targets=tuple(targets))
+        session.precompile = session
+        return session
 
     @cached_property
     def ascend_macros(self) -> Bindings:
