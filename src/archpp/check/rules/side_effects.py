@@ -75,7 +75,7 @@ def _is_loop_bound(code: str, effect: Token, call_end: int) -> bool:
         return False
     name = rf"\b{counter[1]}\b"
     *_, since_declared = re.split(name, code[max(effect.offset - _LONGEST_FUNCTION, 0) : effect.offset])
-    if not re.match(r"(?s)\s*=\s*0\s*;.*\b(do|while|for)\b", since_declared):
+    if not re.match(r"(?s)\s*=\s*0\s*[;)].*\b(do|while|for)\b", since_declared):
         return False
     depth = since_declared.count("{") - since_declared.count("}")
     for later in re.compile(rf"[{{}}]|{name}").finditer(code, call_end):

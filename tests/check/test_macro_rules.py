@@ -1,0 +1,105 @@
+import pytest
+
+LEVELS = "#define LOG_INFO(m) a(m)\n#define LOG_ERROR(m) b(m)\n#define LOG(level, m) LOG_##level(m)\n"
+DCHECK = "#ifdef NDEBUG\n#define DCHECK(c)\n#else\n#define DCHECK(c) check(c)\n#endif\n"
+
+
+@pytest.mark.parametrize("use", ["F(1)", "F(1, 2, 3)", "F(1, 2", "F(+, -)", "G(F(1))"])
+def test_macro_call(found, use):
+    assert found(f"#define F(a, b) a##b\n#define G(x) x\n{use}\n") == [("macro-call", 3)]
+
+
+@pytest.mark.parametrize("use", ["F(,)", "F((1, 2), )", "int F;", "DROP(F(1))"])
+def test_macro_call_near_misses(found, use):
+    assert found(f"#define F(a, b) a##b\n#define DROP(x)\n{use}\n") == []
+
+
+def test_a_call_that_is_wrong_on_one_chip_names_it(findings):
+    (finding,) = findings(
+        "#if __NPU_ARCH__ == 2002\n#define F(a) a\n#else\n#define F(a, b) a\n#endif\nF(1, 2)\n"
+    )
+    assert finding["message"] == "F takes 1 argument but is given 2 (on 2002)"
+
+
+def test_macro_redefined_names_the_other_line_and_the_targets(findings):
+    (finding,) = findings("#define N 1\n#if __NPU_ARCH__ == 2201\n#define N 2\n#endif\n", "--mode", "device")
+    assert (finding["rule"], finding["line"], finding["notes"][0]["line"]) == ("macro-redefined", 3, 1)
+    assert finding["targets"] == ["2201-cube", "2201-vec"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "#define N (1 + 2)\n#define N   (1 /* same */ + 2)\n",
+        "#define N 1\n#undef N\n#define N 2\n",
+        "#ifdef __DAV_VEC__\n#define N 1\n#else\n#define N 2\n#endif\n",
+        '#include "kernel_operator.h"\n#define __aicore__\n',
+        "#define __CCE_AICORE__ 220\n",
+    ],
+)
+def test_macro_redefined_near_misses(found, text):
+    assert found(text) == []
+
+
+def test_redefining_a_flag_or_a_headers_macro(found, write):
+    assert found("#define N 2\n", "-DN=1") == [("macro-redefined", 1)]
+    write("n.h", "#define N 1\n")
+    assert found('#include "n.h"\n#define N 2\n') == [("macro-redefined", 2)]
+    assert found('#define N 2\n#include "n.h"\n') == [("macro-redefined", 2)]
+
+
+def test_a_header_alone_is_not_blamed_for_a_distant_alternative(found, write):
+    write("other.h", "#define N 1\n")
+    write("umbrella.h", '#include "other.h"\n')
+    text = '#include "umbrella.h"\n#define N 2\n'
+    assert found(text) == []
+    assert found(text, name="a.cpp") == [("macro-redefined", 2)]
+
+
+def test_paste_no_target_lists_the_choices(findings):
+    (finding,) = findings(LEVELS + "LOG(DEBUG, 1);\n")
+    assert (finding["rule"], finding["line"]) == ("paste-no-target", 4)
+    assert "ERROR, INFO" in finding["help"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        LEVELS + "LOG(INFO, 1);\n",
+        LEVELS + "void LOG_DEBUG(int);\nLOG(DEBUG, 1);\n",
+        LEVELS + "#define DECLARE(level) void LOG_##level(int)\nDECLARE(DEBUG);\n",
+        "#define LOG_INFO(m) a(m)\n#define LOG(level, m) LOG_##level(m)\nLOG(DEBUG, 1);\n",
+    ],
+)
+def test_paste_no_target_near_misses(found, text):
+    assert found(text) == []
+
+
+@pytest.mark.parametrize("argument", ["i++", "--i > 0", "(n = read()) > 0", "total += 1"])
+def test_dropped_side_effect(findings, argument):
+    text = f"{DCHECK}DCHECK({argument});\n"
+    assert findings(text) == []
+    (finding,) = findings(text, "--vary", "NDEBUG")
+    assert (finding["rule"], finding["line"]) == ("dropped-side-effect", 6)
+    assert all(target.endswith("+NDEBUG") for target in finding["targets"])
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "DCHECK(i == 1 && j <= 2);",
+        'DCHECK(f("i++"));',
+        "DCHECK(all([=](int x) { x++; return x; }));",
+        "DCHECK(sizeof(i++));",
+        "DEBUG_ONLY(count++);",
+        "void f() { int rounds = 0; do { DCHECK(++rounds < 9); } while (busy()); }",
+    ],
+)
+def test_dropped_side_effect_near_misses(found, use):
+    debug_only = "#ifdef NDEBUG\n#define DEBUG_ONLY(s)\n#else\n#define DEBUG_ONLY(s) s\n#endif\n"
+    assert found(f"{DCHECK}{debug_only}{use}\n", "--vary", "NDEBUG") == []
+
+
+def test_a_loop_counter_that_is_read_later_is_a_side_effect(found):
+    use = "int f() { int rounds = 0; do { DCHECK(++rounds < 9); } while (busy()); return rounds; }\n"
+    assert found(DCHECK + use, "--vary", "NDEBUG") == [("dropped-side-effect", 6)]
