@@ -1,6 +1,5 @@
 """`archpp check`."""
 
-import os
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -13,12 +12,13 @@ from archpp.check.registry import all_rules
 from archpp.check.runner import CheckResult, check_files
 from archpp.cli.options import (
     BAD_INPUT,
-    complete_rules,
     exit_status,
     format_option,
     print_error,
     print_findings,
     print_json,
+    processes_option,
+    rule_options,
     unmerged_options,
 )
 from archpp.findings import Severity
@@ -30,16 +30,7 @@ from archpp.project.settings import Settings
 
 @click.command()
 @click.argument("paths", nargs=-1, type=click.Path(readable=False), metavar="[PATH]...")
-@click.option(
-    "--select",
-    metavar="RULES",
-    multiple=True,
-    shell_complete=complete_rules,
-    help="Run only these rules. The groups are default and all.",
-)
-@click.option(
-    "--ignore", metavar="RULES", multiple=True, shell_complete=complete_rules, help="Skip these rules."
-)
+@rule_options
 @click.option(
     "--fail-on",
     type=click.Choice(("error", "warning"), case_sensitive=False),
@@ -67,9 +58,7 @@ from archpp.project.settings import Settings
     type=click.Path(path_type=Path),
     help="Accept the present findings, and record them in FILE.",
 )
-@click.option(
-    "-j", "--jobs", "processes", metavar="N", type=click.IntRange(1), help="Processes. Default: one a core."
-)
+@processes_option
 @unmerged_options
 def command(
     paths: tuple[str, ...],
@@ -80,7 +69,7 @@ def command(
     build_dir: str | None,
     baseline: Path | None,
     new_baseline: Path | None,
-    processes: int | None,
+    processes: int,
     given: Settings,
     config: str | None,
 ) -> None:
@@ -99,7 +88,7 @@ def command(
     known = read_baseline(baseline) if baseline and not new_baseline else None
     jobs = plan_jobs(paths, given, config, build_dir)
     with progress_bar("Checking", len(jobs)) as advance:
-        everything = check_files(jobs, processes or _usable_cores(), advance)
+        everything = check_files(jobs, processes, advance)
 
     new = known.new_findings(everything.findings) if known else everything.findings
     if new_baseline and _record(new_baseline, everything):
@@ -113,10 +102,6 @@ def command(
     for line in summary_lines(result, baselined):
         click.echo(line, err=True)
     sys.exit(BAD_INPUT if result.unreadable else exit_status(result.findings, Severity(fail_on)))
-
-
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _record(baseline: Path, result: CheckResult) -> bool:

@@ -76,6 +76,30 @@ def format_option(*more_formats: str) -> Callable[[Callback], Callback]:
     )
 
 
+def rule_options(command: Callback) -> Callback:
+    """`--select` and `--ignore`."""
+    for name, text in (
+        ("--ignore", "Skip these rules."),
+        ("--select", "Run only these rules. The groups are default and all."),
+    ):
+        option = click.option(name, metavar="RULES", multiple=True, shell_complete=complete_rules, help=text)
+        command = option(command)
+    return command
+
+
+def processes_option(command: Callback) -> Callback:
+    """`-j`, passed as `processes`."""
+    return click.option(
+        "-j",
+        "--jobs",
+        "processes",
+        metavar="N",
+        type=click.IntRange(1),
+        default=_usable_cores,
+        help="Processes. Default: one a core.",
+    )(command)
+
+
 def print_json(document: object) -> None:
     from archpp.output.json_text import format_json
 
@@ -125,6 +149,10 @@ def _complete_list(incomplete: str, words: Iterable[str]) -> list[str]:
     """Complete the last item of a comma-separated list."""
     done, comma, last = incomplete.rpartition(",")
     return [done + comma + word for word in words if word.lower().startswith(last.lower())]
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _named_paths() -> list[str]:
