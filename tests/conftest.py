@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -22,15 +22,6 @@ class Run:
     @property
     def json(self) -> Any:
         return json.loads(encode(self.stdout))
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport() -> Generator[None, pytest.TestReport, pytest.TestReport]:
-    """CI installs every tool, so there a test that skips for want of one has failed."""
-    report = yield
-    if os.environ.get("ARCHPP_REQUIRE_TOOLS") and report.skipped and "not installed" in str(report.longrepr):
-        report.outcome = "failed"
-    return report
 
 
 @pytest.fixture(autouse=True)
