@@ -59,7 +59,7 @@ def test_branches_that_no_target_takes_are_read_unless_switched_off(found):
 def test_the_format_attribute_of_an_included_header(found, write, declaration):
     write(
         "log.h",
-        f"{declaration}\n#define NOTE(...) do {{ note(1, __VA_ARGS__); note(2, __VA_ARGS__); }} while (0)\n",
+        f"{declaration}\n#define NOTE(...) note(1, __VA_ARGS__); note(2, __VA_ARGS__)\n",
     )
     assert found('#include "log.h"\nNOTE("%d", 1);\nNOTE("%d");\n') == [("format-arguments", 3)]
 
