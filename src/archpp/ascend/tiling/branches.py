@@ -1,0 +1,119 @@
+"""Read the `if` chains and `switch` statements on the key in one target's output."""
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+
+from archpp.ascend.tiling.flaws import Flaw, Topic
+from archpp.ascend.tiling.lines import Line
+from archpp.ascend.tiling.markers import KEY_TEST, KeyTest, key_line
+from archpp.ascend.tiling.numerals import meaning
+from archpp.ascend.tiling.vocabulary import KEY_VARIABLE
+from archpp.engine.dialect import Dialect
+from archpp.engine.lexer import lex
+from archpp.engine.source import Place
+
+_CLOSERS = {"(": ")", "{": "}"}
+_Chain = dict[Hashable, KeyTest]
+"""The keys that some earlier branch takes whatever else holds."""
+
+
+class Branches:
+    def __init__(self, lines: Sequence[Line], constants: Mapping[str, int]) -> None:
+        self._constants = constants
+        self._words: list[str] = []
+        self._places: list[Place] = []
+        self._tests: dict[int, KeyTest] = {}
+        """By the index of the key variable."""
+        for line in lines:
+            starts = (match.start() for match in KEY_TEST.finditer(line.text))
+            tests = dict(zip(starts, key_line(line).tests, strict=True)) if KEY_VARIABLE in line.text else {}
+            for token in lex(line.text, Dialect()):
+                if token.offset in tests:
+                    self._tests[len(self._words)] = tests[token.offset]
+                if token.text != '"TILING_KEY_LIST"':
+                    self._words.append(token.text)
+                    self._places.append(line.place)
+        self._closing = _match_brackets(self._words)
+
+    def duplicates(self) -> Iterator[Flaw]:
+        words = self._words
+        # For each open block, the chains that an `else` may yet continue. It continues the latest.
+        blocks: list[list[_Chain]] = [[]]
+        continued: _Chain = {}
+        for index, word in enumerate(words):
+            if word == "{":
+                blocks.append([])
+            elif word == "}" and len(blocks) > 1:
+                blocks.pop()
+            elif word == "else":
+                continued = blocks[-1].pop() if blocks[-1] else {}
+            elif word == "if":
+                chain = continued if index and words[index - 1] == "else" else {}
+                blocks[-1].append(chain)
+                opening = index + 1 + (words[index + 1 : index + 2] == ["constexpr"])
+                yield from self._repeats(chain, opening)
+
+    def _repeats(self, chain: _Chain, opening: int) -> Iterator[Flaw]:
+        for test, decides in self._terms(opening):
+            value = meaning(test.spelling, self._constants)
+            key = test.spelling if value is None else value
+            if key in chain:
+                message = f"key {key} never reaches this test, because an earlier one of the chain takes it"
+                other = chain[key].place, "it is taken here"
+                yield Flaw(
+                    Topic.DUPLICATE, test.place, message, "test another key, or remove this one", other
+                )
+            elif decides:
+                chain[key] = test
+
+    def _terms(self, opening: int) -> Iterator[tuple[KeyTest, bool]]:
+        """The tests that `||` and `&&` join in a condition, and whether each alone makes it true."""
+        waiting = [(opening, self._closing[opening] + 1, True)] if opening in self._closing else []
+        while waiting:
+            start, end, decides = waiting.pop()
+            while self._closing.get(start) == end - 1 and self._words[start] == "(":
+                start, end = start + 1, end - 1
+            if len(parts := self._split(start, end, ("||", "or"))) > 1:
+                waiting += [(*part, decides) for part in reversed(parts)]
+            elif len(parts := self._split(start, end, ("&&", "and"))) > 1:
+                waiting += [(*part, False) for part in reversed(parts)]
+            elif start in self._tests and self._closing.get(start + 2) == end - 1:
+                yield self._tests[start], decides
+
+    def _split(self, start: int, end: int, operators: tuple[str, ...]) -> list[tuple[int, int]]:
+        parts, index = [], start
+        while index < end:
+            if self._words[index] in ("?", ",", ";"):
+                return []
+            if self._words[index] in operators:
+                parts.append((start, index))
+                start = index + 1
+            index = self._closing.get(index, index) + 1
+        return [*parts, (start, end)]
+
+    def cases(self) -> Iterator[tuple[Place, str]]:
+        """The labels of each `switch` on the key."""
+        words = self._words
+        on_key: list[tuple[int, bool]] = []
+        for index, word in enumerate(words):
+            while on_key and on_key[-1][0] < index:
+                on_key.pop()
+            if word == "switch" and (body := self._closing.get(index + 1, index) + 1) in self._closing:
+                on_key.append((self._closing[body], words[index + 2 : body - 1] == [KEY_VARIABLE]))
+            elif (
+                word == "case"
+                and on_key
+                and on_key[-1][1]
+                and ":" in (label := words[index + 1 : index + 32])
+            ):
+                yield self._places[index], " ".join(label[: label.index(":")])
+
+
+def _match_brackets(words: Sequence[str]) -> dict[int, int]:
+    closing: dict[int, int] = {}
+    opened: list[int] = []
+    for index, word in enumerate(words):
+        if word in _CLOSERS:
+            opened.append(index)
+        elif opened and word == _CLOSERS[words[opened[-1]]]:
+            closing[opened.pop()] = index
+    return closing

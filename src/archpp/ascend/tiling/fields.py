@@ -1,0 +1,190 @@
+"""Read the `ASCENDC_TPL_*` fields in a line as the build does: mostly as runs of digits."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+from functools import cache
+
+from archpp.ascend.c_expression import evaluate
+from archpp.ascend.render import header_constants
+from archpp.ascend.tiling import vocabulary
+from archpp.ascend.tiling.flaws import Flaw, Topic
+from archpp.ascend.tiling.lines import Line
+from archpp.ascend.tiling.numerals import KEY_BITS, first_name, meaning, plain_decimal, read_digits
+from archpp.ascend.tiling.values import Values
+from archpp.engine.source import Place
+from archpp.errors import did_you_mean
+
+OPERAND_BIAS = 100_000_000
+"""From here on a value names an operand: `ASCENDC_TPL_INPUT(0)`."""
+_RANGE, _LIST, _MIX = range(3)
+_BYTE = 8
+
+_DATA_TYPES = (
+    *("FLOAT", "FLOAT16", "BF16", "DOUBLE", "BOOL", "COMPLEX32", "COMPLEX64", "MAX"),
+    *("INT2", "INT4", "INT8", "INT16", "INT32", "INT64", "UINT1", "UINT8", "UINT16", "UINT32", "UINT64"),
+    *("HIFLOAT8", "FLOAT8_E5M2", "FLOAT8_E4M3FN", "FLOAT4_E2M1", "FLOAT4_E1M2"),
+)
+"""The build knows fewer data types by name than the headers do, and these formats besides theirs."""
+_LATER_FORMATS = (
+    *("FRACTAL_Z_WINO", "C1HWC0", "FRACTAL_NZ_C0_16", "FRACTAL_NZ_C0_32"),
+    *("FRACTAL_NZ_C0_2", "FRACTAL_NZ_C0_4", "FRACTAL_NZ_C0_8", "MAX"),
+)
+_FIRST_LATER_FORMAT = 48
+
+_MARKER = re.compile(
+    r"@@(?:\{|ASCENDC_TPL_(?:ARGS_DECL_?[^@]*|LISTS)@@"
+    r"|ASCENDC_TPL_(?P<kind>[A-Z_]+?)_(?P<role>DECL|SEL)_?(?P<name>[^@]*)@@ = \{(?P<items>[^{}@]*)\})"
+)
+_DIGITS = re.compile(r"[0-9]+")
+_OPERAND = re.compile(r"\(([19]00000000) ?\+ ?\(([0-9]{1,8})\)\)")
+_ARITHMETIC = re.compile(r"(?:0[xX][0-9a-fA-F]+\b|[1-9][0-9]*\b|0\b|<<|>>|[-+*/%&|^~() ])+")
+
+
+class Kind(Enum):
+    DTYPE = "DTYPE"
+    DATATYPE = "DATATYPE"
+    FORMAT = "FORMAT of plain numbers"
+    NAMED_FORMAT = "FORMAT of C_FORMAT_* names"
+    UINT = "UINT"
+    BOOL = "BOOL"
+    SHARED_KERNEL_TYPE = "SHARED_KERNEL_TYPE"
+    KERNEL_TYPE = "KERNEL_TYPE"
+    DETERMINISTIC = "DETERMINISTIC"
+    TILING_STRUCT = "TILING_STRUCT"
+
+
+ATTRIBUTES = (Kind.KERNEL_TYPE, Kind.DETERMINISTIC, Kind.TILING_STRUCT)
+"""They describe a selection, and take no bits of the key."""
+
+
+@dataclass
+class Field:
+    """A declaration of a field, or a choice among its values."""
+
+    kind: Kind
+    name: str
+    place: Place
+    bits: int = _BYTE
+    values: Values = field(default_factory=lambda: Values(()))
+    misread: list[Flaw] = field(default_factory=list)
+    """Where the build and the compiler see different values."""
+    malformed: str = ""
+    """Why the build cannot take its values apart."""
+
+
+@dataclass
+class FieldList:
+    place: Place
+    fields: list[Field]
+
+
+@cache
+def named_values() -> dict[str, int]:
+    """The `C_DT_*` and `C_FORMAT_*` names that the build knows, without their `C_`."""
+    constants = header_constants()
+    return {
+        **{f"DT_{name}": constants["data_types"][f"DT_{name}"] for name in _DATA_TYPES},
+        **constants["formats"],
+        **{f"FORMAT_{name}": number for number, name in enumerate(_LATER_FORMATS, _FIRST_LATER_FORMAT)},
+    }
+
+
+def stray_name(line: Line) -> str:
+    """A name that stands among the fields, where only a macro could make sense."""
+    return first_name(_MARKER.sub("", line.text[line.text.find("@@") : line.text.rfind("}")]))
+
+
+def read_lists(line: Line, place: Place, constants: Mapping[str, int]) -> list[FieldList]:
+    """Each `ASCENDC_TPL_ARGS_SEL` starts a list. Empty lists are left out."""
+    markers = [match for match in _MARKER.finditer(line.text) if match["kind"] or match[0] == "@@{"]
+    count = sum(bool(match["kind"]) for match in markers)
+    field_places = iter(line.places(vocabulary.FIELDS, count))
+    list_places = iter(line.places(vocabulary.SELECTIONS, len(markers) - count))
+    lists = [FieldList(place, [])]
+    for match in markers:
+        if not match["kind"]:
+            lists.append(FieldList(next(list_places), []))
+        elif match["kind"] in Kind.__members__:
+            read = Field(Kind[match["kind"]], match["name"].strip() or match["kind"], next(field_places))
+            items = [item.strip() for item in match["items"].split(",") if item.strip()]
+            _fill(read, items, match["role"] == "DECL", constants)
+            lists[-1].fields.append(read)
+    return [each for each in lists if each.fields]
+
+
+def _fill(read: Field, items: list[str], declares: bool, constants: Mapping[str, int]) -> None:
+    if read.kind is Kind.TILING_STRUCT:
+        read.values = Values.listing([0])
+        return
+    if read.kind is Kind.DETERMINISTIC:
+        read.values = Values.listing([int(items[:1] in (["1"], ["true"]))])
+        if items not in (["0"], ["1"], ["false"], ["true"]):
+            read.malformed = "takes exactly one of 0, 1, false and true"
+        return
+    seen = [[read_digits(run) for run in _DIGITS.findall(item)] for item in items]
+    if read.kind in (Kind.DATATYPE, Kind.FORMAT):
+        parsed = [_parsed(item) for item in items]
+        if read.kind is Kind.FORMAT and parsed != seen:
+            read.kind = Kind.NAMED_FORMAT
+        seen = parsed
+    read.misread = [
+        flaw for pair in zip(items, seen, strict=True) for flaw in _misreading(read, *pair, constants)
+    ]
+    numbers = [number for each in seen for number in each]
+    if read.kind is not Kind.UINT:
+        read.bits, read.values = 1 if read.kind is Kind.BOOL else _BYTE, Values.listing(numbers)
+        return
+    if declares and numbers:
+        read.bits = min(numbers.pop(0), 2 * KEY_BITS)
+    read.values, read.malformed = _unsigned_values(numbers)
+
+
+def _parsed(item: str) -> list[int]:
+    """A data type or a format may also be a known name or simple arithmetic. Anything else is dropped."""
+    if _DIGITS.fullmatch(item):
+        return [read_digits(item)]
+    if operand := _OPERAND.fullmatch(item):
+        return [int(operand[1]) + int(operand[2])]
+    name = item.rpartition("::")[2].removeprefix("C_")
+    value = evaluate(item, {}) if _ARITHMETIC.fullmatch(item) else named_values().get(name)
+    return [] if value is None or value < 0 else [value]
+
+
+def _misreading(read: Field, item: str, seen: list[int], constants: Mapping[str, int]) -> Iterator[Flaw]:
+    by_name = read.kind in (Kind.DATATYPE, Kind.NAMED_FORMAT)
+    if seen == [plain_decimal(item)] or (by_name and seen and not item.isdecimal()):
+        return
+    if _OPERAND.fullmatch(item) and read.kind is Kind.DTYPE:
+        return  # The build reads two more values, which only matter if they repeat one.
+    meant = meaning(item, constants)
+    if seen == [meant]:
+        return
+    does = f"reads {item} as {' and '.join(map(str, seen))}" if seen else f"drops the value {item}"
+    name = first_name(item)
+    if name.startswith(("C_DT_", "C_FORMAT_")):
+        known = [f"C_{each}" for each in named_values()]
+        cure = f", a name that it does not know{did_you_mean(name, known)}"
+        if not by_name:
+            cure = "; only a DATATYPE or a FORMAT field takes such names"
+        yield Flaw(Topic.TEMPLATE, read.place, f"in {read.name}, the build {does}{cure}")
+        return
+    cure = "write a decimal number, or a macro that gives one" if meant is None else f"write {meant}"
+    yield Flaw(Topic.TEMPLATE, read.place, f"in {read.name}, the build {does}; {cure}", unknown=name)
+
+
+def _unsigned_values(numbers: Sequence[int]) -> tuple[Values, str]:
+    """After the form of the list: values or, for the other two forms, a count of ranges and their bounds."""
+    form, *rest = numbers or [_LIST]
+    if form == _LIST or (not rest and form <= _MIX):
+        return Values.listing(rest), ""
+    if form not in (_RANGE, _MIX):
+        return Values(
+            ()
+        ), "lacks ASCENDC_TPL_UI_LIST, ASCENDC_TPL_UI_RANGE or ASCENDC_TPL_UI_MIX before its values"
+    count, *rest = rest
+    if len(rest) < 2 * count:
+        return Values(()), f"announces {count} ranges, but has the bounds of {len(rest) // 2}"
+    ranges = [range(rest[2 * index], rest[2 * index + 1] + 1) for index in range(count)]
+    return Values((*ranges, *Values.listing(rest[2 * count :] if form == _MIX else ()).ranges)), ""

@@ -1,0 +1,176 @@
+"""A kernel on every architecture: its builds, and the flaws in them that are proven."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from archpp.ascend.architectures import Architecture, ArchTable
+from archpp.ascend.targets import Matrix
+from archpp.ascend.tiling.branches import Branches
+from archpp.ascend.tiling.build import Build
+from archpp.ascend.tiling.flaws import Flaw
+from archpp.ascend.tiling.hidden_keys import PerKeyTest, expanded, hidden, per_key_tests
+from archpp.ascend.tiling.lines import Lines, alike, lowest
+from archpp.ascend.tiling.markers import Markers, find_markers, joined
+from archpp.ascend.tiling.numerals import meaning
+from archpp.ascend.tiling.operands import Operands, is_operand_macro
+from archpp.ascend.tiling.survey import Survey
+from archpp.ascend.tiling.template_flaws import HAS_DECLARATION, HAS_SELECTION, TemplateReading
+from archpp.engine.facts import Unit
+
+
+@dataclass(frozen=True)
+class Sight:
+    """How much of the kernel the unit shows."""
+
+    is_source: bool
+    """A header may leave macros and declarations to its includer."""
+    all_includes: bool
+    known_macros: Collection[str]
+    operands: Callable[[], Operands]
+
+
+@dataclass(frozen=True)
+class Configuration:
+    """An architecture at one point of the `--vary` axes. Those that agree share their build."""
+
+    arch: str
+    variant: tuple[str, ...]
+    mask: int
+    build: Build
+
+
+class Kernel:
+    def __init__(self, unit: Unit, matrix: Matrix, table: ArchTable, survey: Survey, sight: Sight) -> None:
+        """The unit is of the precompile pass."""
+        self.unit = unit
+        self._matrix = matrix
+        self._table = table
+        self._survey = survey
+        self._sight = sight
+        self._lines = Lines(unit)
+        self._pieces = [
+            (mask, markers)
+            for span in unit.spans
+            if span.directive is None
+            for mask in alike([span], span.mask)
+            if (markers := find_markers(self._lines.of(span, lowest(mask))))
+        ]
+        self._readings: dict[tuple[tuple[int, ...], ...], TemplateReading] = {}
+        self._builds: dict[tuple[tuple[Markers, ...], str], Build] = {}
+        cores: dict[tuple[str, tuple[str, ...]], list[int]] = {}
+        for index, target in enumerate(matrix.targets):
+            cores.setdefault((target.arch, target.variant), []).append(1 << index)
+        self.configurations = [
+            Configuration(arch, variant, sum(bits), self._build(arch, bits))
+            for (arch, variant), bits in cores.items()
+        ]
+
+    def _build(self, number: str, cores: list[int]) -> Build:
+        arch = self._table.get(number, Architecture(number))
+        # Reading the same output again, for the second core, changes nothing.
+        outputs = dict.fromkeys(
+            tuple(markers for mask, markers in self._pieces if mask & core) for core in cores
+        )
+        pieces = tuple(markers for output in outputs for markers in output)
+        if (pieces, arch.kernel_family) not in self._builds:
+            markers = joined(pieces)
+            build = Build(markers, self._reading(markers), arch, self._survey.constants)
+            self._builds[pieces, arch.kernel_family] = build
+        return self._builds[pieces, arch.kernel_family]
+
+    def _reading(self, markers: Markers) -> TemplateReading:
+        lines = markers.declarations, markers.selection_lists
+        identity = tuple(tuple(dict.fromkeys(map(id, each))) for each in lines)
+        if identity not in self._readings:
+            self._readings[identity] = TemplateReading(*lines, self._survey.constants)
+        return self._readings[identity]
+
+    @cached_property
+    def _operands(self) -> Operands:
+        return self._sight.operands()
+
+    def needs(self, configuration: Configuration) -> list[str]:
+        """The operand macros that its keys depend on, and that were not given."""
+        names = {name for name, mask in self._operands.needed.items() if mask & configuration.mask}
+        return sorted(
+            names | {flaw.unknown for flaw in configuration.build.flaws if is_operand_macro(flaw.unknown)}
+        )
+
+    @cached_property
+    def flaws(self) -> dict[Flaw, int]:
+        """Those to report, with their targets."""
+        found: dict[Flaw, int] = {}
+        for configuration in self.configurations:
+            for flaw in (*configuration.build.flaws, *self._of_branching(configuration)):
+                if self._is_proven(flaw, configuration):
+                    found[flaw] = found.get(flaw, 0) | configuration.mask
+        return found
+
+    def _of_branching(self, configuration: Configuration) -> Iterator[Flaw]:
+        build, target = configuration.build, lowest(configuration.mask)
+        tests = list(build.markers.comparisons)
+        for mask, branches in self._branches:
+            if mask & configuration.mask:
+                yield from branches.duplicates()
+                tests += branches.cases()
+        tests += [
+            (test.place, expanded(test.spelling, self.unit.macros, target))
+            for test in self._per_key_tests
+            if test.mask & configuration.mask
+        ]
+        yield from hidden(build, tests, self._survey.constants)
+
+    @cached_property
+    def _per_key_tests(self) -> list[PerKeyTest]:
+        return list(per_key_tests(self.unit, self._survey.outlines))
+
+    @cached_property
+    def _branches(self) -> list[tuple[int, Branches]]:
+        """Statements are parsed only for the targets that test a key twice, or switch on it."""
+        found = []
+        for mask in alike(self.unit.spans, self.unit.mask) if self._pieces else ():
+            markers = joined(each for held, each in self._pieces if held & mask)
+            values = ((meaning(test.spelling, self._survey.constants), test) for test in markers.tests)
+            counts = Counter(test.spelling if value is None else value for value, test in values)
+            if markers.switches or len(counts) < len(markers.tests):
+                spans = (span for span in self.unit.spans if span.mask & mask and span.directive is None)
+                lines = [line for span in spans for line in self._lines.of(span, lowest(mask))]
+                found.append((mask, Branches(lines, self._survey.constants)))
+        return found
+
+    def _is_proven(self, flaw: Flaw, configuration: Configuration) -> bool:
+        if flaw.echo or (flaw.unsupported and not self._matrix.chosen):
+            return False
+        if flaw.unknown and not self._is_no_macro(flaw.unknown, configuration):
+            return False
+        if flaw.absent is not None and not self._is_absent(flaw, configuration):
+            return False
+        if flaw.fragile:
+            return not self.needs(configuration)
+        # With no operand types given, branches that exclude each other may both be taken.
+        return not (
+            flaw.other and (self._operands.decide(flaw.place) or self._operands.decide(flaw.other[0]))
+        )
+
+    def _is_no_macro(self, name: str, configuration: Configuration) -> bool:
+        if is_operand_macro(name) or name in self._sight.known_macros:
+            return False
+        if name in self._survey.constants.declared:
+            return True
+        if name in self._survey.definitions and (not self._matrix.chosen or self.needs(configuration)):
+            return False
+        return self._sight.is_source and self._sight.all_includes
+
+    def _is_absent(self, flaw: Flaw, configuration: Configuration) -> bool:
+        sight = self._sight
+        has_entry = self._survey.outlines[0].has_entry
+        of_template = flaw.absent in (HAS_DECLARATION, HAS_SELECTION)
+        if not sight.all_includes or not (sight.is_source or (has_entry and not of_template)):
+            return False
+        # A kernel need not support a chip that the user did not name.
+        peers = (
+            each for each in self.configurations if each.arch == configuration.arch or not self._matrix.chosen
+        )
+        return not any(each.build.has(flaw.absent) for each in peers) and not self.needs(configuration)

@@ -1,0 +1,72 @@
+"""The preprocessed lines that the build searches, each with the macro calls that it came from."""
+
+from bisect import bisect_left
+from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from archpp.engine.facts import Call, Span, Unit
+from archpp.engine.printer import output_lines
+from archpp.engine.source import Place, Source
+
+
+@dataclass(frozen=True)
+class Line:
+    text: str
+    """Spaced as a compiler prints it."""
+    place: Place
+    calls: Sequence[Call]
+
+    def calls_of(self, names: Container[str]) -> list[Call]:
+        """One spelling of a macro wraps the other, and only the outer call counts."""
+        return [
+            call
+            for call in self.calls
+            if call.macro.name in names and not any(macro.name in names for macro in call.chain)
+        ]
+
+    def places(self, names: Container[str], count: int) -> list[Place]:
+        return self.matched([call.place for call in self.calls_of(names)], count)
+
+    def matched(self, places: Sequence[Place], count: int) -> list[Place]:
+        """A place for each of `count` markers: its call's or, if they do not pair off, the line's."""
+        return list(places) if len(places) == count else [self.place] * count
+
+
+class Lines:
+    def __init__(self, unit: Unit) -> None:
+        self._calls: dict[Source, list[Call]] = {}
+        for call in sorted(unit.calls, key=_start):
+            self._calls.setdefault(call.place.source, []).append(call)
+
+    def of(self, span: Span, target: int) -> Iterator[Line]:
+        source, calls = span.source, self._calls.get(span.source, [])
+        lines = list(output_lines([span], target))
+        ends = [*(line.offset for line in lines[1:]), span.end]
+        for line, end in zip(lines, ends, strict=False):
+            if line.text.startswith("#"):
+                continue
+            start = line.offset
+            if start == span.start:  # The end of a call whose arguments hold directives.
+                start = min(
+                    (c.place.start for c in calls if c.place.start < start < c.place.end), default=start
+                )
+            first, last = (bisect_left(calls, offset, key=_start) for offset in (start, end))
+            place = Place(source, start, start + len(source.code[start:end].rstrip()))
+            inside = [call for call in calls[first:last] if call.mask & target]
+            yield Line(" ".join(line.text.split()), place, inside)
+
+
+def _start(call: Call) -> int:
+    return call.place.start
+
+
+def alike(spans: Iterable[Span], mask: int) -> list[int]:
+    """Split targets into the sets that get the same output from some spans."""
+    groups = [mask]
+    for divider in {each for span in spans for each in (span.mask, *(use.mask for use in span.expansions))}:
+        groups = [part for group in groups for part in (group & divider, group & ~divider) if part]
+    return groups
+
+
+def lowest(mask: int) -> int:
+    return mask & -mask

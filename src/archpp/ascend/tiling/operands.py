@@ -1,0 +1,125 @@
+"""Which of the operator build's `ORIG_DTYPE_*`, `DTYPE_*` and `FORMAT_*` macros a kernel's keys depend on.
+
+It works backwards from each tiling macro: to the conditions around it, the macros that those and its
+arguments name, the conditions around their definitions, and those around the includes that lead there.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from archpp.ascend.platform import OPERAND_PREFIXES
+from archpp.ascend.render import header_constants
+from archpp.ascend.tiling import vocabulary
+from archpp.ascend.tiling.survey import Survey, leading_to
+from archpp.engine.facts import Unit
+from archpp.engine.scanner import BRANCHES, Directive
+from archpp.engine.source import Place, Source
+from archpp.engine.table import bound_on
+
+Site = tuple[Source, Directive | None]
+"""A branch of a file, or its top level."""
+
+
+def is_operand_macro(name: str) -> bool:
+    return name.startswith(OPERAND_PREFIXES) and name not in header_constants()["formats"]
+
+
+class Operands:
+    def __init__(self, unit: Unit, survey: Survey, includers: Mapping[Source, Sequence[Site]]) -> None:
+        """The survey and the includes cover every branch, taken or not."""
+        self._unit = unit
+        self._survey = survey
+        self._includers = includers
+        conditions = (
+            outline.source.words(directive.body, directive.end)
+            for outline in survey.outlines
+            for directive in outline.source.directives
+            if directive.kind in BRANCHES
+        )
+        words = set().union(
+            *conditions, *(each.words for bodies in survey.definitions.values() for each in bodies)
+        )
+        self._open = {name: mask for name in words if (mask := self._lacking(name))}
+        self._unsettled = self._open.keys() | leading_to(frozenset(self._open), survey.definitions)
+        self.needed: dict[str, int] = {}
+        """Those that were not given, with the targets whose keys depend on each."""
+        if self._open:
+            self._trace()
+
+    def decide(self, place: Place) -> bool:
+        """Whether a place is compiled, or not, because of one that was not given."""
+        source = place.source
+        conditions = _conditions(source.branch_at(place.start))
+        return any(not self._unsettled.isdisjoint(source.words(each.body, each.end)) for each in conditions)
+
+    def _lacking(self, name: str) -> int:
+        if not is_operand_macro(name):
+            return 0
+        return self._unit.mask & ~bound_on(self._unit.macros.get(name, ()))
+
+    def _trace(self) -> None:
+        sites, values = self._starting_points()
+        names = [(name, 0) for name in values]
+        visited: set[Site] = set()
+        followed: dict[str, int] = {}
+        while sites or names:
+            if sites:
+                if (site := sites.pop()) not in visited:
+                    visited.add(site)
+                    names += self._deciding_names(*site)
+                    sites += self._includers.get(site[0], ())
+                continue
+            name, mask = names.pop()
+            if name in followed and not mask & ~followed[name]:
+                continue
+            followed[name] = followed.get(name, 0) | mask
+            if mask & self._open.get(name, 0):
+                self.needed[name] = followed[name] & self._open[name]
+            for definition in self._survey.definitions.get(name, ()):
+                sites.append((definition.source, definition.directive.parent))
+                # All else in a wrapper is the code that a key selects.
+                wrapped = definition.words & self._survey.wrappers
+                names += [
+                    (word, mask)
+                    for word in (wrapped if name in self._survey.wrappers and not mask else definition.words)
+                ]
+
+    def _starting_points(self) -> tuple[list[Site], set[str]]:
+        """Where tiling macros stand, and the names that give them their arguments."""
+        wrappers = self._survey.wrappers
+        sites: list[Site] = []
+        names: set[str] = set()
+        for outline in self._survey.outlines:
+            source = outline.source
+            for start, end in outline.stretches() if self._survey.uses_tiling(source) else ():
+                words = source.words(start, end)
+                names |= words & wrappers
+                if words & wrappers or words & vocabulary.NAMES:
+                    sites.append((source, source.branch_at(start + 1)))
+        for call in self._unit.calls:
+            source, start, end = call.place.source, call.place.start, call.place.end
+            names.update(token.text for token in call.written)
+            if call.chain:
+                names |= source.words(start, max(source.code.find("\n", start), end))
+            if source.code.find("#", start, end) >= 0:
+                sites += [
+                    (source, each)
+                    for each in source.directives
+                    if each.kind in BRANCHES and start < each.start < end
+                ]
+        return sites, names
+
+    def _deciding_names(self, source: Source, branch: Directive | None) -> Iterator[tuple[str, int]]:
+        """With the targets that decide on each, or that may once the operands are given."""
+        diverted = 0
+        for condition in reversed(list(_conditions(branch))):
+            words = source.words(condition.body, condition.end)
+            mask = self._unit.tested.get(condition, 0) | diverted
+            diverted |= 0 if self._unsettled.isdisjoint(words) else mask
+            yield from ((word, mask) for word in words if mask)
+
+
+def _conditions(branch: Directive | None) -> Iterable[Directive]:
+    """A branch, those before it in its chain and those around it, the nearest first."""
+    while branch:
+        yield branch
+        branch = branch.previous or branch.parent

@@ -1,0 +1,140 @@
+"""The tiling struct that the build gives each key, from `REGISTER_TILING_DEFAULT` and its kin."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from archpp.ascend.c_expression import evaluate
+from archpp.ascend.platform import KEY_MACRO
+from archpp.ascend.tiling.flaws import Flaw, Topic
+from archpp.ascend.tiling.markers import StructMark
+from archpp.ascend.tiling.numerals import KEY_BITS, names_in
+from archpp.engine.source import Place
+
+DEFAULT_STRUCT = "default struct"
+
+_DEFINED = re.compile(r"\bdefined\b ?(?:\( ?(\w+) ?\)|(\w+))")
+_OWN_LINE = "give each its own line; all that one macro expands to is one line"
+
+
+class _Selector:
+    """The build tests it with an `#if` in a file of its own, where the key is the only macro."""
+
+    def __init__(self, mark: StructMark) -> None:
+        self.mark = mark
+        written = (mark.selector or "")[1:-1]
+        self._condition = _DEFINED.sub(lambda match: str(int(KEY_MACRO in match.groups())), written)
+        self.strangers = [name for name in names_in(self._condition) if name != KEY_MACRO]
+        self._condition = re.sub(
+            r"\b\w+", lambda word: "0" if word[0] in self.strangers else word[0], self._condition
+        )
+
+    def value(self, key: int) -> int | None:
+        if "::" in self._condition:
+            return None
+        return evaluate(self._condition, {KEY_MACRO: key % 2**KEY_BITS}, unsigned=True)
+
+
+class Structs:
+    def __init__(self, marks: Sequence[StructMark], no_struct: Sequence[Place]) -> None:
+        self._marks = list(dict.fromkeys(marks))
+        self._no_struct = no_struct
+        read = [mark for mark in self._marks if mark.readable and not mark.lost_to]
+        self._defaults = [mark for mark in read if mark.selector is None]
+        self._selectors = [_Selector(mark) for mark in read if mark.selector is not None]
+        self.default = self._defaults[0].struct if self._defaults else None
+
+    def struct_of(self, key: int) -> str | None:
+        return next((mark.struct for mark in self._selected(key)), self.default) if self.default else None
+
+    def _selected(self, key: int) -> Iterator[StructMark]:
+        return (each.mark for each in self._selectors if "<" not in each.mark.struct and each.value(key))
+
+    def flaws(self, needing_default: Sequence[Place]) -> Iterator[Flaw]:
+        """`needing_default` holds the places, other than these registrations, that choose a struct."""
+        unreadable = [_unreadable(mark) for mark in self._marks if not mark.readable]
+        yield from unreadable
+        for mark in self._defaults[1:]:
+            if mark.struct != self.default:
+                message = f"the build stops on a second default struct: {mark.struct} after {self.default}"
+                cure = "keep one, and register the other with REGISTER_TILING_FOR_TILINGKEY"
+                yield Flaw(
+                    Topic.STRUCT,
+                    mark.place,
+                    message,
+                    cure,
+                    (self._defaults[0].place, "the first is here"),
+                    True,
+                )
+        choices = [*(each.mark.place for each in self._selectors), *needing_default]
+        if choices and not self.default:
+            message = "the build stops, because a struct is chosen for some keys but there is no default"
+            cure = "add REGISTER_TILING_DEFAULT"
+            yield Flaw(
+                Topic.STRUCT,
+                choices[0],
+                message,
+                cure,
+                stops=True,
+                echo=bool(unreadable),
+                absent=DEFAULT_STRUCT,
+            )
+        if self._no_struct and self._marks:
+            message = "REGISTER_NONE_TILING says that no struct is registered, but one is"
+            other = self._marks[0].place, f"{self._marks[0].struct} is registered here"
+            yield Flaw(Topic.STRUCT, self._no_struct[0], message, "remove one or the other", other)
+
+    def selector_flaws(self, keys: Iterable[int]) -> Iterator[Flaw]:
+        """The build evaluates selectors only for keys that are not template keys."""
+        for mark in self._marks:
+            read = mark.lost_to
+            if mark.readable and read and (mark.struct, mark.selector) != (read.struct, read.selector):
+                outcome = "stops on a second" if read.selector else "ignores this one"
+                message = f"the build reads one registration on a line, and {outcome}"
+                other = read.place, "this is the one that it reads"
+                yield Flaw(Topic.STRUCT, mark.place, message, _OWN_LINE, other, stops=bool(read.selector))
+        for selector in self._selectors:
+            yield from self._misjudged(selector, keys)
+        for key in keys:
+            selected = list(self._selected(key))
+            for mark in selected:
+                if mark.struct != (first := selected[0]).struct:
+                    yield Flaw(
+                        Topic.STRUCT,
+                        mark.place,
+                        f"the build stops, because key {key} selects both {first.struct} and {mark.struct}",
+                        "make the two conditions exclusive",
+                        (first.place, f"{first.struct} is selected here"),
+                        stops=True,
+                        echo=any(each.strangers for each in self._selectors),
+                    )
+                    return
+
+    def _misjudged(self, selector: _Selector, keys: Iterable[int]) -> Iterator[Flaw]:
+        mark = selector.mark
+        if any(selector.value(key) is None for key in keys):
+            message = f"the build stops, because {mark.selector} is not a valid #if condition"
+            cure = f'write one string, such as "{KEY_MACRO} == 1"'
+            yield Flaw(Topic.STRUCT, mark.place, message, cure, stops=True)
+        elif selector.strangers:
+            message = (
+                f"the build counts {selector.strangers[0]} as 0: it tests this without the kernel's macros"
+            )
+            yield Flaw(Topic.STRUCT, mark.place, message, "write the number in the string")
+        elif "<" in mark.struct and mark.struct != self.default:
+            message = (
+                f"the build cannot read the template {mark.struct} here, and uses the default struct instead"
+            )
+            yield Flaw(Topic.STRUCT, mark.place, message, "register an alias of it, made with `using`")
+
+
+def _unreadable(mark: StructMark) -> Flaw:
+    selector = mark.selector or "default"
+    if not re.fullmatch(r"[\w:<>]+", mark.struct):
+        why, cure = f"it cannot read the name {mark.struct}", "write it with no blanks, or register an alias"
+    elif not selector.startswith(('"', "default")):
+        why, cure = "the condition is not a string", f'put it in quotes: "{KEY_MACRO} == 1"'
+    else:
+        why, cure = "no ';' directly follows the registration", "add one, with no blank before it"
+    if mark.lost_to:
+        return Flaw(Topic.STRUCT, mark.place, f"the build ignores this registration, because {why}", cure)
+    return Flaw(Topic.STRUCT, mark.place, f"the build stops, because {why}", cure, stops=True)

@@ -1,0 +1,156 @@
+"""What the project's files say as they are written, whichever branches a target takes.
+
+It is enough to tell, with no preprocessing, which files can hold tiling macros at all.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import NamedTuple
+
+from archpp.ascend.tiling import vocabulary
+from archpp.ascend.tiling.numerals import meaning
+from archpp.engine.lexer import WORD
+from archpp.engine.scanner import BRANCHES, Directive
+from archpp.engine.source import Source
+
+_CONSTANT = re.compile(
+    r"\bconst(?:expr)?\b[\w\s:]{0,200}?\b(\w+)\s*(?:=([^;{}]{0,200})|\{([^;{}]{0,200})\});"
+)
+_ENUM = re.compile(r"\benum\b[\w\s:]{0,200}\{([^{}]*)\}")
+_ENUMERATOR = re.compile(r"(?:^|,)\s*(\w+)\s*(?:=([^,]*))?")
+
+
+class Definition(NamedTuple):
+    source: Source
+    directive: Directive
+    words: set[str]
+    pastes: bool
+
+
+class Outline:
+    """Of one file, and good for every kernel that includes it."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.mentions_tiling = any(stem in source.code for stem in vocabulary.STEMS)
+
+    @cached_property
+    def has_entry(self) -> bool:
+        return vocabulary.ENTRY in self.source.code
+
+    @cached_property
+    def definitions(self) -> dict[str, list[Definition]]:
+        source = self.source
+        found: dict[str, list[Definition]] = {}
+        for directive in source.directives:
+            if directive.kind == "define" and (
+                name := WORD.search(source.code, directive.body, directive.end)
+            ):
+                body = name.end(), directive.end
+                pastes = source.code.find("##", *body) >= 0
+                found.setdefault(name[0], []).append(
+                    Definition(source, directive, source.words(*body), pastes)
+                )
+        return found
+
+    @cached_property
+    def words(self) -> set[str]:
+        """Those of its text and its conditions."""
+        source = self.source
+        conditions = (
+            source.words(each.body, each.end) for each in source.directives if each.kind in BRANCHES
+        )
+        return set().union(*conditions, *(source.words(start, end) for start, end in self.stretches()))
+
+    def stretches(self) -> Iterator[tuple[int, int]]:
+        return map(self.source.text_before, range(len(self.source.directives) + 1))
+
+    @cached_property
+    def constants(self) -> list[tuple[str, str]]:
+        """The C++ constants and enumerators that it declares, each with its initialiser or none."""
+        code = self.source.code
+        declared = [(name, assigned or braced) for name, assigned, braced in _CONSTANT.findall(code)]
+        return declared + [each for body in _ENUM.findall(code) for each in _ENUMERATOR.findall(body)]
+
+
+class Survey:
+    """Of the files of one kernel. The main one comes first."""
+
+    def __init__(self, sources: Sequence[Source], outline: Callable[[Source], Outline]) -> None:
+        self.outline = outline
+        self.outlines = [outline(source) for source in sources]
+        self.constants = _Constants(self.outlines)
+
+    @cached_property
+    def definitions(self) -> dict[str, list[Definition]]:
+        merged: dict[str, list[Definition]] = {}
+        for outline in self.outlines:
+            for name, definitions in outline.definitions.items():
+                merged.setdefault(name, []).extend(definitions)
+        return merged
+
+    @cached_property
+    def wrappers(self) -> set[str]:
+        """The project's macros that may expand to a tiling macro."""
+        mentioning = (outline.definitions for outline in self.outlines if outline.mentions_tiling)
+        if all(
+            vocabulary.NAMES.isdisjoint(d.words) for each in mentioning for ds in each.values() for d in ds
+        ):
+            return set()
+        return leading_to(vocabulary.NAMES, self.definitions, through_pastes=True)
+
+    def uses_tiling(self, source: Source) -> bool:
+        outline = self.outline(source)
+        if outline.mentions_tiling and not vocabulary.NAMES.isdisjoint(outline.words):
+            return True
+        return bool(self.wrappers) and not self.wrappers.isdisjoint(outline.words)
+
+
+def leading_to(
+    names: frozenset[str], definitions: Mapping[str, list[Definition]], through_pastes: bool = False
+) -> set[str]:
+    """The macros whose expansion may hold one of some names. A paste may form any name."""
+    users: dict[str, list[str]] = {}
+    waiting = list(names)
+    for name, bodies in definitions.items():
+        for body in bodies:
+            for word in body.words:
+                users.setdefault(word, []).append(name)
+            if through_pastes and body.pastes:
+                users.setdefault(waiting[0], []).append(name)
+    found: set[str] = set()
+    while waiting:
+        new = set(users.get(waiting.pop(), ())) - found
+        found |= new
+        waiting += new
+    return found
+
+
+class _Constants(Mapping[str, int]):
+    """The constants that have one plain value. Nothing is searched until a name is asked for."""
+
+    def __init__(self, outlines: Sequence[Outline]) -> None:
+        self._outlines = outlines
+
+    @cached_property
+    def declared(self) -> dict[str, set[str]]:
+        initialisers: dict[str, set[str]] = {}
+        for outline in self._outlines:
+            for name, initialiser in outline.constants:
+                initialisers.setdefault(name, set()).add(initialiser.strip())
+        return initialisers
+
+    def __getitem__(self, name: str) -> int:
+        with suppress(ValueError):
+            [value] = {meaning(initialiser, {}) for initialiser in self.declared[name]}
+            if value is not None:
+                return value
+        raise KeyError(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for name in self.declared if name in self)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)

@@ -1,0 +1,119 @@
+"""Everything that `archpp keys` says of one file."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from archpp.ascend.targets import HOST, Matrix
+from archpp.ascend.tiling.build import MOST_KEYS, Key, Verdict
+from archpp.ascend.tiling.flaws import Flaw, Topic
+from archpp.ascend.tiling.kernel import Kernel
+from archpp.ascend.tiling.template import Template
+from archpp.check.checked_file import CheckedFile
+from archpp.check.registry import all_rules, enabled_rules
+from archpp.check.suppressions import suppressions_in
+from archpp.check.tiling import kernel_of, missing_includes, problems_of
+from archpp.engine.facts import Kind, Reach, TextPolicy
+from archpp.errors import ArchppError
+from archpp.findings import Finding
+from archpp.project.problems import Problem, diagnosed
+from archpp.project.session import Session
+from archpp.project.settings import Settings
+
+
+@dataclass(frozen=True)
+class KeySet:
+    """Of one architecture, at one point of the `--vary` axes."""
+
+    arch: str
+    variant: tuple[str, ...]
+    count: int
+    keys: list[Key]
+    """Empty if there are too many. When a key is decoded, just that one."""
+    template: Template | None
+    stop: Flaw | None
+    needs: list[str]
+    verdict: Verdict | None
+
+    @property
+    def deterministic_only(self) -> int:
+        """How many more keys only a deterministic build has."""
+        return sum(each.count for each in self.template.selections) - self.count if self.template else 0
+
+
+@dataclass(frozen=True)
+class KernelKeys:
+    path: str
+    sets: list[KeySet]
+    findings: list[Finding]
+    missing_includes: list[str]
+
+
+class KeyFinder:
+    def __init__(self, settings: Settings) -> None:
+        if {arch.lower() for arch in settings.arches} == {HOST}:
+            raise ArchppError("the host has no tiling keys; choose a device with --arch")
+        self._session = Session(settings).precompile
+        self._rules = {rule.name for rule in enabled_rules(settings.select, settings.ignore)} | {
+            Kind.LIMIT.value
+        }
+        # Findings name plain cores, since there is only the one pass here.
+        cores = (replace(target, mode="device") for target in self._session.matrix.targets)
+        self.matrix = Matrix(tuple(cores), self._session.matrix.chosen)
+
+    def find(self, path: str, decoded: int | None = None) -> KernelKeys:
+        file = CheckedFile(path, self._session, TextPolicy(Reach.NONE))
+        kernel = file.derived(kernel_of)
+        sets = [] if kernel.unit.aborted else list(_key_sets(kernel, decoded))
+        problems = (
+            [(topic.value, each) for topic in Topic for each in problems_of(file, topic)] if sets else []
+        )
+        problems += list(self._compiler_errors(file, kernel, [problem for _, problem in problems]))
+        problems += _too_many(kernel) if decoded is None else ()
+        findings = [
+            problem.finding(rule, all_rules()[rule].severity, self.matrix)
+            for rule, problem in problems
+            if rule in self._rules
+            and not any(each.covers(rule, problem.place) for each in suppressions_in(problem.place.source))
+        ]
+        missing = dict.fromkeys(include.spelling for include in missing_includes(kernel.unit))
+        return KernelKeys(path, sets, findings, list(missing))
+
+    def _compiler_errors(
+        self, file: CheckedFile, kernel: Kernel, explained: list[Problem]
+    ) -> Iterator[tuple[str, Problem]]:
+        """Those that would stop the pass, unless a tiling rule has explained them."""
+        starts = {(problem.place.source, problem.place.start) for problem in explained}
+        for fact in kernel.unit.diagnostics:
+            if not fact.is_error or fact.undefined_call or (fact.place.source, fact.place.start) in starts:
+                continue
+            everywhere = self.matrix.chosen or fact.mask == self.matrix.all
+            if fact.kind is Kind.LIMIT or (
+                fact.place.source in file.project_sources and (everywhere or fact.kind is not Kind.ERROR)
+            ):
+                yield fact.kind.value, diagnosed(fact)
+
+
+def _key_sets(kernel: Kernel, decoded: int | None) -> Iterator[KeySet]:
+    for each in kernel.configurations:
+        build = each.build
+        verdict = None if decoded is None else build.decode(decoded)
+        keys = list(filter(None, [verdict.key])) if verdict else build.keys
+        yield KeySet(
+            each.arch,
+            each.variant,
+            build.count,
+            keys,
+            build.template,
+            build.stop,
+            kernel.needs(each),
+            verdict,
+        )
+
+
+def _too_many(kernel: Kernel) -> Iterator[tuple[str, Problem]]:
+    for each in kernel.configurations:
+        if each.build.template and each.build.count > MOST_KEYS:
+            largest = max(each.build.template.built, key=lambda selection: selection.count)
+            message = f"the selections give {each.build.count:,} keys, past the limit of {MOST_KEYS:,}"
+            cure = "select fewer combinations; --decode KEY still answers for one key"
+            yield Kind.LIMIT.value, Problem(largest.place, message, each.mask, help=cure)
