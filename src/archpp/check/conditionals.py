@@ -29,6 +29,10 @@ class Condition:
     formula: Formula
     fault: Fault | None = None
 
+    @cached_property
+    def negated(self) -> Formula:
+        return negation(self.formula)
+
 
 class Conditionals:
     def __init__(self, source: Source) -> None:
@@ -63,7 +67,7 @@ class Conditionals:
                 yield level, self.conditions[level].formula
             earlier = level.previous
             while earlier:
-                yield earlier, negation(self.conditions[earlier].formula)
+                yield earlier, self.conditions[earlier].negated
                 earlier = earlier.previous
             level = level.parent
 
@@ -71,16 +75,20 @@ class Conditionals:
         """Leaving premises out can only lose a proof, and keeps long chains from taking quadratic time."""
         return dict(islice(self.premises(branch), _MOST_PREMISES))
 
-    def deciding_names(self, branch: Directive) -> set[str]:
-        deciding = (branch, *self.nearest_premises(branch))
-        return {token.text for directive in deciding for token in self.conditions[directive].tokens}
+    def deciding_nodes(self, branch: Directive) -> list[Node]:
+        """The uses of names that bear on whether a branch is taken."""
+        deciding = (self.conditions[directive] for directive in (branch, *self.nearest_premises(branch)))
+        return [node for each in deciding for node in each.nodes if node.op in ("name", "defined")]
 
     def refuting(self, branch: Directive, goal: Formula) -> list[Directive]:
         """Few of a branch's premises, and near ones, that are enough to rule out `goal`."""
         needed = self.nearest_premises(branch)
-        for directive in reversed(list(needed)):
-            if impossible(goal, (formula for other, formula in needed.items() if other is not directive)):
-                del needed[directive]
+        for size in (64, 8, 1):  # Most are not needed, and go in blocks.
+            farthest_first = list(reversed(needed))
+            for start in range(0, len(farthest_first), size):
+                block = farthest_first[start : start + size]
+                fewer = {other: formula for other, formula in needed.items() if other not in block}
+                needed = fewer if impossible(goal, fewer.values()) else needed
         return list(needed)
 
     @cached_property

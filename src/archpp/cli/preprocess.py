@@ -11,9 +11,11 @@ from archpp.ascend.architectures import ARCH_MACRO
 from archpp.ascend.targets import HOST
 from archpp.cli.options import exit_status, print_findings, shared_options
 from archpp.engine.facts import TextPolicy, Unit
+from archpp.engine.limits import LimitExceeded
 from archpp.engine.printer import render, render_definitions
+from archpp.engine.source import read_stream
 from archpp.errors import ArchppError
-from archpp.files import decode, encode, write_atomically
+from archpp.files import encode, write_atomically
 from archpp.findings import Finding, Severity
 from archpp.project.problems import Problem, diagnostic_findings
 from archpp.project.session import Session
@@ -41,14 +43,15 @@ def command(
     """
     session = _one_target(settings)
     if file == "-":
-        text = decode(sys.stdin.buffer.read()).removeprefix("\ufeff").replace("\r\n", "\n")
-        unit = session.preprocessor().run_text(text, TextPolicy())
+        unit = session.preprocessor().run_text(_standard_input(), TextPolicy())
     else:
         unit = session.run(file, TextPolicy())
     findings = diagnostic_findings(unit.diagnostics, session.matrix)
     findings += _missing_includes(unit, session) if strict_includes else []
     print_findings(findings, err=True)
     status = exit_status(findings, Severity.ERROR)
+    if unit.aborted:
+        sys.exit(status)
     result = encode(render_definitions(unit, 1) if definitions else render(unit, 1, line_markers=not bare))
     if output in (None, "-"):
         click.echo(result, nl=False)
@@ -57,6 +60,13 @@ def command(
     elif not status:
         write_atomically(Path(output), result)
     sys.exit(status)
+
+
+def _standard_input() -> str:
+    try:
+        return read_stream(sys.stdin.buffer)
+    except LimitExceeded as limit:
+        raise ArchppError(f"cannot read standard input: {limit}") from None
 
 
 def _one_target(settings: Settings) -> Session:

@@ -9,7 +9,7 @@ from archpp.engine import expression
 from archpp.engine.dialect import NAMED_OPERATORS
 from archpp.engine.expander import Expander
 from archpp.engine.facts import Diagnostic, Kind
-from archpp.engine.lexer import Fault, Token
+from archpp.engine.lexer import Fault, Token, is_name
 from archpp.engine.macro import parse_name
 from archpp.engine.scanner import Directive
 from archpp.engine.site import Context, Frame, Site
@@ -59,6 +59,7 @@ def interpret_operands(
     A fault is recorded, and gives None.
     """
     tokens = frame.source.operands(directive)
+    context.budget.spend(len(tokens))
     results: list[tuple[Site, T | None]] = []
     while mask:
         site = Site(context, frame, mask)
@@ -72,9 +73,9 @@ def interpret_operands(
             place = frame.source.place(fault.token, directive)
             faults = [Diagnostic(Kind.SYNTAX, place, str(fault), 0, undefined_call=callee)]
         agreeing = site.commit()
-        context.diagnostics += [replace(fault, mask=agreeing) for fault in faults]
+        context.report(*[replace(fault, mask=agreeing) for fault in faults])
         for name in site.view:
-            if name[0].isalpha() or name[0] in "_$\\":
+            if is_name(name):
                 context.table.read(name)
         results.append((site, result))
         mask &= ~agreeing

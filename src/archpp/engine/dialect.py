@@ -53,6 +53,19 @@ class Dialect:
         return self.version >= (201402 if self.cpp else 202311)
 
     @property
+    def literal_suffixes(self) -> bool:
+        return self.cpp and self.version >= 201103
+
+    @property
+    def utf8_characters(self) -> bool:
+        return self.version >= (201703 if self.cpp else 202311)
+
+    @property
+    def scope_operator(self) -> bool:
+        """C has `::` for the names of attributes."""
+        return self.cpp or not self.strict or self.version >= 202311
+
+    @property
     def trigraphs(self) -> bool:
         return self.strict and self.version < (201703 if self.cpp else 202311)
 

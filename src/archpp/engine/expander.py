@@ -12,13 +12,13 @@ from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from archpp.engine import limits
+from archpp.engine import limits, pragmas
 from archpp.engine.facts import Call, Diagnostic, Kind, Paste, Step
 from archpp.engine.lexer import NOWHERE, WORD, Fault, Token
 from archpp.engine.macro import Macro
-from archpp.engine.site import Site
+from archpp.engine.site import INCLUDE_TESTS, Site
 from archpp.engine.source import Place
-from archpp.engine.substitution import Substitution
+from archpp.engine.substitution import Substitution, weight
 
 Stack = list[Token | Macro]
 Request = tuple[list[Token], int]
@@ -27,13 +27,19 @@ Scan = Generator[Request, list[Token], list[Token]]
 
 _CALL_COST = 6
 """What a call costs beyond its tokens, so that the limits bound time as well as memory."""
+_RUN_COST = 24
 _STEP_CONTEXT = 40
 _COMMA = Token(",")
 
 
-@dataclass
-class UnclosedCall(Exception):  # noqa: N818 - no error yet: the text may go on after a directive
+@dataclass(slots=True)
+class OpenCall:
+    """A call whose arguments met the end of the text. It may go on after a directive."""
+
     macro: Macro
+    place: Place
+    tokens: list[Token]
+    """From its name on."""
     depth: int
     """How many parentheses are open."""
 
@@ -58,7 +64,8 @@ class Expander:
         self.calls: list[Call] = []
         self.pastes: list[Paste] = []
         self.steps: list[Step] = []
-        self.pragmas: list[tuple[str, Place, tuple[Macro, ...]]] = []
+        self.open_call: OpenCall | None = None
+        self.has_pragmas = False
         self.last_read: Token | None = None
         """The last token that was taken from `following`."""
         self.cost = 0
@@ -96,7 +103,7 @@ class Expander:
             else:
                 scans.append(self._scan(list(reversed(argument)), point))
                 result = None
-        self.site.budget.spend(self.cost)
+        self.site.budget.spend(self.cost + _RUN_COST + weight(result or []))
         return result or []
 
     def _scan(self, stack: Stack, point: int, first: Macro | None = None) -> Scan:
@@ -122,7 +129,7 @@ class Expander:
                     point = token.offset
                 call = self._read_call(_Invocation(macro, token, point, [], []), stack, output)
                 if call is None:
-                    output.append(token)
+                    output += [] if self.open_call else [token]
                     continue
                 expanded = (yield from self._expand_arguments(call, output)) if call.arguments else {}
                 replacement = self._replace(call, expanded, output, stack)
@@ -151,7 +158,9 @@ class Expander:
 
     def _operand_of_defined(self, stack: Stack) -> list[Token]:
         operand: list[Token] = []
-        while (not operand or [token.text for token in operand] == ["("]) and (token := self._peek(stack)):
+        while len(operand) < (3 if operand and operand[0].text == "(" else 1) and (
+            token := self._peek(stack)
+        ):
             operand.append(token)
             stack.pop()
         return operand
@@ -169,7 +178,8 @@ class Expander:
                     self._report(call, f"{macro.name} needs its operand in parentheses")
                 return None
             if not self._read_arguments(call, stack, following, opening):
-                self._report(call, f"the call of {macro.name} lacks its ')'")
+                if not self.open_call:
+                    self._report(call, f"the call of {macro.name} lacks its ')'")
                 return None
         if self._trace:
             self._step("call", macro, [call.name, *call.written], [], output, stack)
@@ -200,8 +210,11 @@ class Expander:
                 return False
             elif read := next(following, None):
                 token = self.last_read = read
+                limits.check_expansion(len(written))
             else:
-                raise UnclosedCall(call.macro, depth)
+                name = Token(call.name.text, call.name.space, call.point)
+                self.open_call = OpenCall(call.macro, self._place(call), [name, *written], depth)
+                return False
             text = token.text
             if text == "(":
                 depth += 1
@@ -246,9 +259,8 @@ class Expander:
             if self._trace and index in needed:
                 self._step("argument", macro, argument, expanded[index], [], [], index)
         if record:
-            record.expanded = [t for index in range(len(call.arguments)) for t in (_COMMA, *expanded[index])][
-                1:
-            ]
+            listed = [token for index in range(len(call.arguments)) for token in (_COMMA, *expanded[index])]
+            record.expanded = listed[1:]
         return expanded
 
     def _replace(
@@ -262,21 +274,20 @@ class Expander:
             replacement = macro.body
         else:
             dialect = self.site.source.dialect
-            if (
-                arguments == [[]]
-                and macro.variadic
-                and len(macro.parameters or ()) == 1
-                and not dialect.strict
-            ):
+            only_variable = macro.variadic and len(macro.parameters or ()) == 1
+            if only_variable and arguments == [[]] and not dialect.strict:
                 arguments = []  # `F()` omits the variable argument, in the GNU dialects.
             if len(macro.parts) * sum(map(len, (*expanded.values(), call.written))) > limits.EXPANSION_TOKENS:
                 # Large enough to be worth measuring before it is built.
                 sizes = (
                     len(expanded.get(part.parameter, call.written)) for part in macro.parts if not part.tokens
                 )
-                self._charge(0, upcoming=sum(sizes))
+                limits.check_expansion(self.cost + sum(sizes))
             self._current = call
-            replacement = Substitution(macro, arguments, expanded, dialect, self._on_operator).result()
+            substitution = Substitution(macro, arguments, expanded, dialect, self._on_operator)
+            replacement = substitution.result()
+            if substitution.trailing_space:
+                _space_next_token(stack)
         self._charge(len(replacement) + _CALL_COST)
         if self._trace:
             self._step("rescan", macro, [call.name, *call.written], replacement, output, stack)
@@ -285,13 +296,17 @@ class Expander:
     def _built_in(self, call: _Invocation, operand: list[Token]) -> list[Token]:
         written = call.arguments[0] if call.arguments else []
         try:
+            if self._following and call.macro.name in INCLUDE_TESTS:
+                raise Fault(f"{call.macro.name} can be used only in #if")
             text = self.site.built_in(call.name, call.point, written, operand)
         except Fault as fault:
             self._report(call, str(fault))
             return [Token("0")] if self._in_condition else []
         if call.macro.name == "_Pragma":
-            self.pragmas.append((text, self._place(call), self._chain()))
-            text = f"#pragma {text}"
+            self.has_pragmas = True
+            if raised := pragmas.execute(text, self.site):
+                self.diagnostics.append(Diagnostic(raised[0], self._place(call), raised[1], 0, self._chain()))
+            text = f"#pragma {text}".rstrip()
         return [Token(text, blocked=True)]
 
     def _on_operator(self, kind: str, operands: list[Token], result: list[Token]) -> None:
@@ -305,12 +320,9 @@ class Expander:
             self.pastes.append(Paste(result[0].text, operands, call.point, (*self._chain(), call.macro)))
         self._step(kind, call.macro, operands, result, [], [])
 
-    def _charge(self, tokens: int, upcoming: int = 0) -> None:
+    def _charge(self, tokens: int) -> None:
         self.cost += tokens
-        if self.cost + upcoming > limits.EXPANSION_TOKENS:
-            raise limits.LimitExceeded(
-                f"one expansion passes the limit of {limits.EXPANSION_TOKENS:,} tokens"
-            )
+        limits.check_expansion(self.cost)
 
     def _chain(self) -> tuple[Macro, ...]:
         self.cost += len(self._active) // 16
@@ -346,6 +358,13 @@ class Expander:
             self.steps.append(
                 Step(kind, macro, self._depth, before, after, output[-_STEP_CONTEXT:], right, name)
             )
+
+
+def _space_next_token(stack: Stack) -> None:
+    for index in reversed(range(len(stack))):
+        if isinstance(token := stack[index], Token):
+            stack[index] = token.spaced(True)
+            return
 
 
 def split_arguments(tokens: Sequence[Token]) -> list[list[Token]]:

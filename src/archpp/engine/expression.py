@@ -9,9 +9,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from archpp.engine.characters import code_units
 from archpp.engine.dialect import NAMED_OPERATORS, Dialect
+from archpp.engine.features import CLANG_TESTS
 from archpp.engine.lexer import Fault, Token, is_name
-from archpp.files import encode
 
 _LEVELS = (",", "? :", "||", "&&", "|", "^", "&", "== !=", "< > <= >=", "<< >>", "+ -", "* / %")
 PRECEDENCE = {symbol: level for level, symbols in enumerate(_LEVELS, 1) for symbol in symbols.split()}
@@ -32,10 +33,13 @@ _ARITHMETIC: dict[str, Callable[[int, int], int]] = {
     "|": operator.or_,
     "^": operator.xor,
 }
-_INTEGER = re.compile(r"(0x[0-9a-f]+|0b[01]+|0[0-7]*|[1-9][0-9]*)(u(?:ll?|z)?|(?:ll?|z)u?)?", re.IGNORECASE)
+_INTEGER = re.compile(
+    r"(0[xX][0-9a-fA-F]+|0[bB][01]+|0[0-7]*|[1-9][0-9]*)([uU](?:ll|LL|[lLzZ])?|(?:ll|LL|[lLzZ])[uU]?)?"
+)
+_SEPARATOR = re.compile(r"(?<=[0-9a-fA-F])(?<!^0[bB])'(?=[0-9a-fA-F])")
 _CHARACTER = re.compile(r"(u8|[uUL])?'(.+)'", re.DOTALL)
-_ESCAPE = re.compile(r"\\(?:([0-7]{1,3})|x([0-9a-fA-F]+)|u([0-9a-fA-F]{4})|U([0-9a-fA-F]{8})|(.))|(.)")
-_SIMPLE_ESCAPES = dict(zip("abefnrtvE", "\a\b\x1b\f\n\r\t\v\x1b", strict=True))
+_LARGEST_CHARACTER = {"u8": 0xFF, "u": 0xFFFF, "U": 0xFFFFFFFF}
+_NEWEST = Dialect(version=202302)
 
 
 class Value(NamedTuple):
@@ -75,9 +79,8 @@ class _Parser:
 
     def __init__(self, tokens: Sequence[Token], dialect: Dialect) -> None:
         self.tokens = tokens
-        self.texts = [NAMED_OPERATORS.get(t.text, t.text) if dialect.cpp else t.text for t in tokens] + [
-            ""
-        ] * 3
+        self.texts = [NAMED_OPERATORS.get(t.text, t.text) if dialect.cpp else t.text for t in tokens]
+        self.texts += "", "", ""  # Room to look ahead for `defined ( NAME )`.
         self.dialect = dialect
         self.postfix: list[Node] = []
         self.operands: list[Node] = []
@@ -115,7 +118,7 @@ class _Parser:
         elif text in ("true", "false") and self.dialect.boolean_literals:
             node.op, node.value = "number", Value(int(text == "true"))
         elif text.lstrip(".")[:1].isdigit() or _CHARACTER.fullmatch(text):
-            node.op, node.value = "number", literal_value(node.token)
+            node.op, node.value = "number", literal_value(node.token, self.dialect)
         elif not is_name(text):
             raise self._unexpected(index, "a value")
         elif self.texts[index + 1] == "(":
@@ -179,35 +182,25 @@ class _Parser:
         return Fault(f"expected {expected} in the condition, not '{token.text}'", token)
 
 
-def literal_value(token: Token) -> Value:
+def literal_value(token: Token, dialect: Dialect = _NEWEST) -> Value:
     if character := _CHARACTER.fullmatch(token.text):
-        return _character_value(character[1], character[2])
-    match = _INTEGER.fullmatch(token.text.replace("'", ""))
-    if not match:
+        return _character_value(token, character[1], character[2], dialect)
+    match = _INTEGER.fullmatch(_SEPARATOR.sub("", token.text))
+    suffix = (match[2] or "").lower() if match else ""
+    if not match or ("z" in suffix and not dialect.cpp):
         raise Fault(f"{token.text} is not an integer, and a condition takes only integers", token)
     digits = match[1].lower()
     base = {"0x": 16, "0b": 2}.get(digits[:2], 8 if digits[0] == "0" else 10)
-    number = int(digits[-80:], base) % 2**64
-    return Value(number, number >= 2**63 or "u" in (match[2] or "").lower())
+    number = int(digits[-80:], base) % 2**64  # Earlier digits add only multiples of 2**64.
+    return Value(number, number >= 2**63 or "u" in suffix)
 
 
-def _character_value(prefix: str | None, inside: str) -> Value:
-    units: list[int] = []
-    for octal, hexadecimal, short, long, escaped, plain in _ESCAPE.findall(inside):
-        if octal or hexadecimal:
-            units.append(int(octal, 8) if octal else int(hexadecimal, 16))
-            continue
-        text = (
-            chr(int(short or long, 16) % 0x110000) if short or long else _SIMPLE_ESCAPES.get(escaped, escaped)
-        )
-        text = text or plain
-        units += (
-            [ord(text)]
-            if prefix or 0xD800 <= ord(text) < 0xDC80 or 0xDCFF < ord(text) < 0xE000
-            else encode(text)
-        )
+def _character_value(token: Token, prefix: str | None, inside: str, dialect: Dialect) -> Value:
+    units = code_units(token, inside, prefix not in (None, "u8"), dialect)
+    if prefix in _LARGEST_CHARACTER and (len(units) > 1 or units[0] > _LARGEST_CHARACTER[prefix]):
+        raise Fault(f"{token.text} does not fit in one character of its type", token)
     if prefix in ("u", "U"):
-        return Value(units[-1] % 2**32, unsigned=True)
+        return Value(units[0], unsigned=True)
     if prefix == "L":
         return Value(_signed(units[-1], 32))
     number = int.from_bytes(bytes(unit & 0xFF for unit in units[-4:]), "big")
@@ -230,7 +223,7 @@ def evaluate(postfix: Sequence[Node], is_defined: Callable[[str], bool]) -> int:
         if node.operands:
             count = len(node.operands)
             values[-count:] = [apply(node, values[-count:])]
-        elif node.op == "call" and not node.token.text.startswith("__has_"):
+        elif node.op == "call" and node.token.text not in CLANG_TESTS:
             raise UndefinedCall(
                 f"{node.token.text} is called here but is not a function-like macro", node.token
             )

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 
+from archpp.engine import limits
 from archpp.engine.dialect import Dialect
 
 NOWHERE = -1
@@ -46,22 +47,31 @@ class Masked:
     faults: list[Fault] = field(default_factory=list)
 
 
+_MANY = f"{{0,{limits.TOKEN_ESCAPES}}}"
+"""`*` for a group. The matcher keeps memory for each round of one, so rounds must be bounded."""
 _UCN = r"\\u[0-9a-fA-F]{4}|\\U[0-9a-fA-F]{8}"
-_NAME = rf"(?:[^\W\d]|\$|{_UCN})[\w$]*(?:(?:{_UCN})[\w$]*)*"
-_NUMBER = r"\.?\d(?:[eEpP][+-]|'?\w|[.$])*"
+_NAME = rf"(?:[^\W\d]|\$|{_UCN})[\w$]*(?:(?:{_UCN})[\w$]*){_MANY}"
+_NUMBER = rf"\.?\d[\w.$]*(?:(?:(?<=[eEpP])[+-]|'\w)[\w.$]*){_MANY}"
+_SUFFIX = r"_(?!_)\w*|sv?\b"
+"""What may follow a literal as its suffix. Any other name is a macro, as in `"%"PRIu64`."""
+_BLANK = r"[^\S\x1c-\x1f]"
+"""Python counts four control characters as white space that C does not."""
 _PUNCTUATOR = r"%:%:|\.\.\.|<<=?|>>=?|\+\+|--|&&|\|\||\#\#|<%|%>|:>|%:|[-+*/%&|^!=<>]="
 _COMMENT_OR_LITERAL = re.compile(
-    r"""//[^\n]*|/\*|"[^"\\\n]*(?:\\.[^"\\\n]*)*("?)|'[^'\\\n]*(?:\\.[^'\\\n]*)*('?)"""
+    rf"""//[^\n]*|/\*|"[^"\\\n]*(?:\\.[^"\\\n]*){_MANY}("?)|'[^'\\\n]*(?:\\.[^'\\\n]*){_MANY}('?)"""
 )
 _RAW_PREFIX = re.compile(r"(?<![\w$])(?:u8|[uUL])?R\Z")
 _RAW_OPENING = re.compile(r'"([^\s()\\]{0,16})\(')
 _NUMBER_BEFORE = re.compile(r"(?<![\w$])\d[\w.']*\Z")
-_NUMBER_REST = re.compile(r"(?:'\w+)+")
+_NUMBER_REST = re.compile(rf"'\w+(?:'\w+){_MANY}")
+_IN_HEADER_NAME = re.compile(r"(?:#[ \t]*(?:include|import)\w*|__has_include\w*[ \t]*\()[ \t]*<[^>\n]*\Z")
+_ESCAPE = re.compile(r"\\.")
 _QUOTE = re.compile(r"""["']""")
 
 WORD = re.compile(rf"[A-Za-z_][\w$]*(?!\\[uU]|[\w$])|{_NUMBER}|{_NAME}")
 """Names and numbers in code. Matching numbers keeps `1e5` from yielding the name `e5`."""
 is_name = re.compile(_NAME).fullmatch
+is_suffix = re.compile(_SUFFIX).fullmatch
 
 
 def mask(text: str, dialect: Dialect) -> Masked:
@@ -78,6 +88,9 @@ def mask(text: str, dialect: Dialect) -> Masked:
                 if end == 1:
                     end = len(text)
                     faults.append(Fault("unterminated comment", Token("/*", offset=start)))
+            elif text[start - 1] not in " \n" and _IN_HEADER_NAME.search(text, max(start - 200, 0), start):
+                position = start + 1
+                continue
             filler = " " * (end - start)
         elif opener == "'" and dialect.digit_separators and (digits := _separated_digits(text, start)):
             position = digits.end()
@@ -85,14 +98,31 @@ def mask(text: str, dialect: Dialect) -> Masked:
         elif opener == '"' and text[start - 1] == "R" and dialect.raw_strings and _is_raw(text, start):
             end = _raw_string_end(text, start, end, faults)
             filler = '"' + "\0" * (end - start - 2) + '"'[: end - start - 1]
+        elif match[1] or match[2]:
+            filler = opener + "\0" * (end - start - 2) + opener
+        elif _ESCAPE.match(text, end):
+            raise limits.LimitExceeded(f"a literal is past the limit of {limits.TOKEN_ESCAPES:,} escapes")
         else:
             # A quote that is never closed takes the rest of its line, as in `#error don't`.
-            filler = (opener + "\0" * (end - start))[: end - start - 1] + (match[1] or match[2] or "\0")
-            filler = filler if end - start > 1 else opener
+            filler = opener + "\0" * (end - start - 1)
         pieces += text[copied:start], filler
         copied = position = end
     pieces.append(text[copied:])
-    return Masked("".join(pieces), faults)
+    code = "".join(pieces)
+    return Masked(code, [*faults, *_invalid_universal_characters(code)] if "\\" in code else faults)
+
+
+def is_universal_character(code_point: int, basic: bool = False) -> bool:
+    """Whether `\\u` may name it. `basic` allows what has a plain spelling, as C++ does inside literals."""
+    if code_point < 0xA0:
+        return basic or chr(code_point) in "$@`"
+    return code_point < 0xD800 or 0xDFFF < code_point <= 0x10FFFF
+
+
+def _invalid_universal_characters(code: str) -> Iterator[Fault]:
+    for match in re.finditer(_UCN, code):
+        if not is_universal_character(int(match[0][2:], 16)):
+            yield Fault(f"{match[0]} is not valid in a name", Token(match[0], offset=match.start()))
 
 
 def _separated_digits(text: str, quote: int) -> re.Match[str] | None:
@@ -120,16 +150,15 @@ def _raw_string_end(text: str, quote: int, plain_end: int, faults: list[Fault]) 
 
 @cache
 def _token_pattern(dialect: Dialect) -> re.Pattern[str]:
-    modern = dialect.version >= 201103
-    prefix = "(?:u8|[uUL])?" if modern else "L?"
-    # `"%"PRIu64` holds a macro; only a name with one leading underscore is a literal's suffix.
-    suffix = r"(?:_(?!_)\w*)?" if dialect.cpp and modern else ""
-    literal = rf"""{prefix}(?:{"R?" * dialect.raw_strings}"\0*"|'\0*'){suffix}|["']\0*"""
-    number = _NUMBER if dialect.digit_separators else _NUMBER.replace("'?", "")
-    own = "<:|->"
-    if dialect.cpp:
-        own = r"::|\.\*|->\*?|<:(?!:[^:>])" + ("|<=>" if dialect.version >= 202002 else "")
-    return re.compile(rf"(\s*)([(),;]|{literal}|{_NAME}|{number}|{own}|{_PUNCTUATOR}|\S)")
+    string = "(?:u8|[uUL])?" if dialect.version >= 201103 or dialect.raw_strings else "L?"
+    character = string if dialect.utf8_characters else string.replace("u8|", "")
+    suffix = f"(?:{_SUFFIX})?" * dialect.literal_suffixes
+    literal = rf"""(?:{string}{"R?" * dialect.raw_strings}"\0*"|{character}'\0*'){suffix}|["']\0*"""
+    number = _NUMBER if dialect.digit_separators else _NUMBER.replace(r"|'\w", "")
+    own = r"\.\*|->\*?|<:(?!:[^:>])" if dialect.cpp else "<:|->"
+    own += "|::" * dialect.scope_operator + "|<=>" * (dialect.cpp and dialect.version >= 202002)
+    other = r"[\S\x1c-\x1f]"
+    return re.compile(rf"({_BLANK}*)([(),;]|{literal}|{_NAME}|{number}|{own}|{_PUNCTUATOR}|{other})")
 
 
 def tokenize(text: str, code: str, dialect: Dialect, start: int, end: int) -> Iterator[Token]:
@@ -145,6 +174,14 @@ def lex(text: str, dialect: Dialect) -> list[Token]:
     return list(tokenize(text, mask(text, dialect).code, dialect, 0, len(text)))
 
 
+def lex_strictly(text: str, dialect: Dialect) -> list[Token]:
+    """The same, but an open comment or the like is a `Fault`."""
+    masked = mask(text, dialect)
+    if masked.faults:
+        raise Fault(str(masked.faults[0]))
+    return list(tokenize(text, masked.code, dialect, 0, len(text)))
+
+
 def is_string(text: str) -> bool:
     return len(text) > 1 and text[-1] == '"' and text.lstrip("u8ULR")[0] == '"'
 
@@ -157,7 +194,9 @@ def as_written(tokens: Iterable[Token]) -> str:
 def stringize(tokens: Iterable[Token]) -> str:
     """The result of the `#` operator."""
     escaped = (Token(quote(t.text)[1:-1], t.space) if _QUOTE.search(t.text) else t for t in tokens)
-    return f'"{as_written(escaped)}"'
+    text = as_written(escaped)
+    stray = (len(text) - len(text.rstrip("\\"))) % 2  # It would escape the closing quote.
+    return f'"{text[: len(text) - stray]}"'
 
 
 def quote(text: str) -> str:
@@ -172,37 +211,46 @@ def unquote(literal: str) -> str:
     return re.sub(r'\\(["\\])', r"\1", rest[:-1])
 
 
-def spell(tokens: Iterable[Token]) -> str:
+def spell(tokens: Iterable[Token], dialect: Dialect | None = None) -> str:
     """Text that reads back as the same tokens: a blank also goes where two would fuse."""
     pieces = []
     previous = ""
     for token in tokens:
-        if previous and (token.space or would_fuse(previous, token.text)):
+        if previous and (token.space or would_fuse(previous, token.text, dialect)):
             pieces.append(" ")
         pieces.append(previous := token.text)
     return "".join(pieces)
 
 
-_FUSING_PAIR = re.compile(r"\+\+|--|->|&&|\|\||##|<[<:%]|>[>*]|%[>:]|:[>:%]|=>|/[/*]|[-+*/%&|^!=<>]=")
+_FUSING_PAIR = re.compile(r"\+\+|--|->|&&|\|\||##|<[<:%]|>>|%[>:]|:[>:%]|\.\.|/[/*]|[-+*/%&|^!=<>]=")
 
 
-def would_fuse(left: str, right: str) -> bool:
-    """Errs towards yes, and in any dialect."""
+def would_fuse(left: str, right: str, dialect: Dialect | None = None) -> bool:
+    """Whether a token and the text after it need a blank. Errs towards yes; no dialect means any."""
     last, first = left[-1], right[0]
-    if last.isalnum() or last in "_$":
-        if first.isalnum() or first in "_$\"'\\":
-            return True
-        return (first == "." or (first in "+-" and last in "eEpP")) and left.lstrip(".")[0].isdigit()
-    if last == ".":
-        return first.isdigit() or first in ".*" or (left[0] != "." and (first.isalpha() or first in "_'"))
-    if last in "\"'\\":
-        return first.isalpha() or first == "_"
-    return _FUSING_PAIR.fullmatch(last + first) is not None
+    if first in "(),;" or last in "(),;":
+        return False
+    continues_name = first.isalnum() or first in "_$\\" or not first.isascii()
+    if left.removeprefix(".")[:1].isdigit():
+        return continues_name or first in ".'" or (first in "+-" and last in "eEpP")
+    if last.isalnum() or last in "_$\\" or not last.isascii():
+        return continues_name or first in "\"'"
+    cpp = dialect is None or dialect.cpp
+    if last in "\"'":
+        return cpp and continues_name
+    if first == "*" and left.endswith((".", "->")):
+        return cpp
+    if first == ">" and left.endswith("<="):
+        return cpp and (dialect is None or dialect.version >= 202002)
+    return (last == "." and first.isdigit()) or _FUSING_PAIR.fullmatch(last + first) is not None
 
 
 @lru_cache(maxsize=4096)
 def is_one_token(text: str, dialect: Dialect) -> bool:
     """Whether pasting may form this text."""
-    return [token.text for token in lex(text, dialect)] == [text] or bool(
-        dialect.cpp and re.fullmatch(r"""\w*(".*"|'.+')[A-Za-z_]\w*""", text)
-    )
+    try:
+        texts = [token.text for token in lex_strictly(text, dialect)]
+    except Fault:
+        return False
+    suffixed = dialect.literal_suffixes and len(texts) == 2 and texts[0][-1] in "\"'" and is_name(texts[1])
+    return texts == [text] or bool(suffixed)

@@ -2,13 +2,20 @@
 
 from dataclasses import dataclass
 
-FILE_BYTES = 32 * 2**20
+FILE_BYTES = 16 * 2**20
+DIRECTIVES = 500_000
+DIRECTIVE_CHARACTERS = 2**20
+TOKEN_ESCAPES = 1_000_000
 INCLUDE_DEPTH = 200
 INCLUDES = 100_000
 CONDITIONAL_DEPTH = 4096
 EXPANSION_TOKENS = 4_000_000
 UNIT_TOKENS = 16_000_000
+DIAGNOSTICS = 10_000
 CONDITION_UNKNOWNS = 100
+
+CHARACTERS_PER_TOKEN = 8
+"""Sheer length is charged as tokens too, since one token may be a string of any size."""
 
 
 class LimitExceeded(Exception):  # noqa: N818 - named after its rule
@@ -17,6 +24,11 @@ class LimitExceeded(Exception):  # noqa: N818 - named after its rule
 
 class Aborted(Exception):  # noqa: N818 - control flow, not an error
     """Unwinds a walk once a `LimitExceeded` has been recorded at its place."""
+
+
+def check_expansion(tokens: int) -> None:
+    if tokens > EXPANSION_TOKENS:
+        raise LimitExceeded(f"one expansion passes the limit of {EXPANSION_TOKENS:,} tokens")
 
 
 @dataclass(slots=True)

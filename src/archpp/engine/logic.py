@@ -5,7 +5,7 @@ condition does becomes an opaque atom that may be true or false. That only adds 
 formula with no solution proves that no value of any macro satisfies the condition.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -138,24 +138,30 @@ def impossible(goal: Formula, given: Iterable[Formula] = ()) -> bool:
 
 @lru_cache(maxsize=4096)
 def _satisfiable(formula: Formula) -> bool:
-    """Try, for one variable after another, a value from each range that its comparisons tell apart."""
-    open_cases = [formula]
+    """A depth-first search over the variables' values. If it takes too long, the answer is yes."""
+    open_cases = [iter([formula])]
     seen: set[Formula] = set()
     steps = 0
     while open_cases:
-        case = open_cases.pop()
+        case = next(open_cases[-1], None)
+        steps += len(atoms(formula))
         if case is True or steps > _MOST_STEPS:
             return True
-        if case is False or case in seen:
-            continue
-        seen.add(case)
-        variable = atoms(case)[0].variable
-        numbers = {atom.number for atom in atoms(case) if atom.variable == variable}
-        values = sorted({number + offset for number in numbers for offset in (-1, 0, 1)})
-        steps += len(values) * len(atoms(case))
-        if steps <= _MOST_STEPS:
-            open_cases += [assign(case, variable, value) for value in (None, *values)]
-    return steps > _MOST_STEPS
+        if case is None:
+            open_cases.pop()
+        elif case is not False and case not in seen:
+            seen.add(case)
+            open_cases.append(_cases(case))
+    return False
+
+
+def _cases(formula: Formula) -> Iterator[Formula]:
+    """Give its first variable a value from each range that the comparisons tell apart, and then none."""
+    variable = atoms(formula)[0].variable
+    numbers = dict.fromkeys(atom.number for atom in atoms(formula) if atom.variable == variable)
+    for number in numbers:
+        yield from (assign(formula, variable, number + offset) for offset in (0, 1, -1))
+    yield assign(formula, variable, None)
 
 
 def assign(formula: Formula, variable: Hashable, value: int | None) -> Formula:

@@ -66,13 +66,11 @@ class Macro:
 
     @cached_property
     def expanded_parameters(self) -> tuple[int, ...]:
-        """Those whose arguments must be expanded before substitution, in order of first use."""
+        """Those whose arguments are expanded before substitution, in gcc's order: `__COUNTER__` shows it."""
         if self.place is None:
             return tuple(range(len(self.parameters or ())))
-        used = []
-        for part in self.parts:
-            used += [part.parameter] if part.use in (Use.EXPANDED, Use.OPTIONAL) else []
-            used += [inner.parameter for inner in part.inner if inner.use is Use.EXPANDED]
+        parts = [each for part in self.parts for each in (part, *part.inner)]
+        used = [part.parameter for use in (Use.EXPANDED, Use.OPTIONAL) for part in parts if part.use is use]
         return tuple(dict.fromkeys(used))
 
     def same_as(self, other: "Macro") -> bool:

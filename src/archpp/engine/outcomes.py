@@ -18,6 +18,7 @@ _KEPT_PER_HEADER = 24
 _FEWEST_STEPS = 24
 _NAMES_PER_STEP = 16
 """Replaying this many names costs about as much as walking one directive."""
+_NAMES_PER_TOKEN = 4
 
 
 @dataclass(slots=True)
@@ -65,7 +66,8 @@ class Outcomes:
                 context.table.log += outcome.touched
                 context.table.bindings.update(outcome.changes)
                 context.budget.includes += outcome.files
-                unit.diagnostics += outcome.diagnostics
+                context.budget.tokens += len(outcome.names) // _NAMES_PER_TOKEN
+                context.report(*outcome.diagnostics)
                 unit.includes += outcome.includes
                 return 0
         for outcome in outcomes:
@@ -123,7 +125,8 @@ def _replay_for(outcome: _Outcome, mask: int, context: Context, unit: Unit) -> N
         bindings[name] = binding
     context.steps += len(outcome.changes)
     context.budget.includes += outcome.files
-    unit.diagnostics += [
-        replace(fact, mask=fact.mask & mask) for fact in outcome.diagnostics if fact.mask & mask
-    ]
+    context.budget.tokens += len(outcome.names)
+    context.report(
+        *[replace(fact, mask=fact.mask & mask) for fact in outcome.diagnostics if fact.mask & mask]
+    )
     unit.includes += [replace(fact, mask=fact.mask & mask) for fact in outcome.includes if fact.mask & mask]

@@ -1,14 +1,28 @@
 """The pragmas that a preprocessor acts on itself. All others are passed on to the compiler."""
 
 import re
+from collections.abc import Iterator
+from dataclasses import dataclass
 
-from archpp.engine.facts import Kind
-from archpp.engine.lexer import Fault, is_name, is_string, lex, unquote
+from archpp.engine.facts import Diagnostic, Kind
+from archpp.engine.includes import header_spelling
+from archpp.engine.lexer import WORD, Fault, Token, is_name, is_string, lex, unquote
 from archpp.engine.macro import Macro
-from archpp.engine.site import Frame
-from archpp.engine.table import MacroTable, partition
+from archpp.engine.site import Site
+from archpp.engine.source import Place, Source
+from archpp.engine.table import Binding
 
-_OWN = re.compile(r"(once|push_macro|pop_macro|(?:GCC|clang)\s+(?:error|warning|poison|system_header))\b(.*)")
+POISONED = "#poisoned"
+"""The name under which the table holds the set of names that `#pragma GCC poison` has banned."""
+_OWN = re.compile(r"(once|push_macro|pop_macro|GCC (?:error|warning|poison|dependency|system_header))\b(.*)")
+
+
+@dataclass(eq=False, slots=True)
+class _Pushed:
+    """The top of a stack of saved definitions."""
+
+    macro: Macro | None
+    below: "_Pushed | None"
 
 
 def once_flag(real_path: str) -> str:
@@ -21,48 +35,68 @@ def is_own(line: str) -> bool:
     return line.startswith("#pragma ") and _OWN.match(line, len("#pragma ")) is not None
 
 
-def execute(pragma: str, table: MacroTable, frame: Frame, mask: int) -> tuple[Kind, str] | None:
-    """Act on the text after `#pragma`. Returns the diagnostic that it asks for, if any."""
+def execute(pragma: str, site: Site) -> tuple[Kind, str] | None:
+    """Act on the text after `#pragma`. Returns the diagnostic that it asks for or deserves, if any."""
     own = _OWN.match(pragma)
     if not own:
         return None
-    name = own[1].split()[-1]
-    operands = [token.text for token in lex(own[2], frame.source.dialect)]
-    if name == "once":
-        table.write(once_flag(frame.source.real_path), mask, True)
-    elif name in ("error", "warning"):
-        strings = [unquote(text) for text in operands if is_string(text)]
-        if not strings:
-            raise Fault(f"#pragma GCC {name} needs a string")
-        return Kind.ERROR if name == "error" else Kind.WARNING, "".join(strings)
-    elif name == "poison":
-        if not all(map(is_name, operands)):
-            raise Fault("#pragma GCC poison takes only names")
-        for poisoned in operands:
-            table.write(poisoned, mask, Macro(poisoned))
-    elif name != "system_header":
-        if len(operands) < 3 or (operands[0], operands[2]) != ("(", ")") or not is_string(operands[1]):
-            raise Fault(f'#pragma {name} is written {name}("NAME")')
-        (_push if name == "push_macro" else _pop)(table, unquote(operands[1]), mask)
+    name, operands = own[1], lex(own[2], site.source.dialect)
+    try:
+        match name:
+            case "once":
+                site.write(once_flag(site.source.real_path), True)
+            case "push_macro" | "pop_macro":
+                _push_or_pop(name, operands, site)
+            case "GCC error" | "GCC warning":
+                return Kind.ERROR if name == "GCC error" else Kind.WARNING, _message(name, operands)
+            case "GCC poison":
+                _poison(operands, site)
+            case "GCC dependency":
+                if not site.context.finder.find(spelling := header_spelling(operands), site.frame.header):
+                    raise Fault(f"the dependency {spelling} is not found")
+    except Fault as fault:
+        return Kind.SYNTAX, str(fault)
     return None
 
 
-def _push(table: MacroTable, name: str, mask: int) -> None:
-    for targets, below in partition(table.read(f"#pushed {name}"), mask):
-        for agreeing, macro in partition(table.read(name), targets):
-            table.write(f"#pushed {name}", agreeing, _Pushed(macro, below))
+def _message(pragma: str, operands: list[Token]) -> str:
+    strings = [unquote(token.text) for token in operands if is_string(token.text)]
+    if not strings:
+        raise Fault(f"#pragma {pragma} needs a string")
+    return "".join(strings)
 
 
-def _pop(table: MacroTable, name: str, mask: int) -> None:
-    for targets, top in partition(table.read(f"#pushed {name}"), mask):
-        if top:
-            table.write(name, targets, top.macro)
-            table.write(f"#pushed {name}", targets, top.below)
+def _push_or_pop(pragma: str, operands: list[Token], site: Site) -> None:
+    texts = [token.text for token in operands]
+    if len(texts) < 3 or (texts[0], texts[2]) != ("(", ")") or not is_string(texts[1]):
+        raise Fault(f'#pragma {pragma} is written {pragma}("NAME")')
+    if not is_name(name := unquote(texts[1])):
+        return
+    top = site.read(f"#pushed {name}")
+    if pragma == "push_macro":
+        site.write(f"#pushed {name}", _Pushed(site.read(name), top))
+    elif top:
+        site.write(name, top.macro)
+        site.write(f"#pushed {name}", top.below)
 
 
-class _Pushed:
-    """The top of a stack of saved definitions."""
+def _poison(operands: list[Token], site: Site) -> None:
+    names = frozenset(token.text for token in operands)
+    if not all(map(is_name, names)):
+        raise Fault("#pragma GCC poison takes only names")
+    for name in names:
+        site.write(name, None)
+    site.write(POISONED, banned := names.union(site.read(POISONED) or ()))
+    site.budget.spend(len(banned))
 
-    def __init__(self, macro: Macro | None, below: "_Pushed | None") -> None:
-        self.macro = macro
-        self.below = below
+
+def poisoned_uses(poisoned: Binding, source: Source, start: int, end: int, mask: int) -> Iterator[Diagnostic]:
+    """The banned names written in a stretch of code. Those that a macro brings are allowed."""
+    for word in WORD.finditer(source.code, start, end):
+        yield from poisoned_use(poisoned, word[0], Place(source, *word.span()), mask)
+
+
+def poisoned_use(poisoned: Binding, name: str, place: Place, mask: int) -> Iterator[Diagnostic]:
+    for targets, names in poisoned:
+        if targets & mask and name in names:
+            yield Diagnostic(Kind.SYNTAX, place, f"{name} is banned by #pragma GCC poison", targets & mask)

@@ -3,14 +3,16 @@
 import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
+from string import digits
 from typing import NamedTuple
 
 from archpp.engine.facts import Span, Unit
 from archpp.engine.lexer import Token, as_written, quote, spell, would_fuse
 from archpp.engine.table import partition
 
-_LINE = re.compile(r"\S(?:.*\S)?")
+_LINE = re.compile(r"[\S\x1c-\x1f](?:.*[\S\x1c-\x1f])?")
 _MOST_BLANK_LINES = 8
+_NEVER_FUSES = ";"
 
 
 class Line(NamedTuple):
@@ -40,41 +42,52 @@ def output_lines(spans: Iterable[Span], target: int) -> Iterator[Line]:
         if span.directive is not None:
             yield Line(span, span.start, span.directive)
             continue
-        start, line = span.start, ""
-        for offset, text, starts_line in _pieces(span, target):
-            if starts_line and line:
-                yield Line(span, start, line)
-                line = ""
-            if not line:
-                start, line = offset, _indentation(span, offset) + text.lstrip(" ") if text.strip() else ""
-            elif text:
-                line += " " + text if text[0] != " " and _may_fuse(line, text) else text
+        dialect = span.source.dialect
+        start, last = span.start, ""
+        line: list[str] = []
+        for piece in _pieces(span, target):
+            if piece.starts_line and line:
+                yield Line(span, start, "".join(line))
+                line = []
+            if line and piece.text:
+                line += " " * (piece.text[0] != " " and would_fuse(last, piece.text, dialect)), piece.text
+            elif piece.text.strip(" "):
+                start, line = piece.offset, [_indentation(span, piece.offset), piece.text.lstrip(" ")]
+            last = piece.last or last
         if line:
-            yield Line(span, start, line)
+            yield Line(span, start, "".join(line))
 
 
-def _pieces(span: Span, target: int) -> Iterator[tuple[int, str, bool]]:
-    """Text in order, as (offset, text, whether it must start a line)."""
-    code, position = span.source.code, span.start
+class _Piece(NamedTuple):
+    offset: int
+    text: str
+    starts_line: bool
+    last: str = ""
+    """Enough of its end to tell what would fuse with it."""
+
+
+def _pieces(span: Span, target: int) -> Iterator[_Piece]:
+    source, position = span.source, span.start
     for expansion in span.expansions:
         if expansion.mask & target:
-            yield from _unexpanded(span, position, expansion.start)
-            before = code[position : expansion.start]
-            gap = before[len(before.rstrip()) :]
-            yield expansion.start, " " * bool(gap), "\n" in gap
-            for is_pragma, tokens in groupby(
-                expansion.tokens, lambda token: token.text.startswith("#pragma")
-            ):
+            start = expansion.start
+            yield from _unexpanded(span, position, start)
+            before = source.code[position:start]
+            if gap := before[len(before.rstrip()) :]:
+                yield _Piece(start, " ", "\n" in gap, _NEVER_FUSES)
+            for is_pragma, group in groupby(expansion.tokens, lambda token: token.text.startswith("#pragma")):
+                tokens = list(group)
                 if is_pragma:
-                    yield from ((expansion.start, token.text, True) for token in tokens)
-                    yield expansion.start, "", True
+                    yield from (_Piece(start, token.text, True) for token in tokens)
+                    yield _Piece(start, "", True)
                 else:
-                    yield expansion.start, spell(tokens), False
+                    yield _Piece(start, spell(tokens, source.dialect), False, tokens[-1].text)
             position = expansion.end
     yield from _unexpanded(span, position, span.end)
 
 
-def _unexpanded(span: Span, position: int, end: int) -> Iterator[tuple[int, str, bool]]:
+def _unexpanded(span: Span, position: int, end: int) -> Iterator[_Piece]:
+    """If a macro's name follows such text directly, the text ends in a punctuator or a quote."""
     source = span.source
     for match in _LINE.finditer(source.code, position, end):
         start, stop = match.span()
@@ -82,13 +95,8 @@ def _unexpanded(span: Span, position: int, end: int) -> Iterator[tuple[int, str,
         if text != match[0]:
             text = as_written(source.tokens(start, stop))
         gap = source.code[position:start]
-        yield start, " " + text if gap else text, "\n" in gap
+        yield _Piece(start, " " + text if gap else text, "\n" in gap, text[-2:].lstrip(digits))
         position = stop
-
-
-def _may_fuse(line: str, text: str) -> bool:
-    last = re.search(r"\.?\d[\w.']*\Z|[\w$]+\Z|.\Z", line[-80:], re.DOTALL)
-    return last is not None and would_fuse(last[0], text)
 
 
 def _indentation(span: Span, offset: int) -> str:

@@ -10,6 +10,7 @@ from typing import Any
 
 from archpp.engine import limits
 from archpp.engine.lexer import Fault, Token
+from archpp.engine.limits import LimitExceeded
 
 OPENERS = frozenset({"if", "ifdef", "ifndef"})
 ALTERNATIVES = frozenset({"elif", "elifdef", "elifndef", "else"})
@@ -61,8 +62,14 @@ def scan(code: str) -> Scan:
         if start and code[start - 1] != "\n" and code[code.rfind("\n", 0, start) + 1 : start].strip():
             if match[1] in KINDS and code[start - 1] != "#":
                 result.misplaced.append(Token(code[start : match.end(1)], offset=start))
+        elif end - start > limits.DIRECTIVE_CHARACTERS:
+            raise LimitExceeded(
+                f"a directive is past the limit of {limits.DIRECTIVE_CHARACTERS:,} characters"
+            )
         else:
             directives.append(Directive(match[1], start, match.end(1), end, len(directives)))
+        if len(directives) + len(result.misplaced) > limits.DIRECTIVES:
+            raise LimitExceeded(f"the file is past the limit of {limits.DIRECTIVES:,} directives")
     _link(directives, result.faults)
     return result
 
@@ -80,7 +87,7 @@ def _link(directives: list[Directive], faults: list[Fault]) -> None:
             branch = directive
             depth += 1
             if depth > limits.CONDITIONAL_DEPTH:
-                raise limits.LimitExceeded(f"#if nests past the limit of {limits.CONDITIONAL_DEPTH:,} levels")
+                raise LimitExceeded(f"#if nests past the limit of {limits.CONDITIONAL_DEPTH:,} levels")
         elif kind == "endif" or kind in ALTERNATIVES:
             if branch is None:
                 complain(directive, f"#{kind} without #if")

@@ -3,35 +3,24 @@
 import os
 import time
 from dataclasses import dataclass
+from typing import Any, NoReturn
 
-from archpp.engine.facts import Diagnostic
+from archpp.engine import features, limits
+from archpp.engine.facts import Diagnostic, Kind
 from archpp.engine.includes import Header, IncludeFinder, header_spelling
-from archpp.engine.lexer import NOWHERE, Fault, Token, is_string, quote, unquote
-from archpp.engine.limits import Budget
+from archpp.engine.lexer import Fault, Token, as_written, is_string, lex_strictly, quote, unquote
+from archpp.engine.limits import Aborted, Budget
 from archpp.engine.macro import Macro
-from archpp.engine.source import Source
+from archpp.engine.source import Place, Source
 from archpp.engine.table import Binding, Bindings, MacroTable, View
 
 COUNTER = "#counter"
 _CLOCK_FORMATS = {"__DATE__": "%b %e %Y", "__TIME__": "%H:%M:%S", "__TIMESTAMP__": "%a %b %e %H:%M:%S %Y"}
 _OBJECT_LIKE = ("__LINE__", "__FILE__", "__FILE_NAME__", "__BASE_FILE__", "__INCLUDE_LEVEL__", "__COUNTER__")
-_FEATURE_TESTS = ("__has_attribute", "__has_cpp_attribute", "__has_c_attribute", "__has_builtin")
-_STANDARD_ATTRIBUTES = {
-    "noreturn": 200809,
-    "deprecated": 201309,
-    "fallthrough": 201603,
-    "maybe_unused": 201603,
-    "likely": 201803,
-    "unlikely": 201803,
-    "no_unique_address": 201803,
-    "nodiscard": 201907,
-}
+INCLUDE_TESTS = ("__has_include", "__has_include_next")
 BUILT_IN = [
     *(Macro(name) for name in (*_OBJECT_LIKE, *_CLOCK_FORMATS)),
-    *(
-        Macro(name, ("operand",), variadic=True)
-        for name in ("_Pragma", "__has_include", "__has_include_next", *_FEATURE_TESTS)
-    ),
+    *(Macro(name, ("operand",), variadic=True) for name in ("_Pragma", *INCLUDE_TESTS, *features.TESTS)),
 ]
 
 
@@ -62,11 +51,25 @@ class Context:
     uncacheable: int = 0
     """Counts uses of what the table does not capture, such as the path by which a file was reached."""
 
+    def report(self, *diagnostics: Diagnostic) -> None:
+        self.diagnostics += diagnostics
+        if len(self.diagnostics) > limits.DIAGNOSTICS and diagnostics:
+            message = (
+                f"this file and its includes pass the limit of {limits.DIAGNOSTICS:,} errors and warnings"
+            )
+            last = self.diagnostics[limits.DIAGNOSTICS]
+            del self.diagnostics[limits.DIAGNOSTICS :]
+            self.abort(last.place, message, last.mask)
+
+    def abort(self, place: Place, cause: object, mask: int) -> NoReturn:
+        self.diagnostics.append(Diagnostic(Kind.LIMIT, place, str(cause), mask))
+        raise Aborted
+
 
 class Site:
     """A frame, seen from the lowest of some targets."""
 
-    __slots__ = ("_counter", "budget", "context", "frame", "positional", "source", "view")
+    __slots__ = ("budget", "context", "frame", "positional", "source", "view", "written")
 
     def __init__(self, context: Context, frame: Frame, mask: int, fallback: Bindings | None = None) -> None:
         self.context = context
@@ -76,12 +79,19 @@ class Site:
         self.view = View(context.table.bindings, mask, fallback)
         self.positional = False
         """Whether the same text could give another result elsewhere."""
-        self._counter = 0
+        self.written: dict[str, Any] = {}
+        """Changes to the table. They wait for `commit`, since until then `view.agreeing` may narrow."""
+
+    def read(self, name: str) -> Any:
+        return self.written[name] if name in self.written else self.view.choose(self.context.table.read(name))
+
+    def write(self, name: str, value: Any) -> None:
+        self.written[name] = self.view[name] = value
 
     def commit(self) -> int:
         """End the expansion, and return the targets that it holds for."""
-        if self._counter:
-            self.context.table.write(COUNTER, self.view.agreeing, self._counter)
+        for name, value in self.written.items():
+            self.context.table.write(name, self.view.agreeing, value)
         return self.view.agreeing
 
     def built_in(self, name: Token, point: int, written: list[Token], expanded: list[Token]) -> str:
@@ -91,29 +101,27 @@ class Site:
                 shift, _ = self.view.choose(self.frame.renumbering) or (0, None)
                 return str(self.source.line_of(point) + shift)
             case "__COUNTER__":
-                self._counter = (self._counter or self.view.choose(self.context.table.read(COUNTER)) or 0) + 1
-                return str(self._counter - 1)
+                count = self.read(COUNTER) or 0
+                self.write(COUNTER, count + 1)
+                return str(count)
             case "_Pragma":
                 if len(expanded) != 1 or not is_string(expanded[0].text):
                     raise Fault("_Pragma takes one string literal")
-                return unquote(expanded[0].text).strip()
-            case "__has_include" | "__has_include_next":
-                spelling = header_spelling(written if written and written[0].text == "<" else expanded)
-                next_only = name.text.endswith("next") and self.frame.depth > 0
+                return as_written(lex_strictly(unquote(expanded[0].text), self.source.dialect))
+            case test if test in INCLUDE_TESTS:
+                operand = written if written and written[0].text == "<" else expanded
+                spelling = header_spelling(operand)
+                if spelling.replace(" ", "") != as_written(operand).replace(" ", ""):
+                    raise Fault(f"{test} takes one file name")
+                next_only = test.endswith("next") and self.frame.depth > 0
                 return "1" if self.context.finder.find(spelling, self.frame.header, next_only) else "0"
-            case test if test in _FEATURE_TESTS:
-                if not expanded:
-                    raise Fault(f"{test} needs a name")
-                standard = test == "__has_cpp_attribute" and len(expanded) == 1
-                return str(_STANDARD_ATTRIBUTES.get(expanded[0].text.strip("_"), 0) * standard)
+            case test if test in features.TESTS:
+                return str(features.answer(test, expanded))
             case clock if clock in _CLOCK_FORMATS:
                 return quote(time.strftime(_CLOCK_FORMATS[clock]))
-            case located if located in _OBJECT_LIKE:
+            case located:
                 self.context.uncacheable += 1
                 return self._location(located)
-        if name.offset != NOWHERE:
-            raise Fault(f"{name.text} is banned by #pragma GCC poison")
-        return name.text
 
     def _location(self, name: str) -> str:
         frame = self.frame

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
-from typing import TypeVar
+from typing import BinaryIO, TypeVar
 
 from archpp.engine import limits
 from archpp.engine.dialect import Dialect
@@ -95,7 +95,7 @@ class Source:
         return self.original_offset(offset) - self._line_starts[self.line_of(offset) - 1] + 1
 
     def line_text(self, line: int) -> str:
-        return self.original[self._line_starts[line - 1] : self._line_starts[line] - 1]
+        return self._lines[line - 1]
 
     @property
     def line_count(self) -> int:
@@ -119,6 +119,11 @@ class Source:
 
     def line_code(self, directive: Directive) -> str:
         return self.code[directive.start : directive.end].rstrip()
+
+    @cached_property
+    def _lines(self) -> list[str]:
+        """Kept, so that the many findings on one very long line share its text."""
+        return self.original.split("\n")
 
     @cached_property
     def _line_starts(self) -> list[int]:
@@ -188,10 +193,16 @@ def read_source(path: str) -> str:
     status = os.stat(path)
     if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode) or path == os.devnull):
         raise limits.LimitExceeded("it is a device or a pipe; input is limited to regular files")
-    if status.st_size > limits.FILE_BYTES:
+    with open(path, "rb") as file:
+        return read_stream(file)
+
+
+def read_stream(stream: BinaryIO) -> str:
+    """Its text with `\\n` line ends and no byte order mark. Raises `LimitExceeded` for what is no source."""
+    data = stream.read(limits.FILE_BYTES + 1)
+    if len(data) > limits.FILE_BYTES:
         raise limits.LimitExceeded(f"the file is past the size limit of {limits.FILE_BYTES >> 20} MiB")
-    with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
-        text = file.read(limits.FILE_BYTES)
-    if "\0" in text:
+    if b"\0" in data:
         raise limits.LimitExceeded("the file has NUL bytes, so it is binary or UTF-16; save it as UTF-8")
-    return text
+    text = data.decode("utf-8-sig", "surrogateescape")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

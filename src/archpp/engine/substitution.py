@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from archpp.engine import limits
 from archpp.engine.dialect import Dialect
 from archpp.engine.lexer import Token, is_one_token, stringize
 from archpp.engine.macro import Macro, Part, Use
@@ -19,6 +20,8 @@ class Substitution:
     expanded: dict[int, list[Token]]
     dialect: Dialect
     listener: Listener
+    trailing_space: bool = False
+    """Whether the result ends in an empty argument with white space before it, which `#` may yet see."""
     _has_placemarkers: bool = False
 
     def result(self) -> list[Token]:
@@ -30,7 +33,7 @@ class Substitution:
         result: list[Token] = []
         operands: list[Token] = []
         space = False
-        for part in parts:
+        for index, part in enumerate(parts):
             tokens = part.tokens or self._tokens(part)
             if not part.pasted:
                 space = space or part.space
@@ -43,17 +46,31 @@ class Substitution:
                 # The GNU comma: nothing is pasted, and the comma goes if the argument is omitted.
                 if part.parameter >= len(self.written):
                     result[-1] = Token("", result[-1].space)
-                result += tokens
+                elif tokens[0].text:
+                    result += tokens
+            elif tokens[0].text == "," and self._is_dropped_comma(parts, index):
+                result.append(tokens[0])
             else:
                 operands.append(tokens[0])
                 result[-1:] = self._paste(result[-1], tokens[0], operands)
                 result += tokens[1:]
                 operands = operands if len(tokens) == 1 else [tokens[-1]]
+        self.trailing_space = space or bool(result and result[-1].space and not result[-1].text)
         return result
 
     def _is_variable(self, part: Part) -> bool:
         last = len(self.macro.parameters or ()) - 1
         return self.macro.variadic and part.use is Use.RAW and part.parameter == last and not part.stringized
+
+    def _is_dropped_comma(self, parts: Sequence[Part], index: int) -> bool:
+        """In `x ## , ## __VA_ARGS__`, a comma that is about to go is not pasted first."""
+        following = parts[index + 1] if len(parts[index].tokens) == 1 and index + 1 < len(parts) else None
+        return bool(
+            following
+            and following.pasted
+            and self._is_variable(following)
+            and following.parameter >= len(self.written)
+        )
 
     def _tokens(self, part: Part) -> list[Token]:
         if part.use is Use.EXPANDED:
@@ -63,6 +80,7 @@ class Substitution:
         else:
             tokens = self.written[part.parameter] if part.parameter < len(self.written) else []
         if part.stringized:
+            limits.check_expansion(weight(tokens))
             literal = [Token(stringize(_without_placemarkers(tokens)))]
             self.listener("stringize", tokens, literal)
             return literal
@@ -81,6 +99,11 @@ class Substitution:
         joined = [Token(text, left.space)]
         self.listener("paste", operands.copy(), joined)
         return joined
+
+
+def weight(tokens: Sequence[Token]) -> int:
+    """What the length of some tokens costs, beyond their count."""
+    return sum([len(token.text) for token in tokens]) // limits.CHARACTERS_PER_TOKEN
 
 
 def _without_placemarkers(tokens: list[Token]) -> list[Token]:

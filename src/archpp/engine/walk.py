@@ -12,18 +12,21 @@ from archpp.engine import limits, pragmas
 from archpp.engine.conditions import Conditions, interpret_operands
 from archpp.engine.facts import Diagnostic, Include, Kind, Reach, Span, TextPolicy, Unit
 from archpp.engine.includes import Header, IncludeFinder, header_spelling
-from archpp.engine.lexer import Fault, Token, as_written, is_string, spell, unquote
+from archpp.engine.lexer import Fault, Token, as_written, is_string
 from archpp.engine.limits import Aborted, Budget, LimitExceeded
 from archpp.engine.macro import parse_define, parse_name
+from archpp.engine.numbering import renumber
 from archpp.engine.outcomes import Mark, Outcomes
 from archpp.engine.scanner import ALTERNATIVES, INCLUDES, OPENERS, Directive
-from archpp.engine.site import Context, Frame
+from archpp.engine.site import Context, Frame, Site
 from archpp.engine.source import Place, Source
-from archpp.engine.table import Bindings, MacroTable, bound_on, rebind
+from archpp.engine.table import Bindings, MacroTable, bound_on
 from archpp.engine.text import TextExpander
 
 _WRITTEN_HEADER = re.compile(r'\s*("\0+"|<[^>]+>)')
 _STEP_COST = 4
+_DEFINITION_COST = 8
+"""Per token, since a definition's tokens are kept."""
 
 
 class Walk:
@@ -53,7 +56,7 @@ class Walk:
                 for spelling in forced_includes:
                     self._include(command_line, start, spelling, self._unit.mask)
             except (Fault, LimitExceeded) as fault:
-                self._abort(start, fault, self._unit.mask)
+                self._context.abort(start, fault, self._unit.mask)
             self._walk(main, self._unit.mask)
         except Aborted:
             pass
@@ -76,7 +79,7 @@ class Walk:
         source, context, entering = frame.source, self._context, mask
         for fault in source.faults:
             self._report(Kind.SYNTAX, source.place(fault.token), str(fault), mask)
-        directives = source.directives
+        directives, bindings = source.directives, self._table.bindings
         enclosing: list[int] = []
         undecided: list[int] = []
         index = steps = 0
@@ -88,6 +91,8 @@ class Walk:
             directive = directives[index]
             index += 1
             steps += 1
+            if mask and pragmas.POISONED in bindings:
+                self._check_poison(source, directive, mask)
             if directive.kind in OPENERS:
                 enclosing.append(mask)
                 undecided.append(mask)
@@ -107,6 +112,13 @@ class Walk:
         if frame.expands_text:
             self._text.end_calls(entering)
 
+    def _check_poison(self, source: Source, directive: Directive, mask: int) -> None:
+        if directive.kind != "pragma" or "poison" not in source.line_code(directive):
+            poisoned = self._table.bindings[pragmas.POISONED]
+            self._context.report(
+                *pragmas.poisoned_uses(poisoned, source, directive.body, directive.end, mask)
+            )
+
     def _decide(self, frame: Frame, directive: Directive, mask: int) -> int:
         taken, logged = 0, len(self._table.log)
         try:
@@ -114,7 +126,7 @@ class Walk:
         except Fault as fault:
             self._report(Kind.SYNTAX, frame.source.place(fault.token, directive), str(fault), mask)
         except LimitExceeded as limit:
-            self._abort(frame.source.place(None, directive), limit, mask)
+            self._context.abort(frame.source.place(None, directive), limit, mask)
         if frame.expands_text:
             self._unit.tested[directive] = self._unit.tested.get(directive, 0) | mask
             self._unit.taken[directive] = self._unit.taken.get(directive, 0) | taken
@@ -140,17 +152,18 @@ class Walk:
         except Fault as fault:
             self._report(Kind.SYNTAX, source.place(fault.token, directive), str(fault), mask)
         except LimitExceeded as limit:
-            self._abort(source.place(None, directive), limit, mask)
+            self._context.abort(source.place(None, directive), limit, mask)
 
     def _define(self, source: Source, directive: Directive, mask: int) -> None:
         macro = source.parse(directive, parse_define)
+        self._context.budget.spend(len(macro.body) * _DEFINITION_COST)
         for targets, earlier in self._table.write(macro.name, mask, macro):
             if targets & mask and earlier.place and macro.place and not earlier.same_as(macro):
                 message = f"{macro.name} is redefined with another body"
                 redefinition = Diagnostic(
                     Kind.REDEFINED, macro.place, message, targets & mask, earlier=earlier
                 )
-                self._unit.diagnostics.append(redefinition)
+                self._context.report(redefinition)
 
     def _execute_rare(self, frame: Frame, directive: Directive, mask: int) -> None:
         source, kind = frame.source, directive.kind
@@ -158,32 +171,27 @@ class Walk:
             message = f"#{kind} {as_written(source.operands(directive))}".rstrip()
             self._report(Kind[kind.upper()], source.place(None, directive), message, mask)
         elif kind == "pragma":
-            pragma = source.parse(directive, _parse_pragma)
-            if raised := pragmas.execute(pragma, self._table, frame, mask):
-                self._report(raised[0], source.place(None, directive), raised[1], mask)
-            if frame.expands_text and not pragmas.is_own(line := f"#pragma {pragma}".rstrip()):
-                self._pass_on(frame, source.place(None, directive), line, mask)
+            self._pragma(frame, directive, mask)
         elif kind == "line" or kind.isdecimal():
-            self._renumber(frame, directive, mask)
+            renumber(self._context, frame, directive, mask)
         elif kind in ("ident", "sccs"):
-            self._pass_on(
-                frame, source.place(None, directive), f"#ident {spell(source.operands(directive))}", mask
-            )
+            for site, text in interpret_operands(self._context, frame, directive, mask, _ident_text):
+                if text:
+                    self._pass_on(frame, source.place(None, directive), f"#ident {text}", site.view.agreeing)
         elif kind != "endif" and kind not in ALTERNATIVES:  # The scanner has reported those as stray.
             check_known(source, directive)
 
-    def _renumber(self, frame: Frame, directive: Directive, mask: int) -> None:
-        marker = [Token(directive.kind)] if directive.kind != "line" else []
-        next_line = frame.source.line_of(directive.end) + 1
-        for site, operands in interpret_operands(
-            self._context, frame, directive, mask, lambda tokens, _: _line_operands(marker + tokens)
-        ):
-            if operands:
-                number, name = operands
-                for targets, old in [(site.view.agreeing, None), *frame.renumbering]:
-                    if targets & site.view.agreeing:
-                        new = number - next_line, old[1] if old and name is None else name
-                        frame.renumbering = rebind(frame.renumbering, targets & site.view.agreeing, new)
+    def _pragma(self, frame: Frame, directive: Directive, mask: int) -> None:
+        place, pragma = frame.source.parse(directive, _parse_pragma)
+        if not pragmas.is_own(line := f"#pragma {pragma}".rstrip()):
+            self._pass_on(frame, place, line, mask)
+            return
+        while mask:
+            site = Site(self._context, frame, mask)
+            raised = pragmas.execute(pragma, site)
+            mask &= ~site.commit()
+            if raised:
+                self._report(raised[0], place, raised[1], site.view.agreeing)
 
     def _computed(self, frame: Frame, directive: Directive, mask: int) -> list[tuple[int, str]]:
         results = interpret_operands(
@@ -203,11 +211,9 @@ class Walk:
             self._pass_on(frame, place, f"#{kind} {spelling}", mask)
             return
         inner = self._open(frame, header, spelling)
-        if inner.source.may_have_pragma_once or kind == "import":
-            mask &= ~bound_on(self._table.read(pragmas.once_flag(header.real_path)))
-            if kind == "import" and mask:
-                self._table.write(pragmas.once_flag(header.real_path), mask, True)
-        outcomes = None if inner.expands_text else self._outcomes
+        if inner.expands_text or inner.source.may_have_pragma_once or kind == "import":
+            mask = self._not_yet_read(inner, mask, imported=kind == "import")
+        outcomes = None if inner.expands_text or pragmas.POISONED in self._table.bindings else self._outcomes
         entry = Mark.of(context, unit)
         try:
             if rest := outcomes.replay(header, mask, context, unit) if outcomes and mask else mask:
@@ -218,6 +224,14 @@ class Walk:
             if not frame.depth:
                 inside = unit.diagnostics[entry.diagnostics :]
                 unit.diagnostics[entry.diagnostics :] = [replace(fact, via=place) for fact in inside]
+
+    def _not_yet_read(self, inner: Frame, mask: int, imported: bool) -> int:
+        """The targets that `#pragma once` and `#import` let into a file."""
+        path = inner.header.real_path
+        mask &= ~bound_on(self._table.read(pragmas.once_flag(path)))
+        if imported and mask:
+            self._table.write(pragmas.once_flag(path), mask, True)
+        return 0 if imported and inner.includer and inner.includer.source is inner.source else mask
 
     def _open(self, frame: Frame, header: Header, spelling: str) -> Frame:
         finder, budget, reach = self._context.finder, self._context.budget, self._policy.reach
@@ -244,11 +258,7 @@ class Walk:
             self._unit.spans.append(span)
 
     def _report(self, kind: Kind, place: Place, message: str, mask: int) -> None:
-        self._unit.diagnostics.append(Diagnostic(kind, place, message, mask))
-
-    def _abort(self, place: Place, cause: Exception, mask: int) -> None:
-        self._report(Kind.LIMIT, place, str(cause), mask)
-        raise Aborted
+        self._context.report(Diagnostic(kind, place, message, mask))
 
 
 def parse_include(source: Source, directive: Directive) -> tuple[Place, str]:
@@ -267,14 +277,11 @@ def check_known(source: Source, directive: Directive) -> None:
         raise Fault(f"#{word} is not a directive", Token(f"#{word}", offset=directive.start))
 
 
-def _parse_pragma(source: Source, directive: Directive) -> str:
-    return as_written(source.operands(directive))
+def _parse_pragma(source: Source, directive: Directive) -> tuple[Place, str]:
+    return source.place(None, directive), as_written(source.operands(directive))
 
 
-def _line_operands(tokens: list[Token]) -> tuple[int, str | None]:
-    digits = tokens[0].text.replace("'", "") if tokens else ""
-    if not (digits.isascii() and digits.isdecimal()):
-        raise Fault("#line needs a decimal line number", tokens[0] if tokens else None)
-    if len(tokens) > 1 and not (tokens[1].text[0] == '"' and is_string(tokens[1].text)):
-        raise Fault("the file name of #line must be a plain string", tokens[1])
-    return int(digits[-18:]), unquote(tokens[1].text) if len(tokens) > 1 else None
+def _ident_text(tokens: list[Token], site: Site) -> str:
+    if not (tokens and is_string(tokens[0].text)):
+        raise Fault("#ident needs a string", tokens[0] if tokens else None)
+    return tokens[0].text
