@@ -1,18 +1,13 @@
 """Which targets compile which lines of a file."""
 
-import os
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 
 from archpp.ascend.platform import ARCH_MACROS, is_build_macro
-from archpp.ascend.targets import Matrix
 from archpp.engine.facts import Reach, TextPolicy, Unit
-from archpp.engine.limits import LimitExceeded
 from archpp.engine.scanner import BRANCHES, Directive
 from archpp.engine.source import Source
-from archpp.errors import ArchppError
 from archpp.explain.macros import MacroVariants, macros_from
 from archpp.project.session import Session
 
@@ -31,38 +26,17 @@ class Coverage:
     """The macros that the file defines and that are not the same on every target."""
 
 
-def survey(
-    session: Session,
-    paths: Iterable[str],
-    wanted: Container[str],
-    on_progress: Callable[[int], None] | None = None,
-) -> list[Coverage]:
-    """The files that have architecture conditions, and the `wanted` ones whatever they have."""
-    found = []
-    for path in paths:
-        with suppress(ArchppError):  # Saying that a file cannot be read is left to `check`.
-            if path in wanted or _may_test_target(session, path):
-                coverage = _coverage(session.run(path, _POLICY), session.matrix, path)
-                found += [coverage] if coverage.conditional_lines or path in wanted else []
-        if on_progress:
-            on_progress(1)
-    return found
-
-
-def _may_test_target(session: Session, path: str) -> bool:
-    """Most files have no condition but their include guard, and so need no walk."""
-    try:
-        source = session.sources.load(os.path.realpath(path), session.preprocessor(path).dialect)
-    except (OSError, LimitExceeded):
-        return False
+def has_conditions(source: Source) -> bool:
+    """Most files have none but their include guard, and so need no walk."""
     return sum(each.kind in BRANCHES for each in source.directives) > len(_guard_names(source))
 
 
-def _coverage(unit: Unit, matrix: Matrix, path: str) -> Coverage:
+def file_coverage(session: Session, path: str) -> Coverage:
+    unit = session.run(path, _POLICY)
     source = unit.source
     if unit.aborted:
         return Coverage(path, source.original, (), {}, ())
-    own = macros_from(unit, matrix, lambda origin: origin.real_path == source.real_path)
+    own = macros_from(unit, session.matrix, lambda origin: origin.real_path == source.real_path)
     guards = _guard_names(source)
     differing = [macro for macro in own if macro.differs and macro.name not in guards]
     return Coverage(path, source.original, list(_runs(unit)), _conditional_lines(unit), differing)

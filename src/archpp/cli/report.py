@@ -1,0 +1,76 @@
+"""`archpp report`."""
+
+import os
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from archpp.check.plan import plan_jobs
+from archpp.cli.options import (
+    BAD_INPUT,
+    exit_status,
+    print_error,
+    processes_option,
+    rule_options,
+    unmerged_options,
+)
+from archpp.errors import ArchppError
+from archpp.files import write_atomically
+from archpp.output.progress import progress_bar
+from archpp.output.summary import summary_lines
+from archpp.output.terminal import printable
+from archpp.project.config import split_commas
+from archpp.project.settings import Settings
+
+
+@click.command()
+@click.argument("paths", nargs=-1, type=click.Path(readable=False), metavar="[PATH]...")
+@click.option(
+    "-o",
+    "output",
+    metavar="FILE",
+    required=True,
+    type=click.Path(dir_okay=False, readable=False, path_type=Path),
+    help="The page to write.",
+)
+@rule_options
+@processes_option
+@unmerged_options
+def command(
+    paths: tuple[str, ...],
+    output: Path,
+    select: tuple[str, ...],
+    ignore: tuple[str, ...],
+    processes: int,
+    given: Settings,
+    config: str | None,
+) -> None:
+    """Write one HTML page: findings, and which targets compile what.
+
+    The page needs no network and holds the source that it shows. The findings and the exit status are
+    those of `archpp check`.
+
+    \b
+    Examples:
+      archpp report kernels/ -o report.html
+      archpp report kernels/ --arch 2201,3510 --mode device,cpu -o report.html
+    """
+    from archpp.check.report import gather_report
+    from archpp.output.report.page import render_page
+
+    jobs = plan_jobs(paths, replace(given, select=split_commas(select), ignore=split_commas(ignore)), config)
+    if not jobs:
+        raise ArchppError("there is nothing to report on: archpp.toml excludes every file that was named")
+    if os.path.realpath(output) in (os.path.realpath(job.path) for job in jobs):
+        raise ArchppError(f"-o {output} would overwrite an input")
+    report = gather_report(jobs, processes, progress_bar)
+    write_atomically(output, render_page(report).encode())
+
+    checked = report.checked
+    for message in checked.unreadable:
+        print_error(message)
+    for line in (*summary_lines(checked, baselined=0), f"Wrote {printable(str(output))}."):
+        click.echo(line, err=True)
+    sys.exit(BAD_INPUT if checked.unreadable else exit_status(checked.findings))

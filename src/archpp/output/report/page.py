@@ -1,0 +1,78 @@
+"""Put the report together as one page that needs nothing else."""
+
+import gzip
+import json
+import os
+from base64 import b64encode
+from collections.abc import Sequence
+from hashlib import sha256
+from importlib.resources import files
+
+from jinja2 import Environment, StrictUndefined
+from markupsafe import Markup
+
+from archpp.check.report import Report
+from archpp.explain.coverage import Coverage
+from archpp.output.report.contents import index_of
+from archpp.output.summary import summary_lines
+from archpp.output.terminal import printable
+
+SCRIPTS = ("page.js", "tables.js", "overview.js", "listings.js", "source.js", "main.js")
+"""Joined in this order into one module, so they share a scope."""
+PACK_CHARACTERS = 500_000
+"""Neighbouring files compress well together, and this much unpacks with no delay that can be felt."""
+
+
+def render_page(report: Report) -> str:
+    bundles = _bundles(report.files)
+    index = index_of(report, {file.path: number for number, bundle in enumerate(bundles) for file in bundle})
+    packs = {"index": _pack(index)}
+    for number, bundle in enumerate(bundles):
+        packs[str(number)] = _pack([_shown(file.text) for file in bundle])
+    style, script = _asset("page.css"), "\n".join(map(_asset, SCRIPTS))
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    return environment.from_string(_asset("page.html.j2")).render(
+        title=printable(os.path.basename(report.root) or report.root),
+        summary=next(summary_lines(report.checked, baselined=0), ""),
+        unresolved_includes=report.checked.unresolved_includes,
+        rules=sorted({finding.rule for finding in report.checked.findings}),
+        targets=report.matrix.names(report.matrix.all),
+        packs=packs,
+        style=Markup(style),
+        style_hash=_hash(style),
+        script=Markup(script),
+        script_hash=_hash(script),
+    )
+
+
+def _bundles(coverages: Sequence[Coverage]) -> list[list[Coverage]]:
+    bundles: list[list[Coverage]] = []
+    size = PACK_CHARACTERS
+    for file in coverages:
+        if size >= PACK_CHARACTERS:
+            bundles.append([])
+            size = 0
+        bundles[-1].append(file)
+        size += len(file.text)
+    return bundles
+
+
+def _shown(text: str) -> str:
+    return "\n".join(map(printable, text.removesuffix("\n").split("\n")))
+
+
+def _pack(document: object) -> str:
+    """Users' text enters the page as Base64, which no HTML parser can take for markup."""
+    text = json.dumps(document, separators=(",", ":"))
+    return b64encode(gzip.compress(text.encode(), compresslevel=6, mtime=0)).decode()
+
+
+def _hash(inlined: str) -> str:
+    """What lets the page's content security policy allow this text, and nothing else, to run."""
+    return "sha256-" + b64encode(sha256(inlined.encode()).digest()).decode()
+
+
+def _asset(name: str) -> str:
+    return (files("archpp.output.report") / name).read_text("utf-8")
