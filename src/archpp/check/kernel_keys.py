@@ -32,6 +32,7 @@ class KeySet:
     template: Template | None
     stop: Flaw | None
     needs: list[str]
+    undefined: list[str]
     verdict: Verdict | None
 
     @property
@@ -106,6 +107,7 @@ def _key_sets(kernel: Kernel, decoded: int | None) -> Iterator[KeySet]:
             build.template,
             build.stop,
             kernel.needs(each),
+            kernel.undefined(each),
             verdict,
         )
 

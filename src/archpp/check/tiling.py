@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 
+from archpp.ascend.platform import KEY_MACRO
 from archpp.ascend.targets import HOST
 from archpp.ascend.tiling import vocabulary
 from archpp.ascend.tiling.flaws import Topic
@@ -16,9 +18,11 @@ from archpp.engine.facts import Include, Reach, TextPolicy, Unit
 from archpp.engine.limits import LimitExceeded
 from archpp.engine.scanner import INCLUDES
 from archpp.engine.source import Source
+from archpp.engine.table import bound_on
 from archpp.engine.walk import parse_include
 from archpp.findings import Severity
 from archpp.project.problems import Problem
+from archpp.project.session import Session
 
 _STANDARD = r"\w+|(?:std\w+|assert|ctype|errno|float|inttypes|limits|math|string|time|unistd|sys/\w+)\.h"
 _TOOLKIT = (
@@ -30,17 +34,18 @@ _HARMLESS = re.compile(f'[<"](?:{_STANDARD}|{_TOOLKIT})[>"]')
 
 
 def tiling_problems(file: CheckedFile, topic: Topic) -> Iterator[Problem]:
-    if file.derived(_is_concerned):
+    if file.derived(_is_concerned) and not file.derived(_is_plainly_sound):
         yield from problems_of(file, topic)
 
 
 def problems_of(file: CheckedFile, topic: Topic) -> Iterator[Problem]:
-    for flaw, mask in file.derived(kernel_of).flaws.items():
+    kernel = file.derived(kernel_of)
+    for flaw, mask in kernel.flaws.items():
         if flaw.topic is topic:
             yield Problem(
                 flaw.place,
                 flaw.message,
-                file.matrix.counterparts(file.session.precompile.matrix, mask),
+                file.matrix.counterparts(kernel.matrix, mask),
                 [flaw.other] if flaw.other else [],
                 flaw.help,
                 Severity.WARNING if flaw.mild else None,
@@ -69,29 +74,61 @@ def _survey(file: CheckedFile) -> Survey:
     )
 
 
+def _is_plainly_sound(file: CheckedFile) -> bool:
+    """Most kernels need no walk of their own: the check's walk has expanded all their tiling macros.
+
+    It did not record the calls, which place a flaw, so it can only clear a kernel.
+    """
+    survey, targets = file.derived(_survey), file.session.memo(_precompile_targets, file.session)
+    if not targets or any(survey.uses_tiling(source) for source in file.project_sources[1:]):
+        return False
+    # That walk leaves simple macros such as the key's own name alone, and a list is judged by its call.
+    used = survey.outlines[0].words.union(
+        *(each.words for name in survey.wrappers for each in survey.definitions[name])
+    )
+    return used.isdisjoint(vocabulary.KEY_NAMES | vocabulary.LISTS) and not (
+        _kernel(file, file.session, replace(file.unit, mask=targets)).flaws
+    )
+
+
+def _precompile_targets(session: Session) -> int:
+    """Those of a session, if they make up the build's whole pass: both cores, and no key fixed."""
+    targets = session.matrix.where(lambda target: target.mode == "precompile")
+    whole = targets.bit_count() == len(session.precompile.matrix.targets)
+    fixed = bound_on(session.preprocessor().predefined.get(KEY_MACRO, ()))
+    return targets if whole and not fixed else 0
+
+
 def kernel_of(file: CheckedFile) -> Kernel:
-    session, survey = file.session.precompile, file.derived(_survey)
-    uses_tiling = cache(survey.uses_tiling)
+    uses_tiling = cache(file.derived(_survey).uses_tiling)
+    # The file's own session has seen the headers already.
+    targets = file.session.memo(_precompile_targets, file.session)
+    session = file.session if targets else file.session.precompile
     policy = TextPolicy(
         Reach.PROJECT,
         wanted=lambda source, start, end: uses_tiling(source),
         watched=vocabulary.WATCHED,
         fallback=session.ascend_macros,
     )
-    unit = session.run(file.path, policy)
+    return _kernel(file, session, session.run(file.path, policy, targets or None))
+
+
+def _kernel(file: CheckedFile, session: Session, unit: Unit) -> Kernel:
     complete = not unit.aborted and not missing_includes(unit)
     sight = Sight(not file.is_header, complete, file.settings.known_macros, lambda: _operands(file, unit))
-    return Kernel(unit, session.matrix, file.settings.table, survey, sight)
+    return Kernel(unit, session.matrix, file.settings.table, file.derived(_survey), sight)
 
 
 def missing_includes(unit: Unit) -> list[Include]:
     """Those that may hold keys, or the macros that keys are written with."""
-    return [include for include in unit.unresolved if not _HARMLESS.fullmatch(include.spelling)]
+    return [
+        each for each in unit.unresolved if each.mask & unit.mask and not _HARMLESS.fullmatch(each.spelling)
+    ]
 
 
 def _operands(file: CheckedFile, unit: Unit) -> Operands:
     """An operand's type may choose among headers, so this follows the includes of every branch."""
-    finder = file.session.precompile.preprocessor(file.path).finder
+    finder = file.session.preprocessor(file.path).finder
     includers: dict[Source, list[Site]] = {source: [] for source in file.project_sources}
     waiting = list(includers)
     while waiting:

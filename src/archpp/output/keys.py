@@ -14,7 +14,7 @@ from archpp.output.text import counted
 
 _HEADINGS = ("Key", "Kernel type", "Struct", "Group", "Fields", "Source")
 _NONE = "-"
-_MOST_INCLUDES = 3
+_MOST_NAMED = 3
 
 
 def kernel_json(kernel: KernelKeys, decoded: int | None) -> Iterator[dict[str, Any]]:
@@ -27,6 +27,7 @@ def kernel_json(kernel: KernelKeys, decoded: int | None) -> Iterator[dict[str, A
             "keys": [_key_json(key) for key in each.keys],
             "stops": each.stop and each.stop.message,
             "needs": each.needs,
+            "undefined": each.undefined,
             "missing_includes": kernel.missing_includes,
             "decoded": verdict
             and {
@@ -59,7 +60,7 @@ def format_kernel(kernel: KernelKeys, decoded: int | None) -> str:
     written: dict[tuple[tuple[int, ...], ...], str] = {}
     for arch, sets in by_arch.items():
         # Architectures that share a build share its list of keys, which may be long.
-        identity = tuple((id(each.keys), *map(hash, each.needs)) for each in sets)
+        identity = tuple((id(each.keys), *map(hash, (*each.needs, *each.undefined))) for each in sets)
         if identity not in written:
             body = _listing(sets, kernel.path) if decoded is None else _decodings(sets, decoded, kernel.path)
             written[identity] = "\n".join((*body, *_remarks(sets)))
@@ -73,10 +74,9 @@ def format_kernel(kernel: KernelKeys, decoded: int | None) -> str:
 
 def include_hints(kernel: KernelKeys) -> Iterator[str]:
     if missing := kernel.missing_includes:
-        shown = ", ".join(missing[:_MOST_INCLUDES]) + (", ..." if len(missing) > _MOST_INCLUDES else "")
         yield (
-            f"{kernel.path} may have more keys, in {counted(len(missing), 'include')} not found ({shown}); "
-            "add -I or include-aliases"
+            f"{kernel.path} may have more keys, in {counted(len(missing), 'include')} not found "
+            f"({_some(missing)}); add -I or include-aliases"
         )
 
 
@@ -140,8 +140,10 @@ def _remarks(sets: Sequence[KeySet]) -> Iterator[str]:
 
 
 def _remarks_on(keys: KeySet) -> Iterator[str]:
+    if keys.undefined:
+        yield f"some keys cannot be told without a definition of {_some(keys.undefined)}; add -I or -D"
     if keys.verdict is None:
-        if keys.stop:
+        if keys.stop and not keys.undefined:
             yield f"{keys.stop.message} ({keys.stop.place.source.path}:{keys.stop.place.line})"
         elif keys.template and keys.count > MOST_KEYS:
             yield f"{keys.count:,} keys: too many to list"
@@ -157,6 +159,10 @@ def _remarks_on(keys: KeySet) -> Iterator[str]:
 def _fields(fields: Mapping[str, int], keys: KeySet) -> str:
     template = keys.template
     return " ".join(template.spell(name, value) for name, value in fields.items()) if template else ""
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:_MOST_NAMED]) + (", ..." if len(names) > _MOST_NAMED else "")
 
 
 def _label(variant: tuple[str, ...]) -> str:

@@ -16,7 +16,7 @@ from archpp.engine.includes import SearchDir
 from archpp.engine.preprocessor import Preprocessor
 from archpp.engine.source import Source, SourceCache
 from archpp.engine.table import Bindings
-from archpp.project.settings import Settings
+from archpp.project.settings import Flags, Settings
 
 T = TypeVar("T")
 
@@ -68,7 +68,6 @@ class Session:
         # The build fixes a key only after this pass, so a `-D` meant for one key's compilation is undone.
         targets = (replace(each, varied=(*each.varied, (KEY_MACRO, None))) for each in session.matrix.targets)
         session.matrix = replace(session.matrix, targets=tuple(targets))
-        session.precompile = session
         return session
 
     @cached_property
@@ -102,9 +101,19 @@ class Session:
         return [
             *(SearchDir(path, prefix) for prefix, path in self.settings.include_aliases.items()),
             *(SearchDir(path, quoted_only=True) for path in flags.quote_dirs),
-            *(SearchDir(path) for path in dict.fromkeys((*flags.include_dirs, *flags.system_dirs))),
+            *(SearchDir(path) for path in _angle_dirs(flags)),
             *self._sdk.search_path,
         ]
+
+
+def _angle_dirs(flags: Flags) -> list[str]:
+    """As in compilers, a folder counts once however it is spelt, and `-I` does not move a system one."""
+    system = {os.path.realpath(path) for path in flags.system_dirs}
+    own = [path for path in flags.include_dirs if os.path.realpath(path) not in system]
+    first_spellings: dict[str, str] = {}
+    for path in (*own, *flags.system_dirs):
+        first_spellings.setdefault(os.path.realpath(path), path)
+    return list(first_spellings.values())
 
 
 def _matrix(settings: Settings, default_modes: Sequence[str]) -> Matrix:

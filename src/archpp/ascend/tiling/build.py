@@ -12,7 +12,7 @@ from archpp.ascend.tiling.kernel_types import KernelTypes
 from archpp.ascend.tiling.markers import Markers
 from archpp.ascend.tiling.structs import DEFAULT_STRUCT, Structs
 from archpp.ascend.tiling.template import Choice, Selection, Template, numbered_types
-from archpp.ascend.tiling.template_flaws import TemplateReading
+from archpp.ascend.tiling.template_flaws import HAS_DECLARATION, TemplateReading
 from archpp.ascend.tiling.tested_keys import TestedKeys
 from archpp.engine.source import Place
 
@@ -162,7 +162,9 @@ class Build:
             yield from tested.misread
             grouped = [key for leader, (member, _) in tested.groups.items() for key in (leader, member)]
             yield from types.key_flaws(tested, grouped, self.misses_keys)
-            yield from structs.selector_flaws(tested)
+            for flaw in structs.selector_flaws(tested):
+                # With no test of a key in sight, this may be a kernel whose template keys were not seen.
+                yield flaw if self.markers.keys else replace(flaw, absent=HAS_DECLARATION)
         elif self.template and any(selection.is_typed for selection in selections):
             yield from self._foreign_template_types(selections)
             untyped = [each.place for each in self.template.built if not each.is_typed]

@@ -6,18 +6,20 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from archpp.ascend.architectures import Architecture, ArchTable
+from archpp.ascend.platform import CORE_MACRO
 from archpp.ascend.targets import Matrix
 from archpp.ascend.tiling.branches import Branches
 from archpp.ascend.tiling.build import Build
 from archpp.ascend.tiling.flaws import Flaw
 from archpp.ascend.tiling.hidden_keys import PerKeyTest, expanded, hidden, per_key_tests
 from archpp.ascend.tiling.lines import Lines, alike, lowest
-from archpp.ascend.tiling.markers import Markers, find_markers, joined
+from archpp.ascend.tiling.markers import Markers, find_markers, joined, marked_part
 from archpp.ascend.tiling.numerals import meaning
 from archpp.ascend.tiling.operands import Operands, is_operand_macro
 from archpp.ascend.tiling.survey import Survey
 from archpp.ascend.tiling.template_flaws import HAS_DECLARATION, HAS_SELECTION, TemplateReading
 from archpp.engine.facts import Unit
+from archpp.engine.table import bound_on
 
 
 @dataclass(frozen=True)
@@ -43,9 +45,9 @@ class Configuration:
 
 class Kernel:
     def __init__(self, unit: Unit, matrix: Matrix, table: ArchTable, survey: Survey, sight: Sight) -> None:
-        """The unit is of the precompile pass."""
+        """The unit's targets are those of the precompile pass."""
         self.unit = unit
-        self._matrix = matrix
+        self.matrix = matrix
         self._table = table
         self._survey = survey
         self._sight = sight
@@ -53,15 +55,16 @@ class Kernel:
         self._pieces = [
             (mask, markers)
             for span in unit.spans
-            if span.directive is None
-            for mask in alike([span], span.mask)
-            if (markers := find_markers(self._lines.of(span, lowest(mask))))
+            if span.mask & unit.mask and (part := marked_part(span, unit.mask))
+            for mask in alike([part], span.mask & unit.mask)
+            if (markers := find_markers(self._lines.of(part, lowest(mask))))
         ]
         self._readings: dict[tuple[tuple[int, ...], ...], TemplateReading] = {}
         self._builds: dict[tuple[tuple[Markers, ...], str], Build] = {}
         cores: dict[tuple[str, tuple[str, ...]], list[int]] = {}
         for index, target in enumerate(matrix.targets):
-            cores.setdefault((target.arch, target.variant), []).append(1 << index)
+            if unit.mask >> index & 1:
+                cores.setdefault((target.arch, target.variant), []).append(1 << index)
         self.configurations = [
             Configuration(arch, variant, sum(bits), self._build(arch, bits))
             for (arch, variant), bits in cores.items()
@@ -98,6 +101,16 @@ class Kernel:
             names | {flaw.unknown for flaw in configuration.build.flaws if is_operand_macro(flaw.unknown)}
         )
 
+    def undefined(self, configuration: Configuration) -> list[str]:
+        """The names that its keys are written with, and that may be macros in a real build."""
+        build = configuration.build
+        names = dict.fromkeys((build.reading.stray, *(flaw.unknown for flaw in build.flaws)))
+        return [
+            name
+            for name in names
+            if name and not is_operand_macro(name) and not self._is_no_macro(name, configuration)
+        ]
+
     @cached_property
     def flaws(self) -> dict[Flaw, int]:
         """Those to report, with their targets."""
@@ -130,7 +143,8 @@ class Kernel:
     def _branches(self) -> list[tuple[int, Branches]]:
         """Statements are parsed only for the targets that test a key twice, or switch on it."""
         found = []
-        for mask in alike(self.unit.spans, self.unit.mask) if self._pieces else ():
+        any_tests = any(markers.keys or markers.switches for _, markers in self._pieces)
+        for mask in alike(self.unit.spans, self.unit.mask) if any_tests else ():
             markers = joined(each for held, each in self._pieces if held & mask)
             values = ((meaning(test.spelling, self._survey.constants), test) for test in markers.tests)
             counts = Counter(test.spelling if value is None else value for value, test in values)
@@ -141,14 +155,16 @@ class Kernel:
         return found
 
     def _is_proven(self, flaw: Flaw, configuration: Configuration) -> bool:
-        if flaw.echo or (flaw.unsupported and not self._matrix.chosen):
+        if flaw.echo or (flaw.unsupported and not self.matrix.chosen):
             return False
         if flaw.unknown and not self._is_no_macro(flaw.unknown, configuration):
             return False
         if flaw.absent is not None and not self._is_absent(flaw, configuration):
             return False
         if flaw.fragile:
-            return not self.needs(configuration)
+            # Kernels give the host lists of its own, and tell it from a device by `__CCE_AICORE__`.
+            as_host = not bound_on(self.unit.macros.get(CORE_MACRO, ())) & configuration.mask
+            return not self.needs(configuration) and (self.matrix.chosen or not as_host)
         # With no operand types given, branches that exclude each other may both be taken.
         return not (
             flaw.other and (self._operands.decide(flaw.place) or self._operands.decide(flaw.other[0]))
@@ -159,7 +175,7 @@ class Kernel:
             return False
         if name in self._survey.constants.declared:
             return True
-        if name in self._survey.definitions and (not self._matrix.chosen or self.needs(configuration)):
+        if name in self._survey.definitions and (not self.matrix.chosen or self.needs(configuration)):
             return False
         return self._sight.is_source and self._sight.all_includes
 
@@ -171,6 +187,6 @@ class Kernel:
             return False
         # A kernel need not support a chip that the user did not name.
         peers = (
-            each for each in self.configurations if each.arch == configuration.arch or not self._matrix.chosen
+            each for each in self.configurations if each.arch == configuration.arch or not self.matrix.chosen
         )
         return not any(each.build.has(flaw.absent) for each in peers) and not self.needs(configuration)

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Container, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from archpp.engine.facts import Call, Span, Unit
 from archpp.engine.printer import output_lines
@@ -58,6 +58,26 @@ class Lines:
 
 def _start(call: Call) -> int:
     return call.place.start
+
+
+def whole_lines(span: Span, first: int, last: int) -> Span:
+    """The output lines of a span from one offset to another. A call joins the lines that it covers."""
+    code = span.source.code
+
+    def line_start(offset: int) -> int:
+        return max(code.rfind("\n", span.start, offset), span.start)
+
+    def line_end(offset: int) -> int:
+        return found if (found := code.find("\n", offset, span.end)) >= 0 else span.end
+
+    start, end = line_start(first), line_end(last + 1)
+    for use in reversed(span.expansions):
+        start = line_start(use.start) if use.start < start < use.end else start
+    for use in span.expansions:
+        end = line_end(use.end) if use.start <= end < use.end else end
+    return replace(
+        span, start=start, end=end, expansions=[use for use in span.expansions if start <= use.start < end]
+    )
 
 
 def alike(spans: Iterable[Span], mask: int) -> list[int]:

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from archpp.ascend.tiling import vocabulary
-from archpp.ascend.tiling.lines import Line
+from archpp.ascend.tiling.lines import Line, whole_lines
 from archpp.ascend.tiling.numerals import read_digits
 from archpp.ascend.tiling.vocabulary import KEY_VARIABLE
 from archpp.engine.expander import split_arguments
+from archpp.engine.facts import Span
 from archpp.engine.source import Place
 
 KEY_TEST = re.compile(rf"{KEY_VARIABLE} == \(")
@@ -19,6 +20,9 @@ _NO_STRUCT = "__enable_no_register_custom_tiling"
 _STRUCT = "__enable_custom_tiling"
 _TYPE = "__enable_feature_for_compile_"
 _ANY = re.compile(rf"{KEY_VARIABLE}|{_LIST}|__enable_|@@")
+
+_SIGNS = frozenset((KEY_VARIABLE, f'"{_LIST}"', "auto", "@"))
+"""Every marker has one of these tokens."""
 
 _LEADING_DIGITS = re.compile(r"-?[0-9]+")
 _PARENTHESIS = re.compile(r"[()]")
@@ -104,11 +108,22 @@ def joined(parts: Iterable[Markers]) -> Markers:
     return whole
 
 
+def marked_part(span: Span, targets: int) -> Span | None:
+    """The lines of a span from its first marker to its last. Most of a kernel's text need not be printed."""
+    uses = (use for use in span.expansions if use.mask & targets)
+    offsets = [use.start for use in uses if not _SIGNS.isdisjoint([token.text for token in use.tokens])]
+    code = span.source.code
+    offsets += [
+        at for find in (code.find, code.rfind) if (at := find(KEY_VARIABLE, span.start, span.end)) >= 0
+    ]
+    return whole_lines(span, min(offsets), max(offsets)) if offsets and span.directive is None else None
+
+
 def find_markers(lines: Iterable[Line]) -> Markers:
     found = Markers()
     for line in lines:
         text = line.text
-        if not (line.calls or _ANY.search(text)):
+        if not _ANY.search(text):
             continue
         if (keys := key_line(line)).tests or keys.lists:
             found.keys.append(keys)

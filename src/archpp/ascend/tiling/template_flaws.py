@@ -27,7 +27,7 @@ class TemplateReading:
         """Whether the build takes its keys from here."""
         self.declaration = _places(declarations, vocabulary.DECLARATIONS, DECLARATION)
         self._list = _places(lists, vocabulary.SELECTION_LISTS, SELECTION_LIST)
-        self._stray = next(filter(None, map(stray_name, (*declarations[:1], *lists[:1]))), "")
+        self.stray = next(filter(None, map(stray_name, (*declarations[:1], *lists[:1]))), "")
         declared = read_lists(declarations[0], self.declaration[0], constants) if declarations else []
         selected = read_lists(lists[0], self._list[0], constants) if lists else []
         self.template = Template(declared[0].fields if declared else [], selected)
@@ -53,7 +53,7 @@ class TemplateReading:
     def _stop(self, place: Place, why: str, cure: str, field: Field | None = None) -> Flaw:
         echo = field is not None and field.name in self._misread
         message = f"the build stops, because {why}"
-        return Flaw(Topic.TEMPLATE, place, message, cure, stops=True, echo=echo, unknown=self._stray)
+        return Flaw(Topic.TEMPLATE, place, message, cure, stops=True, echo=echo, unknown=self.stray)
 
     def _of_lists(self) -> Iterator[Flaw]:
         for what, places in (("ASCENDC_TPL_ARGS_DECL", self.declaration), ("ASCENDC_TPL_SEL", self._list)):
@@ -134,7 +134,7 @@ class TemplateReading:
                 "this selection has no kernel type, but the build wants one on all of them or none",
                 "add ASCENDC_TPL_KERNEL_TYPE_SEL",
                 (typed[0].place, "this one has a type"),
-                unknown=self._stray,
+                unknown=self.stray,
                 fragile=True,
             )
         if self.template.declared and selections and not any(flaw.stops for flaw in flaws):
@@ -192,8 +192,8 @@ class TemplateReading:
 
 def _places(lines: Sequence[Line], names: frozenset[str], marker: str) -> list[Place]:
     """The cube and vector passes repeat each other."""
-    places = (place for line in lines for place in line.places(names, line.text.count(marker)))
-    return list({(place.source, place.start): place for place in places}.values())
+    places = (each for line in lines for each in enumerate(line.places(names, line.text.count(marker))))
+    return list({(place.source, place.start, index): place for index, place in places}.values())
 
 
 def _first_misreadings(fields: Sequence[Field]) -> Iterator[Flaw]:
