@@ -82,8 +82,9 @@ def main() -> int:
             count = Counter(compare(folder, system))
             same = count["accepted"] + count["rejected"]
             print(
-                f"{folder}: {same} of {same + count['different']} readings match ({count['accepted']} accepted,"
-                f" {count['rejected']} rejected); gcc and clang disagree on {count['disputed']} more"
+                f"{folder}: {same} of {same + count['different']} readings match"
+                f" ({count['accepted']} accepted, {count['rejected']} rejected);"
+                f" gcc and clang disagree on {count['disputed']} more"
             )
             differences += count["different"]
     return int(differences > 0)

@@ -119,8 +119,9 @@ class Matrix:
 
 
 def _group_names(target: Target) -> Iterator[str]:
-    """A bare core stands for all its modes, so the plain mode is spelt `+device` where others exist."""
-    spelt = (target.mode, *target.variant) if target.arch != HOST else target.variant
+    """A bare core stands for all modes and variants, so the plain ones are spelt `+device` and `+!NAME`."""
+    variant = (*target.variant, *(f"!{name}" for name, body in target.varied if body is None))
+    spelt = (target.mode, *variant) if target.arch != HOST else variant
     for core in (target.arch, target.core, f"*-{target.side}" if target.side else "*", "*"):
         for suffixes in ((), *((suffix,) for suffix in spelt), spelt):
             if core != "*" or suffixes:

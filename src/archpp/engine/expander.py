@@ -27,7 +27,7 @@ Scan = Generator[Request, list[Token], list[Token]]
 
 _CALL_COST = 6
 """What a call costs beyond its tokens, so that the limits bound time as well as memory."""
-_RUN_COST = 24
+_RUN_COST = 32
 _STEP_CONTEXT = 40
 _COMMA = Token(",")
 
@@ -210,7 +210,7 @@ class Expander:
                 return False
             elif read := next(following, None):
                 token = self.last_read = read
-                limits.check_expansion(len(written))
+                limits.check_call(len(written))
             else:
                 name = Token(call.name.text, call.name.space, call.point)
                 self.open_call = OpenCall(call.macro, self._place(call), [name, *written], depth)
@@ -315,7 +315,7 @@ class Expander:
             left, right = (token.text for token in operands)
             self._report(call, f"pasting {left} and {right} in {call.macro.name} does not give one token")
             return
-        self._charge(len(result[0].text) // 4)
+        self._charge(len(result[0].text) // 4 + len(operands) + _CALL_COST)
         if kind == "paste":
             self.pastes.append(Paste(result[0].text, operands, call.point, (*self._chain(), call.macro)))
         self._step(kind, call.macro, operands, result, [], [])
@@ -325,7 +325,7 @@ class Expander:
         limits.check_expansion(self.cost)
 
     def _chain(self) -> tuple[Macro, ...]:
-        self.cost += len(self._active) // 16
+        self.cost += len(self._active) // 4
         return tuple(self._active.values())
 
     def _place(self, call: _Invocation) -> Place:

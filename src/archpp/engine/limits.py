@@ -9,8 +9,9 @@ TOKEN_ESCAPES = 1_000_000
 INCLUDE_DEPTH = 200
 INCLUDES = 100_000
 CONDITIONAL_DEPTH = 4096
-EXPANSION_TOKENS = 4_000_000
-UNIT_TOKENS = 16_000_000
+CALL_TOKENS = 1_000_000
+EXPANSION_TOKENS = 10_000_000
+UNIT_TOKENS = 20_000_000
 DIAGNOSTICS = 10_000
 CONDITION_UNKNOWNS = 100
 
@@ -24,6 +25,11 @@ class LimitExceeded(Exception):  # noqa: N818 - named after its rule
 
 class Aborted(Exception):  # noqa: N818 - control flow, not an error
     """Unwinds a walk once a `LimitExceeded` has been recorded at its place."""
+
+
+def check_call(tokens: int) -> None:
+    if tokens > CALL_TOKENS:
+        raise LimitExceeded(f"the arguments of one call pass the limit of {CALL_TOKENS:,} tokens")
 
 
 def check_expansion(tokens: int) -> None:

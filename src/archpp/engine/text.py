@@ -117,7 +117,7 @@ class TextExpander:
         read = len(call.tokens)
         for token in span.source.tokens(span.start, span.end):
             call.tokens.append(token)
-            limits.check_expansion(len(call.tokens))
+            limits.check_call(len(call.tokens))
             call.depth += (token.text == "(") - (token.text == ")")
             if not call.depth:
                 break

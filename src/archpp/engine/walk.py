@@ -25,7 +25,7 @@ from archpp.engine.text import TextExpander
 
 _WRITTEN_HEADER = re.compile(r'\s*("\0+"|<[^>]+>)')
 _STEP_COST = 4
-_DEFINITION_COST = 8
+_DEFINITION_COST = 10
 """Per token, since a definition's tokens are kept."""
 
 

@@ -1,0 +1,28 @@
+"""Short ways to run the engine in tests."""
+
+from collections.abc import Sequence
+
+from archpp.engine.dialect import choose_dialect
+from archpp.engine.facts import TextPolicy, Unit
+from archpp.engine.preprocessor import Definitions, Preprocessor
+from archpp.engine.printer import render
+from compilers import tokens
+
+
+def walk(text: str, standard: str = "gnu++17", targets: Sequence[Definitions] = ((),)) -> Unit:
+    return Preprocessor(choose_dialect("", standard=standard), targets).run_text(text, TextPolicy())
+
+
+def output(unit: Unit, target: int = 1) -> list[str]:
+    return tokens(render(unit, target, line_markers=False))
+
+
+def errors(unit: Unit, target: int = 1) -> list[str]:
+    return [each.message for each in unit.diagnostics if each.is_error and each.mask & target]
+
+
+def accepted(text: str, standard: str = "gnu++17") -> list[str]:
+    """The tokens of a text, which must have no error."""
+    unit = walk(text, standard)
+    assert not errors(unit)
+    return output(unit)

@@ -1,0 +1,91 @@
+"""Random programs give the same for all targets at once, for each alone and in gcc, with caches on or off.
+
+ARCHPP_SEEDS=N runs N programs in place of the usual few.
+"""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from archpp.engine import outcomes
+from archpp.engine.dialect import Dialect
+from archpp.engine.facts import Reach, TextPolicy, Unit
+from archpp.engine.includes import SearchDir
+from archpp.engine.preprocessor import Preprocessor
+from archpp.engine.printer import render, render_definitions
+from compilers import macro_flags, run_preprocessor, tokens
+from engine.harness import errors, output
+from engine.programs import TARGETS, UNITS, ProgramWriter
+
+SEEDS = range(int(os.environ.get("ARCHPP_SEEDS", "25")))
+UNIT_NAMES = [f"unit{index}.cc" for index in range(UNITS)]
+BITS = [1 << index for index in range(len(TARGETS))]
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.chdir(tmp_path)
+
+
+def write_program(seed: int) -> None:
+    for name, text in ProgramWriter(seed).files().items():
+        Path(name).write_text(text)
+
+
+def preprocessor(targets=TARGETS, cache: bool = True) -> Preprocessor:
+    return Preprocessor(Dialect(), targets, [SearchDir(".")], cache=cache)
+
+
+def seen_by(unit: Unit, target: int) -> tuple:
+    """All that a walk says about one target."""
+    return (
+        render(unit, target),
+        render_definitions(unit, target),
+        [
+            (each.kind, each.place.source.path, each.place.start, each.message, each.via and each.via.start)
+            for each in unit.diagnostics
+            if each.mask & target
+        ],
+        [(each.place.start, each.real_path) for each in unit.includes if each.mask & target],
+    )
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_all_targets_at_once_agree_with_each_alone_and_with_gcc(seed: int) -> None:
+    write_program(seed)
+    together = preprocessor().run("unit0.cc", TextPolicy())
+    for bit, target in zip(BITS, TARGETS, strict=True):
+        alone = preprocessor([target], cache=False).run("unit0.cc", TextPolicy())
+        assert seen_by(together, bit) == seen_by(alone, 1)
+        gcc = run_preprocessor("gcc", Path("unit0.cc"), "-std=gnu++17", "-I.", *macro_flags(target))
+        assert bool(errors(alone)) == bool(gcc.returncode), gcc.stderr
+        if not gcc.returncode:
+            assert without_blanks(output(alone)) == without_blanks(tokens(gcc.stdout))
+
+
+def without_blanks(texts: list[str]) -> list[str]:
+    """Compilers differ among themselves in the blanks that `#` puts where an empty expansion stood."""
+    return [text.replace(" ", "") for text in texts]
+
+
+def compare_cached_with_uncached(seed: int) -> None:
+    write_program(seed)
+    cached, uncached = preprocessor(), preprocessor(cache=False)
+    for mask in (0b00110, 0b11111, 0b11100, 0b11111):
+        for name in UNIT_NAMES:
+            ours, plain = (each.run(name, TextPolicy(Reach.MAIN), mask) for each in (cached, uncached))
+            for bit in BITS:
+                assert seen_by(ours, bit) == seen_by(plain, bit)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_caches_shared_by_units_change_nothing(seed: int) -> None:
+    compare_cached_with_uncached(seed)
+
+
+def test_a_careless_replay_would_be_noticed(monkeypatch: pytest.MonkeyPatch) -> None:
+    """So the programs do reach the cache of outcomes, under bindings that differ."""
+    monkeypatch.setattr(outcomes, "_agreeing", lambda outcome, mask, context: mask & outcome.mask)
+    with pytest.raises(AssertionError):
+        list(map(compare_cached_with_uncached, SEEDS))
