@@ -88,7 +88,7 @@ def archpp(ctx: click.Context) -> None:
 
 
 def main(args: Sequence[str] | None = None) -> NoReturn:
-    if sys.stdout and sys.stdout is sys.__stdout__ and isinstance(sys.stdout.buffer, io.FileIO):
+    if sys.stdout is sys.__stdout__ and sys.stdout and isinstance(sys.stdout.buffer, io.FileIO):
         # Under PYTHONUNBUFFERED, a write that a full disk cuts short would go unnoticed.
         sys.stdout = open(sys.stdout.fileno(), "w", closefd=False)  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
