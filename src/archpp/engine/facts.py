@@ -28,6 +28,8 @@ class TextPolicy:
     """If false, skip macros such as `#define N 8`, whose use can neither fail nor hide anything."""
     wanted: Callable[[Source, int, int], bool] | None = None
     """Picks the stretches of included files that are worth expanding."""
+    skipped: frozenset[str] = frozenset()
+    """Real paths of headers with no wanted text, in them or in what they include. They can be replayed."""
     watched: frozenset[str] = frozenset()
     """Macros whose calls are recorded."""
     fallback: Bindings = field(default_factory=dict)

@@ -248,6 +248,7 @@ class Walk:
         except LimitExceeded as limit:
             raise LimitExceeded(f"cannot include {spelling}: {limit}") from None
         expands_text = reach is Reach.ALL or (reach is Reach.PROJECT and not header.toolkit)
+        expands_text = expands_text and header.real_path not in self._policy.skipped
         path = finder.spelt_path(spelling, header, frame.spelt_path)
         return Frame(source, header, path, frame, frame.depth + 1, expands_text)
 

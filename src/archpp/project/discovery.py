@@ -12,11 +12,11 @@ from archpp.project.settings import Settings
 SOURCE_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".c", ".cc", ".cpp", ".cxx", ".asc", ".cce", ".inl", ".tpp")
 
 
-def find_sources(paths: Sequence[str | Path], settings: Settings) -> list[str]:
+def find_sources(paths: Sequence[str | Path], settings: Settings, ignored_too: bool = False) -> list[str]:
     """Each file once, sorted, spelt as findings show it.
 
     A named file is taken whatever its suffix and whatever .gitignore says. `exclude` holds for it too,
-    because a commit hook names every changed file.
+    because a commit hook names every changed file. `ignored_too` disregards .gitignore in folders as well.
     """
     excludes = exclusions(settings)
     found: dict[str, str] = {}
@@ -25,7 +25,7 @@ def find_sources(paths: Sequence[str | Path], settings: Settings) -> list[str]:
             os.stat(path)
             absolute = os.path.abspath(path)
             for file, real in (
-                _walk(absolute, excludes) if os.path.isdir(path) else _named(absolute, excludes)
+                _walk(absolute, excludes, ignored_too) if os.path.isdir(path) else _named(absolute, excludes)
             ):
                 # Of several ways to one file, the one through no link reads best.
                 if real not in found or file == real:
@@ -49,7 +49,7 @@ def _named(file: str, excludes: Patterns) -> Iterator[tuple[str, str]]:
         yield file, os.path.realpath(file)
 
 
-def _walk(root: str, excludes: Patterns) -> Iterator[tuple[str, str]]:
+def _walk(root: str, excludes: Patterns, ignored_too: bool) -> Iterator[tuple[str, str]]:
     """The sources below `root`, each with its real path. As in git, links to folders are not followed."""
     real_root = os.path.realpath(root)
     pending = [] if excludes.covers(root, is_folder=True) else [(root, real_root, _gitignores_above(root))]
@@ -65,7 +65,8 @@ def _walk(root: str, excludes: Patterns) -> Iterator[tuple[str, str]]:
             is_folder = entry.is_dir(follow_symlinks=False)
             if not (is_folder or is_source(name)):
                 continue
-            if excludes.verdict(entry.path, is_folder) or _is_ignored(entry.path, is_folder, gitignores):
+            ignored = not ignored_too and _is_ignored(entry.path, is_folder, gitignores)
+            if ignored or excludes.verdict(entry.path, is_folder):
                 continue
             if is_folder:
                 pending.append((entry.path, os.path.join(real_folder, name), gitignores))
