@@ -13,7 +13,8 @@ from compilers import preprocessed_tokens
 SEEDS = range(int(os.environ.get("ARCHPP_SPECIALIZE_SEEDS", "60")))
 ARCHES = ("2201-vec", "2201", "3510-cube", "2002", "2201,3510", "host", "2002,3510-vec,host")
 OPEN = ("X", "Y", "ASCENDC_CPU_DEBUG")
-OWN = ("A", "B")
+OWN = ("A", "B", "PRIVATE")
+"""The build may define the first two as well, since the file tests them before it defines them."""
 PLATFORM = ("__NPU_ARCH__", "__CCE_AICORE__", "__DAV_VEC__", "__DAV_CUBE__")
 VALUES = (None, None, "0", "1", "2", "(-1)", "0u", "2201", "(0 || 3)")
 OPERATORS = ("&&", "&&", "&&", "||", "||", "||", "and", "==", "!=", "<", ">=", "+", "-", "*", "|", "&")
@@ -47,7 +48,7 @@ class RandomFile:
             return [f"#undef {name}", f"#define {name} {self.expression(1, OPEN)}"][
                 : rng.choice((1, 2, 2, 2))
             ]
-        if kind < 0.75:
+        if kind < 0.8:
             return ['#include "other.h"']
         self.count += 1
         return [f"text{self.count} A // comment"]
@@ -69,6 +70,7 @@ def driver(rng: random.Random, arches: str) -> str:
     for target in build_matrix(table, arches.split(","), ["device"]).targets:
         for _ in range(24):
             macros = {name: rng.choice(VALUES) for name in OPEN + OWN} | dict(target.macros)
+            macros["PRIVATE"] = None
             lines += [f"#undef {name}" for name in sorted({*macros, *target_macros(table)})]
             lines += [f"#define {name} {body}" for name, body in macros.items() if body is not None]
             lines += ["#include HEADER", "end A B"]
@@ -79,10 +81,10 @@ def driver(rng: random.Random, arches: str) -> str:
 def test_gcc_sees_no_difference(cut, write, tmp_path, seed):
     rng = random.Random(seed)
     file = RandomFile(rng)
-    lines = ["#define IS(n) (__NPU_ARCH__ == n)", "#if IS(1)", "#endif"]
+    lines = ["#define IS(n) (__NPU_ARCH__ == n)", "#if IS(2002) && (A || B)", "#define PRIVATE 3", "#endif"]
     lines += [line for _ in range(4) for line in file.block(3)]
     text = "\n".join(lines).replace("\n", rng.choice(("\n", "\r\n")))
-    write("other.h", rng.choice(("", "#undef A\n", "#undef B\n#define B 0 || X\n")))
+    write("other.h", rng.choice(("", "#undef A\n#undef __CCE_AICORE__\n", "#undef B\n#define B 0 || X\n")))
     arches = rng.choice(ARCHES)
 
     result = cut(text, arches)

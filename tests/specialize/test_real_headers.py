@@ -9,7 +9,7 @@ from archpp.ascend.architectures import builtin_table
 from archpp.ascend.sdk import open_sdk
 from archpp.ascend.targets import HOST, build_matrix
 from archpp.files import decode
-from compilers import macro_flags, preprocessed_tokens, run_preprocessor
+from compilers import macro_flags, preprocessed_tokens, run_preprocessor, write_empty_headers
 
 DEVICES = [each for each in build_matrix(builtin_table(), [], ["device"]).targets if each.arch != HOST]
 ARCHITECTURE_TEST = re.compile(r"^[ \t]*#[ \t]*(?:el)?if.*?\b(__NPU_ARCH__|__CCE_AICORE__|__DAV_\w+)", re.M)
@@ -44,11 +44,10 @@ def missing_headers(corpus, tmp_path_factory):
     """An empty file for every include, to be found where the SDK itself has none."""
     folder = tmp_path_factory.mktemp("missing")
     headers = (path for part in ("include", "impl") for path in (corpus / "asc-devkit" / part).rglob("*.h"))
-    for name in {name for path in headers for name in INCLUDE.findall(decode(path.read_bytes()))}:
-        if ".." not in name:
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).touch()
-    return folder
+    names = {name for path in headers for name in INCLUDE.findall(decode(path.read_bytes()))}
+    # `thread/x.h` cannot lie beside `<thread>`, and kernels need only the latter.
+    clashing = {name for name in names if "/" in name and name.partition("/")[0] in names}
+    return write_empty_headers(folder, *(name for name in names - clashing if ".." not in name))
 
 
 def umbrella_tokens(sdk, missing, flags):

@@ -13,7 +13,7 @@ from archpp.engine.expander import Expander
 from archpp.engine.expression import PRECEDENCE, UNARY_PRECEDENCE, Node, Value, apply, parse
 from archpp.engine.includes import Header, IncludeFinder
 from archpp.engine.lexer import Fault, Token, is_name
-from archpp.engine.limits import Budget
+from archpp.engine.limits import Budget, LimitExceeded
 from archpp.engine.macro import Macro
 from archpp.engine.site import Context, Frame, Site
 from archpp.engine.source import Source, SourceCache
@@ -90,7 +90,7 @@ class Condition:
         return verdict
 
     def _in_every_world(self, lookup: Lookup) -> Verdict | None:
-        """None if there are too many. A world in which the condition does not compile has no say."""
+        """None if that is too much work. A world in which the condition does not compile has no say."""
         pending: list[dict[str, Definition]] = [{}]
         verdicts, faults = [], []
         for _ in range(MOST_WORLDS):
@@ -98,7 +98,7 @@ class Condition:
                 verdicts.append(self._in_world(_World(self.source, lookup, pending)))
             except Fault as fault:
                 faults.append(fault)
-            except _TooManyDefinitions:
+            except (_TooManyDefinitions, LimitExceeded):
                 break
             if not pending:
                 if not verdicts:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from archpp.engine.lexer import Fault
-from archpp.engine.limits import LimitExceeded
 from archpp.engine.scanner import INCLUDES, OPENERS, Directive
 from archpp.generate.specialize.definitions import OPEN, Definition, Possibilities, distinct
 from archpp.generate.specialize.fixed import FixedMacros
@@ -58,7 +57,7 @@ class Trace:
         self.changes: list[Directive] = []
         self.includes: list[Directive] = []
         """With `changes`, those that it may carry out."""
-        self.faults: dict[Directive, Exception] = {}
+        self.faults: dict[Directive, Fault] = {}
         self._outline = outline
         self._fixed = fixed
         self._conditions = conditions
@@ -106,7 +105,7 @@ class Trace:
         if branch in self._outline.dependent:
             try:
                 return self._conditions(self._outline.condition_text(branch)).decide(self._possibilities)
-            except (Fault, LimitExceeded) as fault:
+            except Fault as fault:
                 if matters:
                     self.faults[branch] = fault
         return UNDECIDED
