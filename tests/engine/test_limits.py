@@ -48,6 +48,7 @@ def test_large_input_gives_the_right_result(name: str, result: list[str]) -> Non
     ("limit", "text", "message"),
     [
         ("FILE_BYTES", "x\n" * 600, "size limit"),
+        ("FILE_LINES", "\n" * 1001, "1,000 lines"),
         ("DIRECTIVES", "#\n" * 1001, "1,000 directives"),
         ("DIRECTIVE_CHARACTERS", "#define A " + "a" * 1000, "1,000 characters"),
         ("CONDITIONAL_DEPTH", "#if 1\n" * 1001, "1,000 levels"),
@@ -59,6 +60,7 @@ def test_large_input_gives_the_right_result(name: str, result: list[str]) -> Non
         ("EXPANSION_TOKENS", INPUTS["doubles-by-quoting"](), "one expansion"),
         ("UNIT_TOKENS", IDENTITY + "F(1)" * 100, "tokens handled"),
         ("UNIT_TOKENS", doubling(4).replace("x", "x" * 1000) + "A4", "tokens handled"),
+        ("DIAGNOSTICS", "\\u0061 " * 1001, "1,000 errors"),
         ("DIAGNOSTICS", "#error x\n" * 1001, "1,000 errors and warnings"),
     ],
     ids=lambda value: value[:20],

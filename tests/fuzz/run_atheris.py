@@ -2,7 +2,7 @@
 
     python tests/fuzz/run_atheris.py CORPUS_FOLDER -max_total_time=120 -max_len=300
 
-An empty corpus starts from the programs in tests/cases. Add each input that fails to test_found.py.
+An empty corpus starts from the programs in tests/cases. Keep each input that fails as a test.
 """
 
 import re

@@ -26,8 +26,9 @@ Request = tuple[list[Token], int]
 Scan = Generator[Request, list[Token], list[Token]]
 
 _CALL_COST = 6
-"""What a call costs beyond its tokens, so that the limits bound time as well as memory."""
 _RUN_COST = 32
+_PASTE_COST = 24
+"""What each costs beyond its tokens, so that the limits bound time as well as memory."""
 _STEP_CONTEXT = 40
 _COMMA = Token(",")
 
@@ -315,7 +316,7 @@ class Expander:
             left, right = (token.text for token in operands)
             self._report(call, f"pasting {left} and {right} in {call.macro.name} does not give one token")
             return
-        self._charge(len(result[0].text) // 4 + len(operands) + _CALL_COST)
+        self._charge(len(result[0].text) // 4 + len(operands) + _PASTE_COST)
         if kind == "paste":
             self.pastes.append(Paste(result[0].text, operands, call.point, (*self._chain(), call.macro)))
         self._step(kind, call.macro, operands, result, [], [])

@@ -125,7 +125,7 @@ class Step:
 class Expansion:
     """On some targets, the text from `start` to `end` is replaced by `tokens`.
 
-    A call whose arguments span directives leaves an empty expansion in each span but its last.
+    A call whose arguments span directives has an expansion in each span, and its result in the last.
     """
 
     start: int

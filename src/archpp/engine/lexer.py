@@ -87,7 +87,7 @@ def mask(text: str, dialect: Dialect) -> Masked:
                 end = text.find("*/", end) + 2
                 if end == 1:
                     end = len(text)
-                    faults.append(Fault("unterminated comment", Token("/*", offset=start)))
+                    _add_fault(faults, "unterminated comment", "/*", start)
             elif text[start - 1] not in " \n" and _IN_HEADER_NAME.search(text, max(start - 200, 0), start):
                 position = start + 1
                 continue
@@ -109,7 +109,9 @@ def mask(text: str, dialect: Dialect) -> Masked:
         copied = position = end
     pieces.append(text[copied:])
     code = "".join(pieces)
-    return Masked(code, [*faults, *_invalid_universal_characters(code)] if "\\" in code else faults)
+    if "\\" in code:
+        _check_universal_characters(code, faults)
+    return Masked(code, faults)
 
 
 def is_universal_character(code_point: int, basic: bool = False) -> bool:
@@ -119,10 +121,16 @@ def is_universal_character(code_point: int, basic: bool = False) -> bool:
     return code_point < 0xD800 or 0xDFFF < code_point <= 0x10FFFF
 
 
-def _invalid_universal_characters(code: str) -> Iterator[Fault]:
+def _check_universal_characters(code: str, faults: list[Fault]) -> None:
     for match in re.finditer(_UCN, code):
         if not is_universal_character(int(match[0][2:], 16)):
-            yield Fault(f"{match[0]} is not valid in a name", Token(match[0], offset=match.start()))
+            _add_fault(faults, f"{match[0]} is not valid in a name", match[0], match.start())
+
+
+def _add_fault(faults: list[Fault], message: str, text: str, offset: int) -> None:
+    faults.append(Fault(message, Token(text, offset=offset)))
+    if len(faults) > limits.DIAGNOSTICS:
+        raise limits.LimitExceeded(f"the file is past the limit of {limits.DIAGNOSTICS:,} errors")
 
 
 def _separated_digits(text: str, quote: int) -> re.Match[str] | None:
@@ -138,12 +146,12 @@ def _is_raw(text: str, quote: int) -> bool:
 def _raw_string_end(text: str, quote: int, plain_end: int, faults: list[Fault]) -> int:
     opening = _RAW_OPENING.match(text, quote)
     if not opening:
-        faults.append(Fault("invalid delimiter of a raw string", Token('"', offset=quote)))
+        _add_fault(faults, "invalid delimiter of a raw string", '"', quote)
         return plain_end
     closing = f'){opening[1]}"'
     end = text.find(closing, opening.end())
     if end < 0:
-        faults.append(Fault("unterminated raw string", Token('"', offset=quote)))
+        _add_fault(faults, "unterminated raw string", '"', quote)
         return len(text)
     return end + len(closing)
 

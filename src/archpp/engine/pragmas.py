@@ -1,16 +1,14 @@
 """The pragmas that a preprocessor acts on itself. All others are passed on to the compiler."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from archpp.engine.facts import Diagnostic, Kind
 from archpp.engine.includes import header_spelling
 from archpp.engine.lexer import WORD, Fault, Token, is_name, is_string, lex, unquote
 from archpp.engine.macro import Macro
-from archpp.engine.site import Site
-from archpp.engine.source import Place, Source
-from archpp.engine.table import Binding
+from archpp.engine.site import Context, Site
+from archpp.engine.source import Place
 
 POISONED = "#poisoned"
 """The name under which the table holds the set of names that `#pragma GCC poison` has banned."""
@@ -90,13 +88,16 @@ def _poison(operands: list[Token], site: Site) -> None:
     site.budget.spend(len(banned))
 
 
-def poisoned_uses(poisoned: Binding, source: Source, start: int, end: int, mask: int) -> Iterator[Diagnostic]:
-    """The banned names written in a stretch of code. Those that a macro brings are allowed."""
-    for word in WORD.finditer(source.code, start, end):
-        yield from poisoned_use(poisoned, word[0], Place(source, *word.span()), mask)
+def report_poisoned(context: Context, stretch: Place, mask: int) -> None:
+    """Report the banned names written in a stretch of code. Those that a macro brings are allowed."""
+    if POISONED in context.table.bindings:
+        context.budget.tokens += stretch.end - stretch.start
+        for word in WORD.finditer(stretch.source.code, stretch.start, stretch.end):
+            report_if_poisoned(context, word[0], Place(stretch.source, *word.span()), mask)
 
 
-def poisoned_use(poisoned: Binding, name: str, place: Place, mask: int) -> Iterator[Diagnostic]:
-    for targets, names in poisoned:
+def report_if_poisoned(context: Context, name: str, place: Place, mask: int) -> None:
+    for targets, names in context.table.bindings.get(POISONED, ()):
         if targets & mask and name in names:
-            yield Diagnostic(Kind.SYNTAX, place, f"{name} is banned by #pragma GCC poison", targets & mask)
+            message = f"{name} is banned by #pragma GCC poison"
+            context.report(Diagnostic(Kind.SYNTAX, place, message, targets & mask))

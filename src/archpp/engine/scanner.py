@@ -60,16 +60,16 @@ def scan(code: str) -> Scan:
     for match in (_HASH_OR_DIGRAPH if "%:" in code else _HASH).finditer(code):
         start, end = match.span()
         if start and code[start - 1] != "\n" and code[code.rfind("\n", 0, start) + 1 : start].strip():
-            if match[1] in KINDS and code[start - 1] != "#":
+            if match[1] in KINDS and code[start - 1] != "#" and len(result.misplaced) < limits.DIAGNOSTICS:
                 result.misplaced.append(Token(code[start : match.end(1)], offset=start))
         elif end - start > limits.DIRECTIVE_CHARACTERS:
             raise LimitExceeded(
                 f"a directive is past the limit of {limits.DIRECTIVE_CHARACTERS:,} characters"
             )
+        elif len(directives) == limits.DIRECTIVES:
+            raise LimitExceeded(f"the file is past the limit of {limits.DIRECTIVES:,} directives")
         else:
             directives.append(Directive(match[1], start, match.end(1), end, len(directives)))
-        if len(directives) + len(result.misplaced) > limits.DIRECTIVES:
-            raise LimitExceeded(f"the file is past the limit of {limits.DIRECTIVES:,} directives")
     _link(directives, result.faults)
     return result
 

@@ -205,4 +205,8 @@ def read_stream(stream: BinaryIO) -> str:
     if b"\0" in data:
         raise limits.LimitExceeded("the file has NUL bytes, so it is binary or UTF-16; save it as UTF-8")
     text = data.decode("utf-8-sig", "surrogateescape")
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if len(text) > limits.FILE_LINES and text.count("\n") > limits.FILE_LINES:
+        raise limits.LimitExceeded(f"the file is past the limit of {limits.FILE_LINES:,} lines")
+    return text

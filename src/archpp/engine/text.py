@@ -18,6 +18,8 @@ from archpp.engine.site import Context, Frame, Site
 from archpp.engine.source import Place
 
 _BRACES = ("{", "}", "<%", "%>")
+_LONGEST_PLAIN_BODY = 64
+"""A longer one is expanded, and so charged to the budget, instead of being searched again in each span."""
 
 
 class TextExpander:
@@ -44,7 +46,7 @@ class TextExpander:
         self._choose_names(span)
         position = start
         try:
-            self._check_poison(span, start, mask)
+            pragmas.report_poisoned(self._context, Place(source, start, end), mask)
             self._context.budget.spend((end - start) // limits.CHARACTERS_PER_TOKEN)
             for targets, call in self._take_open_calls(mask) if self._open_calls else ():
                 self._resume(frame, span, call, targets)
@@ -66,29 +68,20 @@ class TextExpander:
         names = (bindings.keys() & words) | (fallback.keys() & words)
         self._names = names if self._policy.complete else set(filter(self._matters, names))
 
-    def _check_poison(self, span: Span, start: int, mask: int) -> None:
-        if poisoned := self._context.table.bindings.get(pragmas.POISONED):
-            self._context.budget.spend((span.end - start) // 2)
-            for use in pragmas.poisoned_uses(poisoned, span.source, start, span.end, mask):
-                self._context.report(use)
-
     def _matters(self, name: str) -> bool:
         bindings, fallback = self._context.table.bindings, self._policy.fallback
         return name in self._policy.watched or any(
             macro.parameters is not None
             or len(macro.parts) > 1
+            or len(macro.body) > _LONGEST_PLAIN_BODY
             or any(t.text in bindings or t.text in fallback or t.text in _BRACES for t in macro.body)
             for _, macro in (*bindings.get(name, ()), *fallback.get(name, ()))
         )
 
     def _expand_word(self, frame: Frame, span: Span, word: str, offset: int) -> None:
         source = span.source
-        if (
-            offset
-            and source.code[offset - 1] in "\"'"
-            and source.dialect.literal_suffixes
-            and is_suffix(word)
-        ):
+        follows_literal = offset and source.code[offset - 1] in "\"'"
+        if follows_literal and source.dialect.literal_suffixes and is_suffix(word):
             return
         self._ahead = [expansion for expansion in self._ahead if expansion.end > offset]
         rest = span.mask & ~sum(expansion.mask for expansion in self._ahead)
@@ -148,16 +141,15 @@ class TextExpander:
             tokens = [token for token in tokens if not pragmas.is_own(token.text)]
             self._names.update(site.written)
             if pragmas.POISONED in site.written:
-                self._check_poison(span, end, mask)
+                pragmas.report_poisoned(self._context, Place(span.source, end, span.end), mask)
         if last is not name or tokens != [name]:
             self._record(span, Expansion(start, end, mask, tokens, expander.pastes, expander.steps))
 
     def _keep_facts(self, expander: Expander, place: Place, mask: int) -> None:
         if expander.diagnostics:
             self._context.report(*[replace(diagnostic, mask=mask) for diagnostic in expander.diagnostics])
-        if poisoned := self._context.table.bindings.get(pragmas.POISONED):
-            for paste in expander.pastes:
-                self._context.report(*pragmas.poisoned_use(poisoned, paste.result, place, mask))
+        for paste in expander.pastes:
+            pragmas.report_if_poisoned(self._context, paste.result, place, mask)
         for call in expander.calls:
             call.mask = mask
         self._unit.calls += expander.calls

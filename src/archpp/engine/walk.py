@@ -114,10 +114,7 @@ class Walk:
 
     def _check_poison(self, source: Source, directive: Directive, mask: int) -> None:
         if directive.kind != "pragma" or "poison" not in source.line_code(directive):
-            poisoned = self._table.bindings[pragmas.POISONED]
-            self._context.report(
-                *pragmas.poisoned_uses(poisoned, source, directive.body, directive.end, mask)
-            )
+            pragmas.report_poisoned(self._context, Place(source, directive.body, directive.end), mask)
 
     def _decide(self, frame: Frame, directive: Directive, mask: int) -> int:
         taken, logged = 0, len(self._table.log)
