@@ -1,19 +1,22 @@
 """`__ASC_USE_RESERVED_UBUF__(architecture..., "message")`: what a mark says, and what it stands on."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice, pairwise, takewhile
 
 from archpp.ascend.architectures import ArchTable
 from archpp.ascend.platform import UBUF_MARK
+from archpp.ascend.tiling.survey import in_directive
 from archpp.engine.expander import split_arguments
-from archpp.engine.facts import Call, Expansion
+from archpp.engine.facts import Expansion
 from archpp.engine.lexer import Token, as_written, is_name, is_string, unquote
 from archpp.engine.source import Place, Source
 from archpp.engine.table import Bindings
 
 REGISTRATION = "__ASC_RESERVED_UBUF_ARCH_"
 
+_WRITTEN = re.compile(rf'{UBUF_MARK}(?<![\w$]{UBUF_MARK})\b(?:\s*\(([0-9\s,"\0]*)\))?')
 _LONGEST_HEAD = 2000
 """In tokens, from a mark to the end of its declarator."""
 _NOT_DECLARATORS = frozenset(
@@ -55,8 +58,8 @@ class MarkedApi:
     message: str
 
 
-def read_mark(call: Call) -> Mark:
-    *arches, last = split_arguments(call.expanded) or [[]]
+def read_mark(arguments: Sequence[Token]) -> Mark:
+    *arches, last = split_arguments(arguments) or [[]]
     spelt, texts = [as_written(arch) for arch in arches], [token.text for token in last]
     if texts and all(map(is_string, texts)):
         return Mark(spelt, "".join(map(unquote, texts)), as_written(last))
@@ -80,9 +83,19 @@ def whitelist(macros: Bindings, table: ArchTable) -> list[str]:
     return sorted(own | known)
 
 
-def marked_api(call: Call, expansion: Expansion | None) -> MarkedApi:
+def plain_marks(source: Source) -> list[tuple[Place, Mark]] | None:
+    """The marks as they are written. None if one holds anything but literals, and so may need expanding."""
+    marks = []
+    for match in _WRITTEN.finditer(source.code):
+        if not in_directive(source, match.start()):
+            if match[1] is None:
+                return None
+            marks.append((Place(source, *match.span()), read_mark(list(source.tokens(*match.span(1))))))
+    return marks
+
+
+def marked_api(place: Place, mark: Mark, expansion: Expansion | None = None) -> MarkedApi:
     """`expansion` is that of the macro which wraps the mark, if one does. It may hold the declaration."""
-    place, mark = call.place, read_mark(call)
     source = place.source
     produced = [token for token in expansion.tokens if token.text[0] != "#"] if expansion else []
     following = chain(

@@ -64,7 +64,7 @@ class KeyFinder:
     def find(self, path: str, decoded: int | None = None) -> KernelKeys:
         file = CheckedFile(path, self._session, TextPolicy(Reach.NONE))
         kernel = file.derived(kernel_of)
-        sets = [] if kernel.unit.aborted else list(_key_sets(kernel, decoded))
+        sets = [] if kernel.unit.aborted else list(key_sets(kernel, decoded))
         problems = (
             [(topic.value, each) for topic in Topic for each in problems_of(file, topic)] if sets else []
         )
@@ -94,7 +94,7 @@ class KeyFinder:
                 yield fact.kind.value, diagnosed(fact)
 
 
-def _key_sets(kernel: Kernel, decoded: int | None) -> Iterator[KeySet]:
+def key_sets(kernel: Kernel, decoded: int | None) -> Iterator[KeySet]:
     for each in kernel.configurations:
         build = each.build
         verdict = None if decoded is None else build.decode(decoded)

@@ -1,49 +1,33 @@
 """Everything that `archpp ubuf` lists."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from archpp.ascend.platform import UBUF_MARK
-from archpp.ascend.tiling.survey import Definition, Outline, leading_to
-from archpp.ascend.ubuf import MarkedApi, marked_api
+from archpp.ascend.tiling.survey import Outline, Survey, include_graph, leading_to
+from archpp.ascend.ubuf import MarkedApi, marked_api, plain_marks, read_mark
 from archpp.check.checked_file import CheckedFile
+from archpp.check.conditionals import Conditionals
 from archpp.engine.facts import Kind, Reach, TextPolicy
 from archpp.engine.limits import LimitExceeded
 from archpp.engine.source import Source
 from archpp.errors import ArchppError
 from archpp.project.session import Session
 
-_FEW_FILES = 100
-"""Up to here every file is preprocessed, which also finds marks behind the macros of its includes."""
+_MARK = frozenset([UBUF_MARK])
 
 
 def marked_apis(paths: Sequence[str], session: Session) -> list[MarkedApi]:
-    """In whichever branch they stand."""
-    policy = TextPolicy(
-        Reach.MAIN, complete=False, watched=frozenset([UBUF_MARK]), fallback=session.ascend_macros
-    )
-    files = (CheckedFile(path, session, policy) for path in _candidates(paths, session))
-    found: dict[tuple[str, int, int, str], MarkedApi] = {}
-    for api in (api for file in files for api in _marked_in(file)):
-        # A mark that a macro chooses by target is still one mark.
-        place = api.path, api.line, api.column, api.name
-        earlier = found.get(place, api)
-        found[place] = replace(earlier, arches=tuple(dict.fromkeys((*earlier.arches, *api.arches))))
-    return sorted(found.values())
-
-
-def _candidates(paths: Sequence[str], session: Session) -> list[str]:
-    """The files that name the mark, or a macro of these files that wraps it."""
+    """In every branch that some build can reach."""
     sources = {path: _load(path, session) for path in paths}
-    if len(paths) <= _FEW_FILES:
-        return list(paths)
-    definitions: dict[str, list[Definition]] = {}
-    for source in sources.values():
-        for name, bodies in Outline(source).definitions.items():
-            definitions.setdefault(name, []).extend(bodies)
-    names = {UBUF_MARK, *leading_to(frozenset([UBUF_MARK]), definitions)}
-    return [path for path, source in sources.items() if any(name in source.code for name in names)]
+    included = include_graph(sources.values(), session.preprocessor().finder)
+    wrappers = leading_to(_MARK, Survey(list(included), Outline).definitions)
+    return sorted(
+        replace(api, path=path)
+        for path, source in sources.items()
+        for api in _marked_in(path, source, wrappers, session)
+    )
 
 
 def _load(path: str, session: Session) -> Source:
@@ -55,12 +39,29 @@ def _load(path: str, session: Session) -> Source:
         raise ArchppError(f"cannot read {path}: {limit}") from None
 
 
-def _marked_in(file: CheckedFile) -> Iterator[MarkedApi]:
+def _marked_in(path: str, source: Source, wrappers: set[str], session: Session) -> list[MarkedApi]:
+    """An SDK header includes a thousand others, so a file is preprocessed only if its marks need it."""
+    marks = None if any(name in source.code for name in wrappers) else plain_marks(source)
+    if marks is not None:
+        live = {None, *Conditionals(source).live} if marks else set()
+        return [marked_api(place, mark) for place, mark in marks if source.branch_at(place.start) in live]
+    policy = TextPolicy(Reach.MAIN, complete=False, watched=_MARK, fallback=session.ascend_macros)
+    file = CheckedFile(path, session, policy)
     for limit in file.diagnostics(Kind.LIMIT):
         raise ArchppError(f"{limit.place.source.path}:{limit.place.line}: {limit.message}")
+    return apis_in(file)
+
+
+def apis_in(file: CheckedFile) -> list[MarkedApi]:
+    """The file's policy watches the mark."""
     spans = (*file.unit.spans, *file.rehearsal.spans)
     expansions = {expansion.start: expansion for span in spans for expansion in span.expansions}
-    for call in file.calls({UBUF_MARK}):
-        yield replace(
-            marked_api(call, expansions.get(call.place.start) if call.chain else None), path=file.path
-        )
+    found: dict[tuple[int, str], MarkedApi] = {}
+    for call in file.calls(_MARK):
+        wrapping = expansions.get(call.place.start) if call.chain else None
+        api = marked_api(call.place, read_mark(call.expanded), wrapping)
+        # A mark whose architectures a macro chooses by target is still one mark.
+        earlier = found.get((call.place.start, api.name), api)
+        arches = tuple(dict.fromkeys(earlier.arches + api.arches))
+        found[call.place.start, api.name] = replace(earlier, path=file.path, arches=arches)
+    return sorted(found.values())

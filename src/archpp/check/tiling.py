@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 
@@ -11,15 +10,11 @@ from archpp.ascend.targets import HOST
 from archpp.ascend.tiling import vocabulary
 from archpp.ascend.tiling.flaws import Topic
 from archpp.ascend.tiling.kernel import Kernel, Sight
-from archpp.ascend.tiling.operands import Operands, Site
-from archpp.ascend.tiling.survey import Outline, Survey
+from archpp.ascend.tiling.operands import Operands
+from archpp.ascend.tiling.survey import Outline, Survey, include_graph
 from archpp.check.checked_file import CheckedFile
 from archpp.engine.facts import Include, Reach, TextPolicy, Unit
-from archpp.engine.limits import LimitExceeded
-from archpp.engine.scanner import INCLUDES
-from archpp.engine.source import Source
 from archpp.engine.table import bound_on
-from archpp.engine.walk import parse_include
 from archpp.findings import Severity
 from archpp.project.problems import Problem
 from archpp.project.session import Session
@@ -84,7 +79,7 @@ def _is_plainly_sound(file: CheckedFile) -> bool:
         return False
     # That walk leaves simple macros such as the key's own name alone, and a list is judged by its call.
     used = survey.outlines[0].words.union(
-        *(each.words for name in survey.wrappers for each in survey.definitions[name])
+        *(each.words for name in survey.wrappers for each in survey.definitions.get(name, ()))
     )
     return used.isdisjoint(vocabulary.KEY_NAMES | vocabulary.LISTS) and not (
         _kernel(file, file.session, replace(file.unit, mask=targets)).flaws
@@ -107,15 +102,34 @@ def kernel_of(file: CheckedFile) -> Kernel:
     policy = TextPolicy(
         Reach.PROJECT,
         wanted=lambda source, start, end: uses_tiling(source),
+        skipped=_unrelated_headers(file),
         watched=vocabulary.WATCHED,
         fallback=session.ascend_macros,
     )
     return _kernel(file, session, session.run(file.path, policy, targets or None))
 
 
+def _unrelated_headers(file: CheckedFile) -> frozenset[str]:
+    """Those that neither use tiling macros nor lead to a header that does."""
+    includers: dict[str | None, set[str]] = {}
+    for include in file.unit.includes:
+        includers.setdefault(include.real_path, set()).add(include.place.source.real_path)
+    unrelated = {source.real_path for source in file.project_sources}
+    waiting = [
+        source.real_path for source in file.project_sources if file.derived(_survey).uses_tiling(source)
+    ]
+    while waiting:
+        if (path := waiting.pop()) in unrelated:
+            unrelated.remove(path)
+            waiting += includers.get(path, ())
+    return frozenset(unrelated)
+
+
 def _kernel(file: CheckedFile, session: Session, unit: Unit) -> Kernel:
     complete = not unit.aborted and not missing_includes(unit)
-    sight = Sight(not file.is_header, complete, file.settings.known_macros, lambda: _operands(file, unit))
+    sight = Sight(
+        not file.is_header, complete, file.settings.known_macros, lambda: _operands(file, session, unit)
+    )
     return Kernel(unit, session.matrix, file.settings.table, file.derived(_survey), sight)
 
 
@@ -126,19 +140,9 @@ def missing_includes(unit: Unit) -> list[Include]:
     ]
 
 
-def _operands(file: CheckedFile, unit: Unit) -> Operands:
+def _operands(file: CheckedFile, session: Session, unit: Unit) -> Operands:
     """An operand's type may choose among headers, so this follows the includes of every branch."""
-    finder = file.session.preprocessor(file.path).finder
-    includers: dict[Source, list[Site]] = {source: [] for source in file.project_sources}
-    waiting = list(includers)
-    while waiting:
-        source = waiting.pop()
-        for directive in source.directives:
-            spelling = source.parse(directive, parse_include)[1] if directive.kind in INCLUDES else ""
-            header = finder.find(spelling, finder.header_at(source.real_path)) if spelling else None
-            if header and not header.toolkit:
-                with suppress(OSError, LimitExceeded):  # Where a target reads it, the walk says so.
-                    included = finder.sources.load(header.real_path, source.dialect)
-                    waiting += [] if included in includers else [included]
-                    includers.setdefault(included, []).append((source, directive.parent))
-    return Operands(unit, Survey(list(includers), file.derived(_survey).outline), includers)
+    includers = include_graph(file.project_sources, session.preprocessor(file.path).finder)
+    survey = Survey(list(includers), file.derived(_survey).outline)
+    every_branch = TextPolicy(Reach.PROJECT, complete=False, wanted=lambda source, start, end: False)
+    return Operands(unit, survey, includers, lambda: session.run(file.path, every_branch, unit.mask).tested)

@@ -31,7 +31,8 @@ def command(paths: tuple[str, ...], output_format: str, settings: Settings) -> N
     arches = list(
         dict.fromkeys(arch for name in settings.arches for arch, _ in resolve_arch(settings.table, name))
     )
-    sources = find_sources(paths, settings)
+    # The SDK's own .gitignore has `log/`, which also matches the headers of its Log APIs.
+    sources = find_sources(paths, settings, ignored_too=True)
     if not sources:
         raise ArchppError(f"no source files in {', '.join(paths)}")
     apis = marked_apis(sources, Session(replace(settings, arches=())))

@@ -1,5 +1,6 @@
 """What `archpp keys` prints."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -156,7 +157,7 @@ def _remarks_on(keys: KeySet) -> Iterator[str]:
         )
 
 
-def _fields(fields: Mapping[str, int], keys: KeySet) -> str:
+def _fields(fields: Mapping[str, int | None], keys: KeySet) -> str:
     template = keys.template
     return " ".join(template.spell(name, value) for name, value in fields.items()) if template else ""
 
@@ -170,4 +171,8 @@ def _label(variant: tuple[str, ...]) -> str:
 
 
 def _where(place: Place, path: str) -> str:
-    return f"line {place.line}" if place.source.path == path else f"{place.source.path}:{place.line}"
+    """A header beside the kernel, or below it, is named from there."""
+    if place.source.path == path:
+        return f"line {place.line}"
+    folder = os.path.join(os.path.dirname(path), "")
+    return f"{place.source.path.removeprefix(folder)}:{place.line}"

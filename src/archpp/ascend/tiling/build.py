@@ -36,7 +36,7 @@ class Key:
 class Verdict:
     """Whether the kernel is built for a key."""
 
-    fields: Mapping[str, int] | None
+    fields: Mapping[str, int | None] | None
     obstacle: str
     """Empty if it is."""
     place: Place | None = None
@@ -116,7 +116,7 @@ class Build:
             return Verdict(decoding.fields, decoding.obstacle, selection.place if selection else None)
         # A group is known only from all the keys.
         listed = self.keys if selection.shared is not None else []
-        alone = self._template_key(self.template, selection, tuple(decoding.fields.values()))
+        alone = self._template_key(self.template, selection, decoding.choice)
         key = next((key for key in listed if key.number == number), alone)
         return Verdict(decoding.fields, "", selection.place, key)
 

@@ -4,16 +4,17 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from archpp.ascend.platform import is_build_macro
 from archpp.ascend.tiling import vocabulary
 from archpp.ascend.tiling.build import Build
 from archpp.ascend.tiling.flaws import Flaw, Topic
 from archpp.ascend.tiling.numerals import meaning
-from archpp.ascend.tiling.survey import Outline
+from archpp.ascend.tiling.survey import Outline, in_directive
 from archpp.engine.expander import split_arguments
 from archpp.engine.expression import parse
 from archpp.engine.facts import Unit
 from archpp.engine.lexer import WORD, Fault, Token, as_written
-from archpp.engine.scanner import Directive
+from archpp.engine.scanner import BRANCHES, Directive
 from archpp.engine.source import Place, Source
 from archpp.engine.table import Bindings, View
 
@@ -42,7 +43,7 @@ def per_key_tests(unit: Unit, outlines: Iterable[Outline]) -> Iterator[PerKeyTes
             yield from (PerKeyTest(*test, mask) for test in _in_condition(source, branch))
         for call in _CALL.finditer(source.code) if reached else ():
             holder = source.branch_at(call.start())
-            if holder in reached and not _in_directive(source, call.start()):
+            if holder in reached and not in_directive(source, call.start()):
                 mask = reached[holder] & ~unit.taken.get(holder, 0)
                 for key in split_arguments(list(source.tokens(*call.span(1)))):
                     yield PerKeyTest(Place(source, *call.span()), as_written(key), mask)
@@ -52,18 +53,17 @@ def _key_branches(unit: Unit, source: Source) -> dict[Directive, int]:
     """The branches that the key decides, with the targets that come to them for some key."""
     reached: dict[Directive, int] = {}
     for branch in source.directives:
-        if branch.kind in ("if", "elif", "else"):
-            words = source.words(branch.body, branch.end)
-            if not words.isdisjoint(vocabulary.KEY_NAMES | _TESTS) or (
-                branch.kind == "else" and branch.previous in reached
-            ):
-                before = branch.previous or branch.parent
-                reached[branch] = unit.tested.get(branch, 0) | (reached.get(before, 0) if before else 0)
+        if branch.kind not in BRANCHES:
+            continue
+        words = source.words(branch.body, branch.end)
+        before = branch.previous or branch.parent
+        inherited = reached.get(before, 0) if before else 0
+        if not words.isdisjoint(vocabulary.KEY_NAMES | _TESTS):
+            reached[branch] = unit.tested.get(branch, 0) | inherited
+        elif inherited and words != {"0"} and not any(map(is_build_macro, words)):
+            # No walk decided this one, so it counts only for those that did not come to it.
+            reached[branch] = inherited & ~unit.tested.get(branch, 0)
     return reached
-
-
-def _in_directive(source: Source, offset: int) -> bool:
-    return source.code[source.code.rfind("\n", 0, offset) + 1 : offset].lstrip().startswith("#")
 
 
 def _in_condition(source: Source, branch: Directive) -> Iterator[tuple[Place, str]]:

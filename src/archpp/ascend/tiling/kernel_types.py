@@ -1,6 +1,7 @@
 """The kernel type that the build gives each key, from `KERNEL_TASK_TYPE` and its default."""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from difflib import get_close_matches
 
 from archpp.ascend.architectures import Architecture
 from archpp.ascend.render import header_constants
@@ -10,7 +11,6 @@ from archpp.ascend.tiling.numerals import first_name, meaning
 from archpp.ascend.tiling.tested_keys import misread_key
 from archpp.ascend.tiling.vocabulary import ENTRY
 from archpp.engine.source import Place
-from archpp.errors import did_you_mean
 
 PREFIX = "KERNEL_TYPE_"
 _LIST_TYPES = (f"{PREFIX}MIX_AIC_1_1", f"{PREFIX}MIX_AIC_1_2")
@@ -122,10 +122,15 @@ class KernelTypes:
             cure = "give each its own line; all that one macro expands to is one line"
             yield Flaw(Topic.TYPE, place, message, cure, (mark.lost_to, "this is the one that it reads"))
         elif name not in (known := _known_types()):
-            message = f"{name} is not a kernel type, so the build {'stops' if self._splits else 'ignores it'}"
+            stops = self._arch.kernel_family != "unified"
+            message = f"{name} is not a kernel type, so the build {'stops' if stops else 'will ignore it'}"
             unknown = "" if name.startswith(PREFIX) else first_name(name)
-            message += did_you_mean(name, self._arch.kernel_types or known)
-            yield Flaw(Topic.TYPE, place, message, stops=self._splits, unknown=unknown)
+            short = {
+                each.removeprefix(PREFIX): each for each in known
+            }  # The prefix would make all of them near.
+            nearest = get_close_matches(name.removeprefix(PREFIX), short, n=1, cutoff=0.5)
+            message += "".join(f"; did you mean {short[each]}?" for each in nearest)
+            yield Flaw(Topic.TYPE, place, message, stops=stops, unknown=unknown)
 
     def _foreign(self) -> Iterator[Flaw]:
         """A type for other chips is fine beside one for these."""

@@ -4,19 +4,16 @@ It works backwards from each tiling macro: to the conditions around it, the macr
 arguments name, the conditions around their definitions, and those around the includes that lead there.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from archpp.ascend.platform import OPERAND_PREFIXES
 from archpp.ascend.render import header_constants
 from archpp.ascend.tiling import vocabulary
-from archpp.ascend.tiling.survey import Survey, leading_to
+from archpp.ascend.tiling.survey import Site, Survey, leading_to
 from archpp.engine.facts import Unit
 from archpp.engine.scanner import BRANCHES, Directive
 from archpp.engine.source import Place, Source
 from archpp.engine.table import bound_on
-
-Site = tuple[Source, Directive | None]
-"""A branch of a file, or its top level."""
 
 
 def is_operand_macro(name: str) -> bool:
@@ -24,8 +21,17 @@ def is_operand_macro(name: str) -> bool:
 
 
 class Operands:
-    def __init__(self, unit: Unit, survey: Survey, includers: Mapping[Source, Sequence[Site]]) -> None:
-        """The survey and the includes cover every branch, taken or not."""
+    def __init__(
+        self,
+        unit: Unit,
+        survey: Survey,
+        includers: Mapping[Source, Sequence[Site]],
+        tested: Callable[[], Mapping[Directive, int]],
+    ) -> None:
+        """The survey and the includes cover every branch, taken or not.
+
+        `tested` gives `Unit.tested` for all the project's headers, which takes a walk of its own.
+        """
         self._unit = unit
         self._survey = survey
         self._includers = includers
@@ -43,7 +49,7 @@ class Operands:
         self.needed: dict[str, int] = {}
         """Those that were not given, with the targets whose keys depend on each."""
         if self._open:
-            self._trace()
+            self._trace(tested())
 
     def decide(self, place: Place) -> bool:
         """Whether a place is compiled, or not, because of one that was not given."""
@@ -56,7 +62,7 @@ class Operands:
             return 0
         return self._unit.mask & ~bound_on(self._unit.macros.get(name, ()))
 
-    def _trace(self) -> None:
+    def _trace(self, tested: Mapping[Directive, int]) -> None:
         sites, values = self._starting_points()
         names = [(name, 0) for name in values]
         visited: set[Site] = set()
@@ -65,7 +71,7 @@ class Operands:
             if sites:
                 if (site := sites.pop()) not in visited:
                     visited.add(site)
-                    names += self._deciding_names(*site)
+                    names += self._deciding_names(*site, tested)
                     sites += self._includers.get(site[0], ())
                 continue
             name, mask = names.pop()
@@ -108,12 +114,14 @@ class Operands:
                 ]
         return sites, names
 
-    def _deciding_names(self, source: Source, branch: Directive | None) -> Iterator[tuple[str, int]]:
+    def _deciding_names(
+        self, source: Source, branch: Directive | None, tested: Mapping[Directive, int]
+    ) -> Iterator[tuple[str, int]]:
         """With the targets that decide on each, or that may once the operands are given."""
         diverted = 0
         for condition in reversed(list(_conditions(branch))):
             words = source.words(condition.body, condition.end)
-            mask = self._unit.tested.get(condition, 0) | diverted
+            mask = tested.get(condition, 0) | diverted
             diverted |= 0 if self._unsettled.isdisjoint(words) else mask
             yield from ((word, mask) for word in words if mask)
 

@@ -87,7 +87,12 @@ class Structs:
         """The build evaluates selectors only for keys that are not template keys."""
         for mark in self._marks:
             read = mark.lost_to
-            if mark.readable and read and (mark.struct, mark.selector) != (read.struct, read.selector):
+            # Losing a repeat, or a choice of the default struct, changes nothing.
+            if (
+                mark.readable
+                and read
+                and (mark.struct != read.struct or read.selector not in (None, mark.selector))
+            ):
                 outcome = "stops on a second" if read.selector else "ignores this one"
                 message = f"the build reads one registration on a line, and {outcome}"
                 other = read.place, "this is the one that it reads"

@@ -4,29 +4,36 @@ It is enough to tell, with no preprocessing, which files can hold tiling macros 
 """
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
 from archpp.ascend.tiling import vocabulary
 from archpp.ascend.tiling.numerals import meaning
+from archpp.engine.includes import IncludeFinder
 from archpp.engine.lexer import WORD
-from archpp.engine.scanner import BRANCHES, Directive
+from archpp.engine.limits import LimitExceeded
+from archpp.engine.scanner import BRANCHES, INCLUDES, Directive
 from archpp.engine.source import Source
+from archpp.engine.walk import parse_include
 
 _CONSTANT = re.compile(
     r"\bconst(?:expr)?\b[\w\s:]{0,200}?\b(\w+)\s*(?:=([^;{}]{0,200})|\{([^;{}]{0,200})\});"
 )
+_JOINT = re.compile(r"(?<=_)|(?=_)|(?<=\D)(?=\d)")
 _ENUM = re.compile(r"\benum\b[\w\s:]{0,200}\{([^{}]*)\}")
 _ENUMERATOR = re.compile(r"(?:^|,)\s*(\w+)\s*(?:=([^,]*))?")
+
+
+Site = tuple[Source, Directive | None]
+"""A branch of a file, or its top level."""
 
 
 class Definition(NamedTuple):
     source: Source
     directive: Directive
     words: set[str]
-    pastes: bool
 
 
 class Outline:
@@ -48,12 +55,14 @@ class Outline:
             if directive.kind == "define" and (
                 name := WORD.search(source.code, directive.body, directive.end)
             ):
-                body = name.end(), directive.end
-                pastes = source.code.find("##", *body) >= 0
-                found.setdefault(name[0], []).append(
-                    Definition(source, directive, source.words(*body), pastes)
-                )
+                words = source.words(name.end(), directive.end)
+                found.setdefault(name[0], []).append(Definition(source, directive, words))
         return found
+
+    @cached_property
+    def wraps_tiling(self) -> bool:
+        bodies = (body for each in self.definitions.values() for body in each) if self.mentions_tiling else ()
+        return any(not vocabulary.NAMES.isdisjoint(body.words) for body in bodies)
 
     @cached_property
     def words(self) -> set[str]:
@@ -93,13 +102,10 @@ class Survey:
 
     @cached_property
     def wrappers(self) -> set[str]:
-        """The project's macros that may expand to a tiling macro."""
-        mentioning = (outline.definitions for outline in self.outlines if outline.mentions_tiling)
-        if all(
-            vocabulary.NAMES.isdisjoint(d.words) for each in mentioning for ds in each.values() for d in ds
-        ):
+        """The project's macros that may expand to a tiling macro, and the pieces that may form one."""
+        if not any(outline.wraps_tiling for outline in self.outlines):
             return set()
-        return leading_to(vocabulary.NAMES, self.definitions, through_pastes=True)
+        return leading_to(vocabulary.NAMES, self.definitions, pieces=True)
 
     def uses_tiling(self, source: Source) -> bool:
         outline = self.outline(source)
@@ -108,24 +114,52 @@ class Survey:
         return bool(self.wrappers) and not self.wrappers.isdisjoint(outline.words)
 
 
+def in_directive(source: Source, offset: int) -> bool:
+    return source.code[source.code.rfind("\n", 0, offset) + 1 : offset].lstrip().startswith("#")
+
+
+def include_graph(sources: Iterable[Source], finder: IncludeFinder) -> dict[Source, list[Site]]:
+    """Some files, and the project's headers that any of their branches include, with where they do."""
+    includers: dict[Source, list[Site]] = {source: [] for source in sources}
+    waiting = list(includers)
+    while waiting:
+        source = waiting.pop()
+        includer = finder.header_at(source.real_path)
+        for directive in source.directives:
+            spelling = source.parse(directive, parse_include)[1] if directive.kind in INCLUDES else ""
+            header = finder.find(spelling, includer) if spelling else None
+            if header and not header.toolkit:
+                with suppress(OSError, LimitExceeded):  # Where a target reads it, the walk says so.
+                    included = finder.sources.load(header.real_path, source.dialect)
+                    waiting += [] if included in includers else [included]
+                    includers.setdefault(included, []).append((source, directive.parent))
+    return includers
+
+
 def leading_to(
-    names: frozenset[str], definitions: Mapping[str, list[Definition]], through_pastes: bool = False
+    names: frozenset[str], definitions: Mapping[str, list[Definition]], pieces: bool = False
 ) -> set[str]:
-    """The macros whose expansion may hold one of some names. A paste may form any name."""
+    """The macros that may expand to one of some names. `pieces` adds what their names may be pasted from."""
     users: dict[str, list[str]] = {}
     waiting = list(names)
     for name, bodies in definitions.items():
         for body in bodies:
             for word in body.words:
                 users.setdefault(word, []).append(name)
-            if through_pastes and body.pastes:
-                users.setdefault(waiting[0], []).append(name)
     found: set[str] = set()
     while waiting:
-        new = set(users.get(waiting.pop(), ())) - found
+        macros = set(users.get(waiting.pop(), ())) - found
+        new = macros.union(*map(_pieces, macros if pieces else ())) - found
         found |= new
         waiting += new
     return found
+
+
+def _pieces(name: str) -> Iterator[str]:
+    for joint in _JOINT.finditer(name, 1):
+        yield name[: joint.start()]
+        if name[joint.start() :].startswith("_"):
+            yield name[joint.start() :]
 
 
 class _Constants(Mapping[str, int]):

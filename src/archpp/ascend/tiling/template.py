@@ -4,7 +4,7 @@ Nothing here lists the keys until it is asked to, so a huge selection costs no m
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 
@@ -78,11 +78,12 @@ class Selection:
 
 @dataclass(frozen=True)
 class Decoding:
-    fields: dict[str, int]
+    fields: dict[str, int | None]
     obstacle: str
     """Why the kernel is not built for the key. Empty if it is."""
     selection: Selection | None = None
     """The one that holds the key, or the nearest."""
+    choice: Choice = ()
 
 
 class Template:
@@ -105,8 +106,8 @@ class Template:
 
     def __contains__(self, key: int) -> bool:
         """Whether a build in either mode has the key."""
-        choice, obstacle = self._unpack(key)
-        return not obstacle and any(not selection.refusing(choice) for selection in self.selections)
+        fields, obstacle = self._unpack(key)
+        return not obstacle and any(not selection.refusing(_choice(fields)) for selection in self.selections)
 
     def __iter__(self) -> Iterator[int]:
         return (self.pack(selection, choice) for selection in self.built for choice in selection.choices())
@@ -122,10 +123,10 @@ class Template:
         return key
 
     def decode(self, key: int) -> Decoding:
-        choice, obstacle = self._unpack(key)
-        fields = {field.name: value for field, value in zip(self.declared, choice, strict=False)}
+        fields, obstacle = self._unpack(key)
         if obstacle:
             return Decoding(fields, obstacle)
+        choice = _choice(fields)
         nearest = min(self.selections, key=lambda selection: len(selection.refusing(choice)))
         for index, value in enumerate(choice):
             if not any(value in selection.fields[index].values for selection in self.selections):
@@ -135,30 +136,42 @@ class Template:
             return Decoding(fields, f"the nearest selection {', and '.join(takes)}", nearest)
         if nearest not in self.built:
             return Decoding(fields, "its selection is left out unless the build is deterministic", nearest)
-        return Decoding(fields, "", nearest)
+        return Decoding(fields, "", nearest, choice)
 
-    def _unpack(self, key: int) -> tuple[Choice, str]:
-        """As many values as can be read, and what is wrong with the first that is not declared."""
-        choice: list[int] = []
-        obstacle, rest = "", key
+    def _unpack(self, key: int) -> tuple[dict[str, int | None], str]:
+        """Each field's value, None where its index is past its list, and the first thing that is wrong."""
+        values: dict[str, int | None] = {}
+        obstacles = []
         for field in self.declared:
-            rest, value = divmod(rest, 1 << field.bits)
-            if field.kind is Kind.UINT:
-                if value >= field.values.count:
-                    return tuple(choice), obstacle or f"{field.name} declares no value at index {value}"
-                value = field.values.at(value)
-            elif value not in field.values:
-                obstacle = obstacle or f"{self.spell(field.name, value)} is not declared"
-            choice.append(value)
-        bits = sum(field.bits for field in self.declared)
-        return tuple(choice), obstacle or (f"it is wider than the {bits} bits of the fields" if rest else "")
+            key, code = divmod(key, 1 << field.bits)
+            if field.kind is not Kind.UINT:
+                values[field.name] = code
+                obstacles += (
+                    [] if code in field.values else [f"{self.spell(field.name, code)} is not declared"]
+                )
+            elif code < field.values.count:
+                values[field.name] = field.values.at(code)
+            else:
+                values[field.name] = None
+                obstacles.append(f"{field.name} declares no value at index {code}")
+        if key:
+            obstacles.append(
+                f"it is wider than the {sum(field.bits for field in self.declared)} bits of the fields"
+            )
+        return values, next(iter(obstacles), "")
 
-    def spell(self, name: str, value: int) -> str:
+    def spell(self, name: str, value: int | None) -> str:
         """`NAME=value`, with the value by name where it has one."""
+        if value is None:
+            return f"{name}=?"
         kind = self._by_name[name].kind
         if kind is Kind.SHARED_KERNEL_TYPE and value in numbered_types():
             return f"{name}={numbered_types()[value].removeprefix(PREFIX)}"
         return f"{name}={_value_names(kind).get(value, value)}"
+
+
+def _choice(fields: Mapping[str, int | None]) -> Choice:
+    return tuple(value for value in fields.values() if value is not None)
 
 
 @cache

@@ -31,7 +31,7 @@ def ubuf_annotation(file: CheckedFile) -> Iterator[Problem]:
         return
     supported = whitelist(file.unit.macros, file.settings.table)
     for call in calls:
-        if misuse := _misuse(read_mark(call), supported):
+        if misuse := _misuse(read_mark(call.expanded), supported):
             message, cure = misuse
             yield Problem(call.place, message, call.mask, chain_notes(call.chain), cure, call=call.place)
 
