@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeVar
 
+from archpp.ascend.platform import OPERAND_PREFIXES, is_build_macro, target_macros
 from archpp.ascend.targets import HOST
 from archpp.check.conditionals import Conditionals
 from archpp.engine.facts import Call, Diagnostic, Kind, TextPolicy, Unit
@@ -23,7 +24,7 @@ class CheckedFile:
     def __init__(
         self, path: str, session: Session, policy: TextPolicy, asked: Container[str] = (), first: bool = False
     ) -> None:
-        """`asked` holds the real paths of the other files under check. `first` is true for one file of a run."""
+        """`asked` holds the real paths of the files under check. `first` is true for one of them."""
         self.path = path
         self.first = first
         self.is_header = not path.endswith(UNIT_SUFFIXES)
@@ -49,6 +50,8 @@ class CheckedFile:
     def rehearsal(self) -> Unit:
         """The facts of the branches that no target takes but some other build might, seen from one target."""
         branches = {branch for branch in self.conditionals.live if not self.unit.taken.get(branch)}
+        if not branches:
+            return Unit(self.source, 0)
         devices = self.matrix.where(lambda target: target.arch != HOST) or self.matrix.all
         return self.session.preprocessor(self.path).rehearse(
             self.unit, branches, self.policy, devices & -devices
@@ -72,9 +75,25 @@ class CheckedFile:
         stand_in = not self.session.has_sdk
         return any(not each.real_path or (each.toolkit and stand_in) for each in self.unit.includes)
 
+    def conditionals_of(self, source: Source) -> Conditionals:
+        return self.conditionals if source is self.source else self.session.memo(Conditionals, source)
+
     def defines(self, name: str) -> bool:
         """Whether any branch of the file has a `#define` or an `#undef` of a name."""
         return name in self.conditionals.changed_at
+
+    def is_unknown(self, name: str) -> bool:
+        """Whether no target has the name defined, and archpp does not model it."""
+        if self.defines(name) or self.unit.macros.get(name) or name in self.session.ascend_macros:
+            return False
+        return name not in target_macros(self.settings.table)
+
+    def is_left_to_build(self, name: str) -> bool:
+        """Whether a real build would supply a macro that was not given here."""
+        supplied = (
+            is_build_macro(name) or name.startswith(OPERAND_PREFIXES) or name in self.settings.known_macros
+        )
+        return supplied and self.is_unknown(name)
 
     def diagnostics(self, kind: Kind) -> list[Diagnostic]:
         return [diagnostic for diagnostic in self.unit.diagnostics if diagnostic.kind is kind]

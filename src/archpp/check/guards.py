@@ -8,6 +8,8 @@ from archpp.engine.source import Place, Source
 
 _TEST = re.compile(r"#\s*(?:ifndef\s+|if\s*!\s*defined\b\s*\(?\s*)(\w+)\s*\)?")
 _FLAG = re.compile(r"#\s*define\s+(\w+)(?:\s+1)?")
+_UNDEF = re.compile(r"#\s*undef\s+(\w+)")
+_FILLED = re.compile(r"\S")
 
 
 @dataclass(frozen=True)
@@ -22,19 +24,26 @@ class Guard:
 
 def find_guard(source: Source) -> Guard | None:
     """The widest `#ifndef X` that opens with `#define Y`. Directives often stand before and after it."""
-    directives, code = source.directives, source.code
+    directives = source.directives
     candidates = [each for each in directives[:-2] if each.parent is None and each.kind in ("ifndef", "if")]
     candidates = [each for each in candidates if each.following < len(directives)]
-    if not candidates:
-        return None
-    branch = max(candidates, key=lambda each: directives[each.following].end - each.start)
+    candidates.sort(key=lambda each: each.start - directives[each.following].end)
+    return next(filter(None, (_as_guard(source, branch) for branch in candidates[:3])), None)
+
+
+def _as_guard(source: Source, branch: Directive) -> Guard | None:
+    directives, code = source.directives, source.code
     closing, definition = directives[branch.following], directives[branch.index + 1]
     if definition.kind == "pragma":
         definition = directives[branch.index + 2]
     test, flag = _TEST.fullmatch(source.line_code(branch)), _FLAG.fullmatch(source.line_code(definition))
-    if not (test and flag and closing.kind == "endif" and code[definition.end : closing.start].strip()):
+    if not (
+        test and flag and closing.kind == "endif" and _FILLED.search(code, definition.end, closing.start)
+    ):
         return None
+    if test[1] in _UNDEF.findall(code, closing.end):
+        return None  # A flag that lasts only while the file is read.
     outside = (*range(branch.index + 2), *range(closing.index + 1, len(directives) + 1))
-    covers_all_text = not any(code[slice(*source.text_before(index))].strip() for index in outside)
+    covers_all_text = not any(_FILLED.search(code, *source.text_before(index)) for index in outside)
     place = Place(source, branch.start + test.start(1), branch.start + test.end(1))
     return Guard(branch, test[1], flag[1], place, covers_all_text)

@@ -93,4 +93,5 @@ def _is_if(file: CheckedFile, text: str) -> bool:
 
 def _may_be_cpu_only(file: CheckedFile, call: Call) -> bool:
     branch = file.source.branch_at(call.place.start)
-    return branch is not None and not file.conditionals.deciding_names(branch).isdisjoint(CPU_BUILD_MACROS)
+    deciding = file.conditionals.deciding_nodes(branch) if branch else ()
+    return any(node.token.text in CPU_BUILD_MACROS for node in deciding)

@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import pairwise
 
-from archpp.ascend.platform import OPERAND_PREFIXES, is_build_macro, target_macros
+from archpp.ascend.platform import is_build_macro
 from archpp.check.checked_file import CheckedFile
-from archpp.check.conditionals import Condition, Conditionals
+from archpp.check.conditionals import Condition
 from archpp.check.registry import all_rules, enabled_rules, rule
 from archpp.check.suppressions import suppressions_in
 from archpp.engine.expression import COMPARISONS
@@ -46,7 +45,9 @@ def directive_syntax(file: CheckedFile) -> Iterator[Problem]:
         yield Problem(source.place(source.misplaced[0]), message, help="copy the raw file", explains_all=True)
         return
     for diagnostic in file.diagnostics(Kind.SYNTAX):
-        if not (diagnostic.undefined_call and file.lacks_headers):
+        if not (
+            file.lacks_headers and (diagnostic.undefined_call or _rests_on_placeholder(file, diagnostic))
+        ):
             yield diagnosed(diagnostic)
     disabled = file.conditionals.disabled
     for token in source.misplaced:
@@ -61,6 +62,24 @@ def directive_syntax(file: CheckedFile) -> Iterator[Problem]:
                 _check_unreached(source, directive)
         except Fault as fault:
             yield Problem(source.place(fault.token, directive), str(fault))
+
+
+def _rests_on_placeholder(file: CheckedFile, diagnostic: Diagnostic) -> bool:
+    """`#ifndef X`, `#define X` leaves a later `== X` with no operand, but only if X's header was not read."""
+    place = diagnostic.place
+    conditions = file.conditionals_of(place.source).conditions.values()
+    nodes = (
+        node
+        for each in conditions
+        if each.directive.start <= place.start < each.directive.end
+        for node in each.nodes
+    )
+    bindings = (file.unit.macros.get(node.token.text, ()) for node in nodes if node.op == "name")
+    for macro in (macro for binding in bindings for _, macro in binding if macro.place and not macro.body):
+        branch = macro.place.source.branch_at(macro.place.start)
+        if branch and macro.name in macro.place.source.words(branch.body, branch.end):
+            return True
+    return False
 
 
 def _has_line_numbers(source: Source) -> bool:
@@ -168,13 +187,12 @@ def _breaks_a_wanted_build(file: CheckedFile, mask: int) -> bool:
 
 
 def _awaits_its_build(file: CheckedFile, place: Place) -> bool:
-    conditionals = file.conditionals if place.source is file.source else Conditionals(place.source)
+    """Besides the known kinds, a name that is compared but defined nowhere comes from the build."""
+    conditionals = file.conditionals_of(place.source)
     branch = place.source.branch_at(place.start)
-    modelled = target_macros(file.settings.table)
     return any(
-        is_build_macro(name) or name.startswith(OPERAND_PREFIXES) or name in file.settings.known_macros
-        for name in (conditionals.deciding_names(branch) if branch else ())
-        if name not in modelled and not file.unit.macros.get(name) and name not in file.session.ascend_macros
+        file.is_left_to_build(node.token.text) or (node.op == "name" and file.is_unknown(node.token.text))
+        for node in (conditionals.deciding_nodes(branch) if branch else ())
     )
 
 
@@ -202,8 +220,8 @@ def missing_include(file: CheckedFile) -> Iterator[Problem]:
     unless selected. Supply headers with `-I`, `--sdk`, `-p`, or `include-aliases` in `archpp.toml`.
     """
     for include in file.unit.unresolved:
-        problem = Problem(include.place, f"{include.spelling} is not found", include.mask)
-        yield replace(problem, help="add its folder with -I, or give the SDK with --sdk")
+        cure = "add its folder with -I, or give the SDK with --sdk"
+        yield Problem(include.place, f"{include.spelling} is not found", include.mask, help=cure)
 
 
 @rule("unused-suppression", Severity.NOTE)

@@ -21,7 +21,7 @@ from archpp.project.problems import Problem, chain_notes
 
 @rule("format-arguments", Severity.ERROR)
 def format_arguments(file: CheckedFile) -> Iterator[Problem]:
-    """A printf format does not match its argument count after expansion: too few is an error, too many a warning.
+    """A printf format has too few arguments (an error) or too many (a warning), after expansion.
 
     With too few arguments the call reads whatever lies on the stack, typically on an error path that no test
     takes. Compilers miss it when the log macro's header is absent or the call is compiled out.
@@ -30,8 +30,8 @@ def format_arguments(file: CheckedFile) -> Iterator[Problem]:
     HCCL_ERROR("size %u is past layer %u", layer);
     ```
 
-    A callee is printf-like if it is of the printf family, carries a `format(printf, ...)` attribute, or is one
-    of the `HCCL_*`, `OP_LOG*`, `OPS_LOG_*` and `KERNEL_LOG` macros. Add your own under `[log-macros]` in
+    A callee is printf-like if it is of the printf family, carries a `format(printf, ...)` attribute, or is
+    one of the `HCCL_*`, `OP_LOG*`, `OPS_LOG_*` and `KERNEL_LOG` macros. Add your own under `[log-macros]` in
     `archpp.toml`.
     """
     positions = format_positions(file.settings)

@@ -1,7 +1,6 @@
 """Rules on definitions and calls of macros."""
 
-from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise
+from collections.abc import Iterator
 
 from archpp.ascend.platform import target_macros
 from archpp.check.checked_file import CheckedFile
@@ -9,12 +8,10 @@ from archpp.check.registry import rule
 from archpp.engine.facts import Expansion, Kind, Paste, Span
 from archpp.engine.lexer import NOWHERE, Token, is_name
 from archpp.engine.preprocessor import COMMAND_LINE
-from archpp.engine.source import Place
+from archpp.engine.source import Place, Source
 from archpp.findings import Severity
 from archpp.project.problems import Problem, chain_notes, diagnosed
 
-_SIDE_EFFECTS = frozenset(("++", "--", "=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="))
-_UNEVALUATED = ("sizeof", "decltype", "alignof", "typeof", "__typeof__")
 _SHORTEST_FIXED_PART = 3
 
 
@@ -52,6 +49,8 @@ def macro_redefined(file: CheckedFile) -> Iterator[Problem]:
             and earlier.name in target_macros(file.settings.table)
         ):
             continue  # A test stub that imitates a chip is not meant for that chip's compiler.
+        if file.is_header and not (_is_near(file, origin) and _is_near(file, diagnostic.place.source)):
+            continue  # Checked alone, a header may pull in an alternative to itself that no real build does.
         where = f"line {earlier.place.line}" if origin is diagnostic.place.source else origin.path
         where = "the command line" if origin.real_path == COMMAND_LINE else where
         problem = Problem(
@@ -62,6 +61,12 @@ def macro_redefined(file: CheckedFile) -> Iterator[Problem]:
             f"remove one definition, or #undef {earlier.name} first",
         )
         yield file.located(problem, diagnostic) if origin is file.source else problem
+
+
+def _is_near(file: CheckedFile, source: Source) -> bool:
+    """All but the project's headers that the file includes only through others."""
+    ways = [each for each in file.unit.includes if each.real_path == source.real_path and not each.toolkit]
+    return source is file.source or not ways or any(each.place.source is file.source for each in ways)
 
 
 @rule("paste-no-target", Severity.WARNING)
@@ -81,15 +86,15 @@ def paste_no_target(file: CheckedFile) -> Iterator[Problem]:
             called = _called_names(span, expansion) if expansion.pastes else set()
             for paste in expansion.pastes:
                 name = paste.result
-                if name in called and not file.unit.macros.get(name) and name not in file.words:
-                    if len(choices := _siblings(file, paste, expansion.mask)) > 1:
-                        yield Problem(
-                            Place(file.source, paste.offset, expansion.end),
-                            f"pasting gives {name}, which is called but is no macro",
-                            expansion.mask,
-                            chain_notes(paste.chain),
-                            f"there are macros for {', '.join(choices[:12])}",
-                        )
+                missing = name in called and not file.unit.macros.get(name) and name not in file.words
+                if missing and len(choices := _siblings(file, paste, expansion.mask)) > 1:
+                    yield Problem(
+                        Place(file.source, paste.offset, expansion.end),
+                        f"pasting gives {name}, which is called but is no macro",
+                        expansion.mask,
+                        chain_notes(paste.chain),
+                        f"there are macros for {', '.join(choices[:12])}",
+                    )
 
 
 def _called_names(span: Span, expansion: Expansion) -> set[str]:
@@ -118,64 +123,3 @@ def _siblings(file: CheckedFile, paste: Paste, mask: int) -> list[str]:
         if name.startswith(prefix) and name.endswith(suffix) and name[0] != "#" and name not in used
         if any(targets & mask and macro.parameters is not None for targets, macro in binding)
     )
-
-
-@rule("dropped-side-effect", Severity.WARNING)
-def dropped_side_effect(file: CheckedFile) -> Iterator[Problem]:
-    """An argument with `++`, `--` or an assignment is evaluated on some targets and discarded on others.
-
-    ```c
-    DCHECK(offset++ < size);    // with NDEBUG, offset never moves
-    ```
-
-    Move the side effect out of the call. Switches such as `NDEBUG` are no part of the default targets: add
-    them with `--vary NDEBUG`. Statements that are passed to a debugging macro are taken as meant.
-    """
-    for span in file.unit.spans:
-        for _, group in groupby(span.expansions, lambda expansion: expansion.start):
-            if len(expansions := list(group)) > 1:
-                yield from _dropped_in(file, expansions)
-
-
-def _dropped_in(file: CheckedFile, expansions: Sequence[Expansion]) -> Iterator[Problem]:
-    start, end = expansions[0].start, min(expansion.end for expansion in expansions)
-    if not any(sign in file.source.code[start:end] for sign in ("=", "++", "--")):
-        return
-    written = list(file.source.tokens(start, end))
-    for effect in _side_effects(written):
-        dropped = sum(each.mask for each in expansions if effect.offset not in _evaluated(each.tokens))
-        if dropped and (kept := sum(each.mask for each in expansions) & ~dropped):
-            message = (
-                f"{written[0].text} evaluates this {effect.text} on {file.matrix.fold(kept)} but drops it"
-            )
-            yield Problem(
-                file.source.place(effect), message, dropped, help="move the side effect out of the call"
-            )
-            return
-
-
-def _side_effects(call: Sequence[Token]) -> Iterator[Token]:
-    """Those of expressions. A block, a declaration or a lambda's `[=]` has none that outlives it."""
-    if any(token.text == ";" for token in call) and not any(token.text == "{" for token in call):
-        return
-    braces = 0
-    for index, token in enumerate(call):
-        braces += (token.text == "{") - (token.text == "}")
-        if token.text in _SIDE_EFFECTS and not braces:
-            before = [each.text for each in call[max(index - 3, 0) : index] if each.text not in ("*", "&")][
-                -2:
-            ]
-            declares = len(before) == 2 and (is_name(before[0]) or before[0] == ">") and is_name(before[1])
-            if token.text != "=" or not (declares or before[-1:] in (["["], ["operator"])):
-                yield token
-
-
-def _evaluated(tokens: Sequence[Token]) -> set[int]:
-    offsets = set()
-    skipping = 0
-    for previous, token in pairwise((Token(""), *tokens)):
-        if skipping or (token.text == "(" and previous.text in _UNEVALUATED):
-            skipping += (token.text == "(") - (token.text == ")")
-        else:
-            offsets.add(token.offset)
-    return offsets

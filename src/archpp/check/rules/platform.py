@@ -57,28 +57,28 @@ def misspelt_macro(file: CheckedFile) -> Iterator[Problem]:
     for condition in file.conditionals.conditions.values():
         for node in condition.nodes:
             name = node.token.text
-            if node.op in ("name", "defined") and (meant := file.session.memo(_meant, file.session, name)):
-                if not (file.unit.macros.get(name) or file.defines(name)):
-                    effect = "counts as 0" if node.op == "name" else "is never defined"
-                    yield Problem(file.source.place(node.token), f"{name} {effect}; did you mean {meant}?")
+            unknown = node.op in ("name", "defined") and file.is_unknown(name)
+            if unknown and (meant := file.session.memo(_meant, file.session, name)):
+                effect = "counts as 0" if node.op == "name" else "is never defined"
+                yield Problem(file.source.place(node.token), f"{name} {effect}; did you mean {meant}?")
 
 
 def _meant(session: Session, name: str) -> str | None:
-    platform = sorted(
-        {*target_macros(session.settings.table), *BUILD_MACROS}, key=lambda each: (-len(each), each)
-    )
-    types = [known for known in session.ascend_macros if known.startswith("DT_")]
-    if name in platform or name in types or name in session.settings.known_macros:
+    types = (known for known in session.ascend_macros if known.startswith("DT_"))
+    platform = sorted({*target_macros(session.settings.table), *BUILD_MACROS, *types})
+    if name in platform or name in session.settings.known_macros:
         return None
-    for known in (*platform, *types):
-        if name.strip("_").upper() == known.strip("_") and (
-            name[0] == "_" or known[0] != "_" or name[-1] == "_"
+    # Without any underscores around it, the name is a build system's own, as `NPU_ARCH` is.
+    respelt = [known for known in platform if name.strip("_").upper() == known.strip("_")]
+    if respelt := [known for known in respelt if (name != name.strip("_")) == (known != known.strip("_"))]:
+        return respelt[0]
+    # Another digit or `__DAV_*` name is more likely a new chip or type than a slip.
+    for known in platform if not is_build_macro(name) else ():
+        if (
+            len(known) > 7
+            and _one_slip_apart(name, known)
+            and re.sub(r"\D", "", name) == re.sub(r"\D", "", known)
         ):
-            return known
-    # A digit or a `__DAV_*` name that differs is more likely a new chip or type than a slip.
-    for known in platform if not name.startswith("DT_") else sorted(types):
-        same_digits = re.sub(r"\D", "", name) == re.sub(r"\D", "", known)
-        if same_digits and len(known) > 7 and not is_build_macro(name) and _one_slip_apart(name, known):
             return known
     family, _, operand = name.rpartition("_")
     if _one_slip_apart(family, "ORIG_DTYPE") and not name.startswith("ORIG_DTYPE_"):
@@ -144,7 +144,8 @@ def _unknown(place: Place, name: str, number: str, known: dict[str, list[int]]) 
     near = swapped or [value for value in values if value[0] == number[0] and _one_slip_apart(number, value)]
     if near:
         return Problem(place, f"{subject}; did you mean {' or '.join(near)}?")
-    cure = f"if the chip is new, declare it as [arch.{number if name == ARCH_MACRO else 'NUMBER'}] in archpp.toml"
+    entry = number if name == ARCH_MACRO else "NUMBER"
+    cure = f"if the chip is new, declare it as [arch.{entry}] in archpp.toml"
     return Problem(
         place, f"{subject}; the known ones are {', '.join(values)}", help=cure, severity=Severity.WARNING
     )
@@ -198,7 +199,7 @@ def _absorbed(file: CheckedFile, condition: Condition) -> Iterator[Problem]:
             others = (node for node in alternatives if node.op != "defined")
             if any(impossible(condition.formulas[node], [undefined]) for node in others):
                 name = test.token.text
-                message = f"defined({name}) || is true on every chip, so the tests of {name} beside it decide nothing"
+                message = f"defined({name}) || is true on every chip, so the tests beside it decide nothing"
                 yield Problem(
                     file.conditionals.place(condition, test), message, help="write && instead of ||"
                 )
@@ -224,7 +225,7 @@ def _taken_earlier(file: CheckedFile, condition: Condition) -> Iterator[Problem]
             taker = max(conditionals.refuting(branch, test) or earlier, key=lambda each: each.index)
             yield Problem(
                 conditionals.place(condition, node),
-                f"{test.number} never gets here: the branch at line {file.source.line_of(taker.start)} takes it",
+                f"{test.number} never gets here: line {file.source.line_of(taker.start)} takes it first",
                 notes=[(file.source.place(None, taker), f"this takes {test.number}")],
                 help=f"remove {test.number} from one of the two conditions",
             )

@@ -6,14 +6,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
+from archpp.ascend.platform import OPERAND_PREFIXES
 from archpp.check.checked_file import HEADER_SUFFIXES, CheckedFile
 from archpp.check.guards import Guard, find_guard
 from archpp.check.registry import rule
 from archpp.engine.dialect import Dialect
-from archpp.engine.facts import Kind, Span
+from archpp.engine.facts import Expansion, Kind, Span
 from archpp.engine.limits import LimitExceeded
-from archpp.engine.printer import output_tokens
-from archpp.engine.scanner import Directive, chain_of
+from archpp.engine.scanner import INCLUDES, Directive, chain_of
 from archpp.engine.source import Place, Source, SourceCache
 from archpp.findings import Severity
 from archpp.project.problems import Problem
@@ -123,8 +123,12 @@ def _guards_in(directory: str, sources: SourceCache, dialect: Dialect) -> dict[s
 
 
 def _same_code(one: Source, other: Source) -> bool:
+    """Copies that differ only in comments and includes declare the same, and share a guard on purpose."""
+
     def texts(source: Source) -> list[str]:
-        return [token.text for token in source.tokens(0, len(source.code))]
+        includes = [range(each.start, each.end) for each in source.directives if each.kind in INCLUDES]
+        tokens = source.tokens(0, len(source.code))
+        return [token.text for token in tokens if not any(token.offset in line for line in includes)]
 
     return one.real_path == other.real_path or texts(one) == texts(other)
 
@@ -148,7 +152,7 @@ def unbalanced_braces(file: CheckedFile) -> Iterator[Problem]:
         return  # The imbalance would be an echo.
     spans = [span for span in unit.spans if span.directive is None]
     surpluses = [(span, mask, count) for span in spans for mask, count in _surpluses(span) if count]
-    if not surpluses:
+    if not surpluses or any(_awaits_operands(file, branch) for branch in _lopsided_branches(file)):
         return
     judged = unit.mask & ~_unsupported(file)
     unbalanced = _unbalanced(surpluses, judged)
@@ -192,15 +196,26 @@ def _unsupported(file: CheckedFile) -> int:
     unsupported = 0
     for diagnostic in file.diagnostics(Kind.ERROR):
         unsupported |= diagnostic.mask
-    for branch, tested in unit.tested.items():
-        last = branch.previous and source.directives[branch.following].kind == "endif"
-        if last and (left := tested & ~unit.taken[branch]) and not file.matrix.chosen:
-            bodies = (
-                source.code[each.end : source.directives[each.following].start] for each in chain_of(branch)
-            )
-            if all(body.count("{") != body.count("}") for body in bodies):
-                unsupported |= left
+    lopsided = set(_lopsided_branches(file)) if not file.matrix.chosen else set()
+    for branch in lopsided:
+        ends_chain = branch.previous and source.directives[branch.following].kind == "endif"
+        if ends_chain and lopsided.issuperset(chain_of(branch)):
+            unsupported |= unit.tested[branch] & ~unit.taken[branch]
     return unsupported
+
+
+def _lopsided_branches(file: CheckedFile) -> Iterator[Directive]:
+    code, directives = file.source.code, file.source.directives
+    for branch in file.unit.tested:
+        body = branch.end, directives[branch.following].start
+        if code.count("{", *body) != code.count("}", *body):
+            yield branch
+
+
+def _awaits_operands(file: CheckedFile, branch: Directive) -> bool:
+    """With an operand's type left out, no real build takes the path that was walked."""
+    names = (node.token.text for node in file.conditionals.conditions[branch].nodes)
+    return any(name.startswith(OPERAND_PREFIXES) and file.is_unknown(name) for name in names)
 
 
 def _stray_braces(file: CheckedFile, spans: Sequence[Span], targets: int, when: str) -> Iterator[Problem]:
@@ -209,25 +224,33 @@ def _stray_braces(file: CheckedFile, spans: Sequence[Span], targets: int, when: 
         return
     target = targets & -targets
     unclosed: list[Place] = []
-    for span in (span for span in spans if span.mask & target):
-        place = Place(span.source, span.start, span.start + 1)
-        for token in output_tokens(span, target):
-            place = span.source.place(token) if token.offset >= 0 else place
-            if token.text == "{":
-                unclosed.append(place)
-            elif token.text == "}" and unclosed:
-                unclosed.pop()
-            elif token.text == "}":
-                yield _brace_problem(file, place, f"this }} closes nothing{when}", targets)
-                return
+    for brace, place in (brace for span in spans if span.mask & target for brace in _braces(span, target)):
+        if brace == "{":
+            unclosed.append(place)
+        elif unclosed:
+            unclosed.pop()
+        else:
+            yield _brace_problem(file, place, f"this }} closes nothing{when}", targets)
+            return
     if unclosed:
         yield _brace_problem(file, unclosed[-1], f"this {{ is never closed{when}", targets)
 
 
+def _braces(span: Span, target: int) -> Iterator[tuple[str, Place]]:
+    """One that a macro produces stands at that macro's call."""
+    source, position = span.source, span.start
+    ending = Expansion(span.end, span.end, target, [])
+    for each in (*(each for each in span.expansions if each.mask & target), ending):
+        for written in re.compile("[{}]").finditer(source.code, position, each.start):
+            yield written[0], Place(source, *written.span())
+        call = Place(source, each.start, each.end)
+        yield from ((token.text, call) for token in each.tokens if token.text in ("{", "}"))
+        position = each.end
+
+
 def _brace_problem(file: CheckedFile, place: Place, message: str, targets: int) -> Problem:
-    source, notes = file.source, []
-    for branch in file.unit.tested:
-        body = source.code[branch.end : source.directives[branch.following].start]
-        if body.count("{") != body.count("}") and file.unit.taken[branch] != file.unit.mask:
-            notes.append((source.place(None, branch), "the braces of this branch do not balance"))
+    conditional = (each for each in _lopsided_branches(file) if file.unit.taken[each] != file.unit.mask)
+    notes = [
+        (file.source.place(None, each), "the braces of this branch do not balance") for each in conditional
+    ]
     return Problem(place, message, targets, notes[-3:], "open and close it under the same conditions")
