@@ -2,9 +2,8 @@
 
 import pytest
 
-from archpp.engine.dialect import Dialect
-from archpp.engine.source import Source
-from archpp.explain.coverage import file_coverage, has_conditions
+from archpp.engine.facts import Reach, TextPolicy
+from archpp.explain.coverage import coverage_of
 from archpp.project.session import Session
 from archpp.project.settings import Settings
 from compilers import macro_flags, run_compiler, tokens
@@ -36,45 +35,61 @@ line19
 
 @pytest.fixture
 def session():
-    return Session(Settings(arches=("2002", "2201", "host")))
+    return Session(Settings(arches=("2002", "2201", "host"), modes=("device", "cpu")))
 
 
-def test_each_target_gets_the_lines_that_gcc_keeps(session, write):
-    path = write("a.h", SOURCE)
-    coverage = file_coverage(session, str(path))
+@pytest.fixture
+def cover(session, write):
+    """The coverage of some text on the targets in device mode, from a walk that had more."""
+
+    def coverage(text):
+        unit = session.run(str(write("a.h", text)), TextPolicy(Reach.MAIN))
+        return coverage_of(unit, session.matrix, session.matrix.where(lambda each: each.mode == "device"))
+
+    return coverage
+
+
+def test_each_target_gets_the_lines_that_gcc_keeps(session, cover):
+    runs = cover(SOURCE).runs
     lines = [number for number, text in enumerate(SOURCE.split("\n"), 1) if text.startswith("line")]
-    masks = {line: [mask for first, mask in coverage.runs if first <= line][-1] for line in lines}
-    for index, target in enumerate(session.matrix.targets):
-        kept = tokens(run_compiler("gcc", path, "-E", "-P", *macro_flags(target.macros)).stdout)
-        assert [f"line{line}" for line in lines if masks[line] >> index & 1] == kept
+    compiling = {line: [targets for first, targets in runs if first <= line][-1] for line in lines}
+    for target in (each for each in session.matrix.targets if each.mode == "device"):
+        kept = tokens(run_compiler("gcc", SOURCE, "-E", "-P", *macro_flags(target.macros)).stdout)
+        assert [f"line{line}" for line in lines if target.name in compiling[line]] == kept
 
 
-def test_only_code_under_architecture_conditions_is_counted(session, write):
-    coverage = file_coverage(session, str(write("a.h", SOURCE)))
-    counts = {session.matrix.fold(mask): lines for mask, lines in coverage.conditional_lines.items()}
-    assert counts == {"2002, 2201-vec": 2, "none": 2, "2201-cube, host": 1}
-    assert [macro.name for macro in coverage.differing] == ["SIDE"]
+def test_only_code_under_architecture_conditions_is_counted(cover):
+    assert cover(SOURCE).conditional_lines == {("2002", "2201-vec"): 2, (): 2, ("2201-cube", "host"): 1}
+
+
+def test_differing_macros_are_the_files_own_and_no_guards(cover):
+    text = """\
+#include "kernel_operator.h"
+#define SAME 1
+#ifdef __DAV_VEC__
+#ifndef GUARD
+#define GUARD
+#ifndef WIDTH
+#define WIDTH 8
+#endif
+#endif
+#endif
+#ifdef ASCENDC_CPU_DEBUG
+#define SPLIT_CORE_VEC
+#endif
+"""
+    assert [macro.name for macro in cover(text).differing] == ["WIDTH"]
 
 
 @pytest.mark.parametrize(
     ("text", "counts"),
     [
         ("#ifndef A_H\n#define A_H\ntext\n#endif\n", False),
-        ("#ifdef NDEBUG\ntext\n#endif\n", False),
+        ("#ifdef ASCENDC_CPU_DEBUG\ntext\n#endif\n", False),
         ("#if __NPU_ARCH__ == 3101\ntext\n#endif\n", True),
         ('#include "kernel_operator.h"\n#ifdef SPLIT_CORE_VEC\ntext\n#endif\n', True),
         ("#endif\n#else\n#ifdef __DAV_VEC__\nunclosed", True),
     ],
 )
-def test_what_counts_as_an_architecture_condition(session, write, text, counts):
-    assert bool(file_coverage(session, str(write("a.h", text))).conditional_lines) == counts
-
-
-@pytest.mark.parametrize(
-    ("name", "body", "is_guard"), [("A_H", "", True), ("WIDTH", "8", False), ("__NPU_ARCH__", "", False)]
-)
-def test_an_include_guard_is_no_reason_to_walk_a_file(name, body, is_guard):
-    assert (
-        has_conditions(Source("a.h", f"#ifndef {name}\n#define {name} {body}\n#endif\n", Dialect()))
-        != is_guard
-    )
+def test_what_counts_as_an_architecture_condition(cover, text, counts):
+    assert bool(cover(text).conditional_lines) == counts

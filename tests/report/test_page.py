@@ -97,14 +97,14 @@ def test_the_overview_counts_findings_and_shares_in_figures(open_report):
 def test_folders_add_up_and_open(open_report):
     page = open_report(
         {
-            f"ops/{folder}/{number}.h": f"#if __NPU_ARCH__ == {2002 if number < 10 else 2201}\nx\n#endif\n"
+            f"ops/{folder}/{number}.h": f"#if __NPU_ARCH__ == {2002 if number < 15 else 2201}\nx\n#endif\n"
             for folder in ("a", "b/a")
-            for number in range(40)
+            for number in range(60)
         }
     )
-    expect(cells(page, "b/a/")).to_have_text(["b/a/*40 files", "", "40", "25", "75", "75", "\u2013"])
+    expect(cells(page, "b/a/")).to_have_text(["b/a/*60 files", "", "60", "25", "75", "75", "\u2013"])
     page.get_by_role("link", name="a/*", exact=True).click()
-    expect(page.locator("tbody tr")).to_have_count(40)
+    expect(page.locator("tbody tr")).to_have_count(60)
 
 
 def test_source_has_strips_and_findings_in_place(open_report):
@@ -169,6 +169,7 @@ def test_macros_keys_and_ubuf(open_report):
         ["2002, host", "16", "add/add.h:7", "2201", "48", "add/add.h:3"]
     )
     page.get_by_role("link", name="Tiling keys").click()
+    expect(page.locator(".targets")).to_have_text(["2002", "2201"])
     expect(page.locator("summary")).to_have_text(
         ["1 key: 18446744073709551615", "2 keys: 2, 18446744073709551615"]
     )

@@ -1,5 +1,7 @@
 """`archpp report`, short of opening the page."""
 
+from importlib import import_module
+
 import pytest
 
 SOUND = "#if __NPU_ARCH__ == 2201\ntext\n#endif\n"
@@ -21,11 +23,16 @@ def test_the_page_is_written_and_the_status_is_that_of_check(archpp, write, tmp_
     assert (tmp_path / "out/report.html").read_text("utf-8").startswith("<!DOCTYPE html>")
 
 
-def test_the_same_input_gives_the_same_page_with_no_path_of_this_machine(archpp, write, tmp_path):
-    for copy in ("one", "two"):
-        write(f"{copy}/src/a.h", SOUND + "#if __NPU_ARCH == 1\n#endif\n#if __NPU_ARCH__ == 1\n#endif\n")
-        archpp("report", tmp_path / copy / "src", "-o", f"{copy}.html")
-    assert (tmp_path / "one.html").read_bytes() == (tmp_path / "two.html").read_bytes()
+def test_the_page_depends_on_neither_the_trees_place_nor_the_processes(archpp, write, tmp_path, monkeypatch):
+    monkeypatch.setattr(import_module("archpp.check.runner"), "_FILES_PER_PROCESS", 1)
+    for processes in (1, 2):
+        write(
+            f"{processes}/src/a.h",
+            SOUND + '#if __NPU_ARCH__ == 1\n#endif\n__ASC_USE_RESERVED_UBUF__(2201, "m")',
+        )
+        write(f"{processes}/src/a.cpp", '#include "kernel_operator.h"\n__global__ f() { TILING_KEY_IS(1); }')
+        archpp("report", tmp_path / f"{processes}/src", "-o", f"{processes}.html", "-j", processes)
+    assert (tmp_path / "1.html").read_bytes() == (tmp_path / "2.html").read_bytes()
 
 
 @pytest.mark.parametrize(

@@ -47,12 +47,13 @@ class Checker:
         self._policy = watching(policy, format_positions(settings), self.session.matrix.all)
         self.session.preprocessor()  # Faulty flags are reported now, and not for each file.
 
-    def check(self, path: str, tally: Tally, first: bool) -> None:
+    def check(self, path: str, tally: Tally, first: bool) -> CheckedFile | None:
+        """Returns the file, unless it cannot be read."""
         try:
             file = CheckedFile(path, self.session, self._policy, self._asked, first)
         except ArchppError as error:
             tally.unreadable.add(str(error))
-            return
+            return None
         tally.unresolved.update(
             (each.place.source.real_path, each.place.start) for each in file.unit.unresolved
         )
@@ -67,6 +68,7 @@ class Checker:
                 )
         if not file.is_header:
             self.session.sources.forget(file.source)
+        return file
 
     def _problems(self, file: CheckedFile) -> Iterator[tuple[Rule, Problem]]:
         rules = self._rules

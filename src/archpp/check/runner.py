@@ -4,14 +4,20 @@ import os
 import signal
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any, TypeVar
 
 from archpp.ascend.targets import Matrix
+from archpp.check.checked_file import CheckedFile
 from archpp.check.checker import UNUSED_SUPPRESSION, Checker, Tally
 from archpp.engine.source import SourceCache
 from archpp.errors import ArchppError
 from archpp.findings import Finding
 from archpp.project.problems import consolidate
 from archpp.project.settings import Settings
+
+T = TypeVar("T")
+Observer = Callable[[CheckedFile], T]
+_Outcome = tuple[Tally, list[Any]]
 
 _BATCH = 48
 """Neighbouring files share headers, so they go to one process together."""
@@ -45,7 +51,10 @@ class _Batch:
 class _Worker:
     """Checks batches. It keeps every file that it has scanned, but the caches of one configuration only."""
 
-    def __init__(self, configurations: Sequence[Settings], asked: Mapping[str, str]) -> None:
+    def __init__(
+        self, configurations: Sequence[Settings], asked: Mapping[str, str], observe: Observer[Any]
+    ) -> None:
+        self._observe = observe
         self._configurations = configurations
         self._asked = asked
         self._sources = SourceCache()
@@ -57,29 +66,40 @@ class _Worker:
             self._checkers = {configuration: Checker(settings, self._asked, self._sources)}
         return self._checkers[configuration]
 
-    def check(self, batch: _Batch) -> Tally:
+    def check(self, batch: _Batch) -> _Outcome:
         checker, tally = self.checker(batch.configuration), Tally()
+        observations = []
         for index, path in enumerate(batch.paths):
-            checker.check(path, tally, first=batch.opens_configuration and not index)
-        return tally
+            if file := checker.check(path, tally, first=batch.opens_configuration and not index):
+                observations.append(self._observe(file))
+        return tally, observations
 
 
 def check_files(
     jobs: Sequence[Job], processes: int = 1, on_progress: Callable[[int], None] | None = None
 ) -> CheckResult:
     """The result is the same for any number of processes. `on_progress` is told of files just finished."""
+    return check_and_observe(jobs, _ignore, processes, on_progress)[0]
+
+
+def check_and_observe(
+    jobs: Sequence[Job], observe: Observer[T], processes: int, on_progress: Callable[[int], None] | None
+) -> tuple[CheckResult, list[T]]:
+    """Also return what `observe` makes of each readable file. It and its results must pickle."""
     configurations, batches = _plan(jobs)
     asked = {os.path.realpath(job.path): job.path for job in reversed(jobs)}
-    worker = _Worker(configurations, asked)
+    worker = _Worker(configurations, asked, observe)
     # This also rejects bad settings before any work starts.
     matrices = [worker.checker(index).session.matrix for index in reversed(range(len(configurations)))]
     matrix = Matrix(tuple({each.name: each for matrix in matrices[::-1] for each in matrix.targets}.values()))
 
     processes = min(processes, len(jobs) // _FILES_PER_PROCESS)
-    tallies = _in_processes(worker, batches, processes) if processes > 1 else map(worker.check, batches)
+    outcomes = _in_processes(worker, batches, processes) if processes > 1 else map(worker.check, batches)
     total = Tally()
-    for tally, batch in zip(tallies, batches, strict=True):
+    observations: list[T] = []
+    for (tally, observed), batch in zip(outcomes, batches, strict=True):
         total.add(tally)
+        observations += observed
         if on_progress:
             on_progress(len(batch.paths))
 
@@ -89,13 +109,18 @@ def check_files(
         if finding.rule != UNUSED_SUPPRESSION
         or (finding.path, finding.line, finding.column) not in total.used_suppressions
     )
-    return CheckResult(
+    result = CheckResult(
         tuple(consolidate(findings, matrix)),
         len(asked) - len(total.unreadable),
         matrix.names(matrix.all),
         len(total.unresolved),
         tuple(sorted(total.unreadable)),
     )
+    return result, observations
+
+
+def _ignore(file: CheckedFile) -> None:
+    pass
 
 
 def _plan(jobs: Sequence[Job]) -> tuple[list[Settings], list[_Batch]]:
@@ -114,7 +139,7 @@ def _plan(jobs: Sequence[Job]) -> tuple[list[Settings], list[_Batch]]:
     return [settings for settings, _ in groups.values()], batches
 
 
-def _in_processes(worker: _Worker, batches: Sequence[_Batch], processes: int) -> Iterator[Tally]:
+def _in_processes(worker: _Worker, batches: Sequence[_Batch], processes: int) -> Iterator[_Outcome]:
     import multiprocessing
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
@@ -138,5 +163,5 @@ def _start_process(worker: _Worker) -> None:
     _process_worker.append(worker)
 
 
-def _check_in_process(batch: _Batch) -> Tally:
+def _check_in_process(batch: _Batch) -> _Outcome:
     return _process_worker[0].check(batch)

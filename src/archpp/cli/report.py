@@ -65,7 +65,8 @@ def command(
         raise ArchppError("there is nothing to report on: archpp.toml excludes every file that was named")
     if os.path.realpath(output) in (os.path.realpath(job.path) for job in jobs):
         raise ArchppError(f"-o {output} would overwrite an input")
-    report = gather_report(jobs, processes, progress_bar)
+    with progress_bar("Checking", len(jobs)) as advance:
+        report = gather_report(jobs, processes, advance)
     write_atomically(output, render_page(report).encode())
 
     checked = report.checked

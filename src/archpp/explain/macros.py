@@ -69,7 +69,7 @@ def variants(name: str, binding: Binding, matrix: Matrix, mask: int) -> MacroVar
     return MacroVariants(name, tuple(definitions), matrix.names(undefined))
 
 
-def macros_from(unit: Unit, matrix: Matrix, wanted: Callable[[Source], bool]) -> list[MacroVariants]:
+def _macros_from(unit: Unit, matrix: Matrix, wanted: Callable[[Source], bool]) -> list[MacroVariants]:
     """By name, the macros that a unit ends with and that some wanted file defines."""
     names = {macro.name for _, macro in unit.definitions() if macro.place and wanted(macro.place.source)}
     return [variants(name, unit.macros[name], matrix, unit.mask) for name in sorted(names)]
@@ -79,12 +79,12 @@ def list_macros(session: Session, file: str, globs: Sequence[str], differing: bo
     """Without globs, the SDK's macros are left out, since they would bury those of the file."""
     unit = session.run(find_header(session, file), TextPolicy(Reach.NONE))
     require_complete(unit)
-    every = macros_from(unit, session.matrix, lambda _: True)
+    every = _macros_from(unit, session.matrix, lambda _: True)
     if globs:
         chosen = [macro for macro in every if any(fnmatchcase(macro.name, glob) for glob in globs)]
         hints = _unmatched(globs, [macro.name for macro in every], unit)
     else:
-        chosen = macros_from(unit, session.matrix, _project_files(session, unit))
+        chosen = _macros_from(unit, session.matrix, _project_files(session, unit))
         hints = ["the SDK's and predefined macros are left out; name them with a pattern, such as '*'"]
     shown = [macro for macro in chosen if macro.differs or not differing]
     if chosen and not shown:

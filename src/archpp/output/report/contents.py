@@ -1,15 +1,12 @@
 """The index from which the page's scripts draw every view but the source."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 
-from archpp.ascend.tiling.build import Key
 from archpp.ascend.ubuf import MarkedApi
-from archpp.check.kernel_keys import KernelKeys, KeySet
 from archpp.check.registry import all_rules
-from archpp.check.report import Report
+from archpp.check.report import FileFacts, Report
 from archpp.engine.preprocessor import COMMAND_LINE
-from archpp.explain.coverage import Coverage
 from archpp.explain.macros import MacroVariants
 from archpp.files import encode
 from archpp.findings import Finding
@@ -18,7 +15,6 @@ from archpp.output.terminal import printable
 from archpp.output.text import EXCERPT_LENGTH, clipped
 
 LONGEST_BODY = 400
-MOST_KEYS = 1000
 
 Json = dict[str, object]
 
@@ -33,8 +29,8 @@ def index_of(report: Report, packs: Mapping[str, int]) -> Json:
         "unreadable": list(map(printable, report.checked.unreadable)),
         "findings": list(map(index.finding, findings)),
         "files": [index.file(file, packs[file.path]) for file in report.files],
-        "macros": [index.macro(macro, file) for file in report.files for macro in file.differing],
-        "kernels": [row for kernel in report.kernels for row in index.kernel(kernel)],
+        "macros": [index.macro(macro, file) for file in report.files for macro in file.coverage.differing],
+        "kernels": [index.kernel(file) for file in report.files if file.keys],
         "apis": list(map(index.api, report.apis)),
         "sets": index.sets(),
     }
@@ -47,14 +43,12 @@ class _Index:
         self._report = report
         self._matrix = report.matrix
         self._positions: dict[int, int] = {}
-        self._bits = [1 << index for index in range(len(report.matrix.targets))]
+        self._names = report.matrix.names(report.matrix.all)
 
     def sets(self) -> list[Json]:
+        """`members` has a 1 or a 0 for each target, in order."""
         return [
-            {
-                "name": self._matrix.fold(mask),
-                "members": "".join(str(int(bool(mask & bit))) for bit in self._bits),
-            }
+            {"name": self._matrix.fold(mask), "members": f"{mask:0{len(self._names)}b}"[::-1]}
             for mask in self._positions
         ]
 
@@ -76,17 +70,19 @@ class _Index:
             "set": self._set(self._shown_targets(finding)),
         }
 
-    def file(self, file: Coverage, pack: int) -> Json:
-        counts = file.conditional_lines
+    def file(self, file: FileFacts, pack: int) -> Json:
+        counts = file.coverage.conditional_lines
         return {
             "path": self._path(file.path),
             "pack": pack,
-            "runs": [(line, self._set(mask)) for line, mask in file.runs],
+            "runs": [(line, self._named_set(targets)) for line, targets in file.coverage.runs],
             "conditional": sum(counts.values()),
-            "compiled": [sum(lines for mask, lines in counts.items() if mask & bit) for bit in self._bits],
+            "compiled": [
+                sum(counts[targets] for targets in counts if name in targets) for name in self._names
+            ],
         }
 
-    def macro(self, macro: MacroVariants, file: Coverage) -> Json:
+    def macro(self, macro: MacroVariants, file: FileFacts) -> Json:
         definitions: list[Json] = [
             {
                 "set": self._named_set(each.targets),
@@ -100,14 +96,16 @@ class _Index:
             definitions.append({"set": self._named_set(macro.undefined), "body": None})
         return {"name": printable(macro.name), "path": self._path(file.path), "definitions": definitions}
 
-    def kernel(self, kernel: KernelKeys) -> Iterator[Json]:
-        """One entry for each set of architectures that agree."""
-        masks: dict[tuple[tuple[tuple[str, ...], ...], tuple[str, ...]], int] = {}
-        for keys in kernel.sets:
-            listing = tuple(_key_row(key, keys) for key in keys.keys[:MOST_KEYS]), tuple(_key_remarks(keys))
-            masks[listing] = masks.get(listing, 0) | self._targets_of(keys)
-        for (rows, remarks), mask in masks.items():
-            yield {"path": self._path(kernel.path), "set": self._set(mask), "keys": rows, "remarks": remarks}
+    def kernel(self, file: FileFacts) -> Json:
+        listings = [
+            {
+                "set": self._named_set(targets),
+                "keys": [list(map(printable, row)) for row in listing.rows],
+                "remarks": list(map(printable, listing.remarks)),
+            }
+            for listing, targets in file.keys.items()
+        ]
+        return {"path": self._path(file.path), "listings": listings}
 
     def api(self, api: MarkedApi) -> Json:
         return {
@@ -119,12 +117,9 @@ class _Index:
             "set": self._set(self._matrix.where(lambda target: target.arch in api.arches)),
         }
 
-    def _targets_of(self, keys: KeySet) -> int:
-        return self._matrix.where(lambda target: (target.arch, target.variant) == (keys.arch, keys.variant))
-
     def _shown_targets(self, finding: Finding) -> int:
         """A finding in a mode that has no strips counts for the same core in the modes that have."""
-        checked, shown = self._report.checked_matrix, set(self._matrix.names(self._matrix.all))
+        checked, shown = self._report.checked_matrix, set(self._names)
         elsewhere = checked.where(lambda target: target.name in finding.targets and target.name not in shown)
         return self._matrix.mask_of(shown.intersection(finding.targets)) | self._matrix.counterparts(
             checked, elsewhere
@@ -141,19 +136,3 @@ class _Index:
         absolute, root = os.path.abspath(path), os.path.join(self._report.root, "")
         shown = absolute.removeprefix(root) if absolute.startswith(root) and path != COMMAND_LINE else path
         return printable(encode(shown.replace(os.sep, "/")).decode("utf-8", "backslashreplace"))
-
-
-def _key_row(key: Key, keys: KeySet) -> tuple[str, ...]:
-    """Keys are text, because JavaScript's numbers do not hold 64 bits."""
-    fields = [keys.template.spell(name, value) for name, value in key.fields or ()] if keys.template else []
-    cells = (key.number, key.kernel_type, key.struct, key.group, " ".join(fields))
-    return tuple("" if cell is None else printable(str(cell)) for cell in cells)
-
-
-def _key_remarks(keys: KeySet) -> Iterator[str]:
-    if keys.stop:
-        yield printable(keys.stop.message)
-    elif keys.count > MOST_KEYS:
-        yield f"There are {keys.count:,} keys, too many to show here; see archpp keys."
-    if keys.needs:
-        yield printable(f"The keys depend on {', '.join(keys.needs)}, which the operator build sets.")

@@ -24,54 +24,65 @@ function fileList(files) {
 const chosenMacros = () => report.macros.filter((macro) => inPath(macro.path));
 
 function macroList(macros) {
-  const rowsOf = (macro) =>
-    macro.definitions.map((definition, index) => {
-      const node = row(
-        !index && element("th", { scope: "rowgroup", rowSpan: macro.definitions.length }, code(macro.name)),
-        cell(report.sets[definition.set].name, "targets"),
-        cell(definition.body === null ? span("aside", "undefined") : code(definition.body), "wide"),
-        cell(definition.path && place(definition.path, definition.line), "origin"),
-      );
-      node.classList.toggle("continued", index > 0);
-      node.classList.toggle("left-out", !onTarget(definition.set));
-      return node;
-    });
+  const definitionRow = (definition) => {
+    const node = memberRow(
+      definition.set,
+      cell(definition.body === null ? span("aside", "undefined") : code(definition.body), "wide"),
+      cell(definition.path && place(definition.path, definition.line), "origin"),
+    );
+    node.classList.toggle("left-out", !onTarget(definition.set));
+    return node;
+  };
   return [
     remark("Macros that are not the same on every target, at the end of the file that defines them."),
-    table(["Macro", "Targets", "Definition", "Defined at"], macros, rowsOf),
+    table(["Macro and targets", "Definition", "Defined at"], macros, (macro) => [
+      groupHeading(code(macro.name), 3),
+      ...macro.definitions.map(definitionRow),
+    ]),
   ];
 }
 
-const chosenKernels = () => report.kernels.filter((kernel) => inPath(kernel.path) && onTarget(kernel.set));
+const groupHeading = (content, colSpan) => row(element("th", { scope: "rowgroup", colSpan }, content));
+const memberRow = (set, ...cells) =>
+  element("tr", { className: "member" }, cell(report.sets[set].name, "targets"), ...cells);
+
+const chosenKernels = () =>
+  report.kernels.filter(
+    (kernel) => inPath(kernel.path) && kernel.listings.some((each) => onTarget(each.set)),
+  );
 
 function kernelList(kernels) {
+  const listingRow = ({ set, keys, remarks }) =>
+    memberRow(set, cell([keys.length > 0 && keyList(keys), ...remarks.map((text) => remark(text))], "wide"));
   return [
     remark("The keys that the operator build will find. Architectures that agree share a row."),
-    table(["Kernel", "Architectures", "Keys"], kernels, (kernel) =>
-      row(
-        cell(place(kernel.path), "origin"),
-        cell(report.sets[kernel.set].name, "targets"),
-        cell(
-          [kernel.keys.length > 0 && keyList(kernel), ...kernel.remarks.map((text) => remark(text))],
-          "wide",
-        ),
-      ),
-    ),
+    table(["Kernel and architectures", "Keys"], kernels, (kernel) => [
+      groupHeading(place(kernel.path), 2),
+      ...kernel.listings.filter((each) => onTarget(each.set)).map(listingRow),
+    ]),
   ];
 }
 
-// A kernel may have thousands of keys, so their table is made when it is opened.
-function keyList(kernel) {
-  const first = kernel.keys.slice(0, 8).map(([key]) => key);
-  const preview = first.join(", ") + (kernel.keys.length > first.length ? ", …" : "");
-  const details = element(
-    "details",
+const KEY_COLUMNS = ["Key", "Kernel type", "Struct", "Group", "Fields"];
+const PREVIEWED_KEYS = 8;
+
+// A kernel may have hundreds of keys, so their table is made when it is opened.
+function keyList(keys) {
+  const numbers = keys.slice(0, PREVIEWED_KEYS).map(([number]) => number);
+  const types = [...new Set(keys.map(([, type]) => type))].filter(Boolean).join(", ");
+  const summary = element(
+    "summary",
     {},
-    element("summary", {}, `${counted(kernel.keys.length, "key")}: `, code(preview)),
+    `${counted(keys.length, "key")}: `,
+    code(numbers.join(", ") + (keys.length > PREVIEWED_KEYS ? ", …" : "")),
+    types && span("aside", types),
   );
-  const keyRow = (key) => row(key.map((text) => cell(code(text))));
-  const fill = () =>
-    details.append(table(["Key", "Kernel type", "Struct", "Group", "Fields"], kernel.keys, keyRow));
+  const details = element("details", {}, summary);
+  const fill = () => {
+    const columns = KEY_COLUMNS.map((_, column) => keys.some((key) => key[column]));
+    const shown = (cells) => cells.filter((_, column) => columns[column]);
+    details.append(table(shown(KEY_COLUMNS), keys, (key) => row(shown(key).map((text) => cell(code(text))))));
+  };
   details.addEventListener("toggle", fill, { once: true });
   return details;
 }

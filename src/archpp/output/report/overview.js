@@ -1,9 +1,8 @@
 // The first view: findings by rule, and the heat map of folders.
 
-const HEAT_ROWS = 24;
+const HEAT_ROWS = 40;
 
 function overview() {
-  const conditional = chosenFiles().filter((file) => file.conditional);
   const anyConditional = report.files.some((file) => file.conditional);
   return [
     report.unreadable.length > 0 &&
@@ -15,7 +14,7 @@ function overview() {
     section(
       "Who compiles what",
       anyConditional
-        ? [remark(HEAT_LEGEND), heatMap("Path", folderRows(conditional))]
+        ? [remark(HEAT_LEGEND), heatMap("Path", folderRows(chosenFiles()))]
         : empty("No code stands under an architecture condition."),
     ),
   ];
@@ -37,9 +36,9 @@ function ruleTable() {
 // The rules describe themselves with `backticks`.
 const withCode = (text) => text.split("`").map((part, index) => (index % 2 ? code(part) : part));
 
-// Starts with one row for everything, and opens the largest rows for as long as they fit on a screen.
+// Starts with one row for everything, and opens the largest rows for as long as the table stays short.
 function folderRows(files) {
-  const rows = files.length ? [folderRow("", files)] : [];
+  const rows = [folderRow("", files)].filter(hasConditions);
   for (;;) {
     const fits = (each) => rows.length === 1 || rows.length - 1 + each.parts().length <= HEAT_ROWS;
     const [largest] = rows.filter((each) => each.parts && fits(each)).sort((a, b) => b.size - a.size);
@@ -73,9 +72,10 @@ function groupRow(files, parts, href, name) {
   return {
     files,
     size: sum(files, (file) => file.conditional),
-    parts: () => (opened ??= parts()),
+    parts: () => (opened ??= parts().filter(hasConditions)),
     label: () => [span("place", link(href, name)), span("aside", counted(files.length, "file"))],
   };
 }
 
 const fileRow = (file) => ({ files: [file], label: () => place(file.path) });
+const hasConditions = ({ files }) => files.some((file) => file.conditional);

@@ -69,7 +69,8 @@ const chosenFiles = () =>
 
 // A place is a link if the report holds its source.
 function place(path, line) {
-  const text = line ? `${path}:${line}` : path;
+  const parts = (line ? `${path}:${line}` : path).split(/(?<=\/)/);
+  const text = parts.flatMap((part) => [part, element("wbr")]);
   return span("place", filesByPath.has(path) ? link(address({ file: path, line }), text) : text);
 }
 

@@ -11,8 +11,7 @@ from importlib.resources import files
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
-from archpp.check.report import Report
-from archpp.explain.coverage import Coverage
+from archpp.check.report import FileFacts, Report, text_of
 from archpp.output.report.contents import index_of
 from archpp.output.summary import summary_lines
 from archpp.output.terminal import printable
@@ -25,10 +24,8 @@ PACK_CHARACTERS = 500_000
 
 def render_page(report: Report) -> str:
     bundles = _bundles(report.files)
-    index = index_of(report, {file.path: number for number, bundle in enumerate(bundles) for file in bundle})
-    packs = {"index": _pack(index)}
-    for number, bundle in enumerate(bundles):
-        packs[str(number)] = _pack([_shown(file.text) for file in bundle])
+    index = index_of(report, {path: number for number, bundle in enumerate(bundles) for path in bundle})
+    packs = {str(number): _pack(list(bundle.values())) for number, bundle in enumerate(bundles)}
     style, script = _asset("page.css"), "\n".join(map(_asset, SCRIPTS))
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
@@ -39,7 +36,7 @@ def render_page(report: Report) -> str:
         unresolved_includes=report.checked.unresolved_includes,
         rules=sorted({finding.rule for finding in report.checked.findings}),
         targets=report.matrix.names(report.matrix.all),
-        packs=packs,
+        packs={"index": _pack(index), **packs},
         style=Markup(style),
         style_hash=_hash(style),
         script=Markup(script),
@@ -47,20 +44,18 @@ def render_page(report: Report) -> str:
     )
 
 
-def _bundles(coverages: Sequence[Coverage]) -> list[list[Coverage]]:
-    bundles: list[list[Coverage]] = []
+def _bundles(shown: Sequence[FileFacts]) -> list[dict[str, str]]:
+    """The text of each file, by path."""
+    bundles: list[dict[str, str]] = []
     size = PACK_CHARACTERS
-    for file in coverages:
+    for file in shown:
         if size >= PACK_CHARACTERS:
-            bundles.append([])
+            bundles.append({})
             size = 0
-        bundles[-1].append(file)
-        size += len(file.text)
+        text = text_of(file)
+        bundles[-1][file.path] = "\n".join(map(printable, text.removesuffix("\n").split("\n")))
+        size += len(text)
     return bundles
-
-
-def _shown(text: str) -> str:
-    return "\n".join(map(printable, text.removesuffix("\n").split("\n")))
 
 
 def _pack(document: object) -> str:

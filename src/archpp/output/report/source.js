@@ -124,11 +124,13 @@ function codeBlock(listing, first, next, set, finding) {
 }
 
 function findingBlock(finding) {
+  const notePlace = ({ path, line }) =>
+    path === finding.path ? link(address({ line }), `line ${line}`) : place(path, line);
   const block = element(
     "div",
     { className: `finding stop ${finding.severity}`, tabIndex: -1 },
     element("div", {}, severity(finding.severity), finding.message, span("aside", finding.rule)),
-    finding.notes.map((note) => remark(place(note.path, note.line), ": ", note.message)),
+    finding.notes.map((note) => remark(notePlace(note), ": ", note.message)),
     finding.help && remark(`Help: ${finding.help}`),
   );
   return Object.assign(block, { finding });
