@@ -70,10 +70,14 @@ class Outcomes:
                 context.report(*outcome.diagnostics)
                 unit.includes += outcome.includes
                 return 0
+        files = 0
         for outcome in outcomes:
             if agreeing := _agreeing(outcome, mask, context):
                 _replay_for(outcome, agreeing, context, unit)
                 mask &= ~agreeing
+                files = max(files, outcome.files)
+        # One walk would have opened each file once for all these targets. A sum would grow with the cache.
+        context.budget.includes += 0 if mask else files
         return mask
 
     def keep(self, header: Header, mask: int, entry: Mark, context: Context, unit: Unit) -> None:
@@ -124,7 +128,6 @@ def _replay_for(outcome: _Outcome, mask: int, context: Context, unit: Unit) -> N
             binding = rebind(binding, targets, value)
         bindings[name] = binding
     context.steps += len(outcome.changes)
-    context.budget.includes += outcome.files
     context.budget.tokens += len(outcome.names)
     context.report(
         *[replace(fact, mask=fact.mask & mask) for fact in outcome.diagnostics if fact.mask & mask]
