@@ -148,8 +148,9 @@ def test_it_says_which_operands_to_give(keys, write, text, needs):
     assert keys(text, *(f"-D{name}=2" for name in needs))["needs"] == []
 
 
-def test_variants_stand_side_by_side(archpp):
-    output = archpp("keys", POOL, "--vary", "ORIG_DTYPE_X=DT_FLOAT16,DT_INT8").stdout.splitlines()
+@pytest.mark.parametrize("path", [POOL, POOL.with_name("pool_tiling_key.h")], ids=["kernel", "header alone"])
+def test_variants_stand_side_by_side(archpp, path):
+    output = archpp("keys", path, "--vary", "ORIG_DTYPE_X=DT_FLOAT16,DT_INT8").stdout.splitlines()
     assert output[1].split()[-2:] == ["ORIG_DTYPE_X=DT_FLOAT16", "ORIG_DTYPE_X=DT_INT8"]
     having = {line.split()[0]: line.split()[-2:] for line in output[2:]}
     assert (having["1"], having["2"], having["4608"]) == (["yes", "-"], ["-", "yes"], ["yes", "yes"])
@@ -166,6 +167,12 @@ def test_a_huge_selection_is_refused_but_can_be_checked_and_decoded(archpp, keys
     assert run.status == 1
     assert "past the limit of 65,536 [limit-exceeded]" in run.stdout
     assert archpp("check", "k.cpp").status == 0
+
+
+@pytest.mark.parametrize("options", [[], ["-DTILING_KEY_VAR=1"]])
+def test_a_finding_names_plain_architectures(archpp, write, options):
+    write("k.cpp", "#if __NPU_ARCH__ == 2201\nTILING_KEY_IS(0x10);\n#endif\n")
+    assert "write 16 (on 2201) [tiling-key-literal]" in archpp("keys", "k.cpp", *options).stdout
 
 
 def test_what_is_missing_is_said(archpp, write):

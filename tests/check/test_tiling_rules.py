@@ -48,6 +48,7 @@ HITS = {
             "constexpr int K = 7;\nif (TILING_KEY_IS(K)) {}",
             "drops the key K, which is no plain decimal number; write 7",
         ),
+        ("TILING_KEY_IS(K);\n#define K 7", "drops the key K"),
         ("enum { K };\nif (TILING_KEY_IS(K)) {}", "drops the key K"),
         ("#define RUN(k) if (TILING_KEY_IS(k)) {}\nRUN(1 << 4)", "reads 1 << 4 as key 1; write 16"),
         ("if (ASCENDC_TILING_KEY_IS_IMPL(0x10)) {}", "write 16"),
@@ -74,6 +75,7 @@ HITS = {
         ),
     ],
     "tiling-key-duplicate": [
+        ("#if ORIG_DTYPE_X == DT_FLOAT\n" + ONE + "else " + ONE + "#endif", "key 1"),
         (ONE + "else if (TILING_KEY_IS(2)) {} else if (TILING_KEY_IS(1UL)) {}", "key 1 never reaches"),
         ("#define A 1\n#define B 1\nif (TILING_KEY_IS(A)) f();\nelse if (TILING_KEY_IS(B)) g();", "key 1"),
         ("if (TILING_KEY_IS(1) || TILING_KEY_IS(2)) {}\nelse if (x && TILING_KEY_IS(2)) {}", "key 2"),

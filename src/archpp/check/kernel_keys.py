@@ -58,7 +58,10 @@ class KeyFinder:
             Kind.LIMIT.value
         }
         # Findings name plain cores, since there is only the one pass here.
-        cores = (replace(target, mode="device") for target in self._session.matrix.targets)
+        cores = (
+            replace(target, mode="device", varied=target.varied[: len(settings.vary)])
+            for target in self._session.matrix.targets
+        )
         self.matrix = Matrix(tuple(cores), self._session.matrix.chosen)
 
     def find(self, path: str, decoded: int | None = None) -> KernelKeys:
@@ -84,13 +87,18 @@ class KeyFinder:
     ) -> Iterator[tuple[str, Problem]]:
         """Those that would stop the pass, unless a tiling rule has explained them."""
         starts = {(problem.place.source, problem.place.start) for problem in explained}
+        lacks_macros = bool(missing_includes(kernel.unit))
         for fact in kernel.unit.diagnostics:
-            if not fact.is_error or fact.undefined_call or (fact.place.source, fact.place.start) in starts:
-                continue
-            everywhere = self.matrix.chosen or fact.mask == self.matrix.all
-            if fact.kind is Kind.LIMIT or (
-                fact.place.source in file.project_sources and (everywhere or fact.kind is not Kind.ERROR)
-            ):
+            source, start = fact.place.source, fact.place.start
+            if fact.kind is Kind.SYNTAX:
+                # A header that was not found may be all that a directive lacks.
+                stops = bool(source.faults) or not lacks_macros
+            elif fact.kind is Kind.ERROR:
+                stops = self.matrix.chosen or fact.mask == self.matrix.all
+            else:
+                stops = fact.kind is Kind.CALL
+            unexplained = stops and source in file.project_sources and (source, start) not in starts
+            if fact.kind is Kind.LIMIT or (unexplained and not fact.undefined_call):
                 yield fact.kind.value, diagnosed(fact)
 
 

@@ -87,11 +87,13 @@ def _is_plainly_sound(file: CheckedFile) -> bool:
 
 
 def _precompile_targets(session: Session) -> int:
-    """Those of a session, if they make up the build's whole pass: both cores, and no key fixed."""
+    """Those of a session, if they make up the build's whole pass: both cores, its flags, no key fixed."""
     targets = session.matrix.where(lambda target: target.mode == "precompile")
     whole = targets.bit_count() == len(session.precompile.matrix.targets)
     fixed = bound_on(session.preprocessor().predefined.get(KEY_MACRO, ()))
-    return targets if whole and not fixed else 0
+    return (
+        targets if whole and not fixed and session.settings.flags == session.precompile.settings.flags else 0
+    )
 
 
 def kernel_of(file: CheckedFile) -> Kernel:

@@ -10,6 +10,7 @@ from archpp.ascend.architectures import ARCH_MACRO, Architecture
 from archpp.ascend.platform import KEY_MACRO
 from archpp.ascend.sdk import STAND_IN_HEADERS, Sdk, open_sdk, stand_in, stand_in_directory
 from archpp.ascend.targets import HOST, Matrix, build_matrix, resolve_arch
+from archpp.ascend.tiling.type_numbers import with_type_numbers
 from archpp.engine.dialect import Dialect, choose_dialect
 from archpp.engine.facts import Reach, TextPolicy, Unit
 from archpp.engine.includes import SearchDir
@@ -63,11 +64,17 @@ class Session:
         """The same architectures in the pass that finds tiling keys. It has no host target."""
         cores = (core for name in self.settings.arches for core in resolve_arch(self.settings.table, name))
         arches = tuple(arch for arch, _ in cores if arch != HOST)  # The build always joins both cores.
-        settings = replace(self.settings, arches=arches, modes=("precompile",))
+        flags = replace(
+            self.settings.flags, macros=with_type_numbers(self.settings.flags.macros, self.settings.vary)
+        )
+        settings = replace(self.settings, arches=arches, modes=("precompile",), flags=flags)
         session = Session(settings, sources=self.sources, cache=self._cache)
         # The build fixes a key only after this pass, so a `-D` meant for one key's compilation is undone.
-        targets = (replace(each, varied=(*each.varied, (KEY_MACRO, None))) for each in session.matrix.targets)
-        session.matrix = replace(session.matrix, targets=tuple(targets))
+        if KEY_MACRO in dict(flags.macros + session.matrix.targets[0].varied):
+            undone = (
+                replace(each, varied=(*each.varied, (KEY_MACRO, None))) for each in session.matrix.targets
+            )
+            session.matrix = replace(session.matrix, targets=tuple(undone))
         return session
 
     @cached_property

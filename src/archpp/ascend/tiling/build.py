@@ -53,7 +53,7 @@ class Build:
         self._arch = arch
         self._tested = TestedKeys(markers.keys, constants)
         self._types = KernelTypes(markers.types, arch, constants)
-        self._structs = Structs(markers.structs, markers.no_struct)
+        self._structs = Structs(markers.structs, markers.no_struct, () if reading.applies else self._tested)
         self.misses_keys = (
             bool(reading.flaws) if reading.applies else bool(self._tested.misread or self._tested.flaws)
         )
@@ -162,7 +162,7 @@ class Build:
             yield from tested.misread
             grouped = [key for leader, (member, _) in tested.groups.items() for key in (leader, member)]
             yield from types.key_flaws(tested, grouped, self.misses_keys)
-            for flaw in structs.selector_flaws(tested):
+            for flaw in structs.selector_flaws():
                 # With no test of a key in sight, this may be a kernel whose template keys were not seen.
                 yield flaw if self.markers.keys else replace(flaw, absent=HAS_DECLARATION)
         elif self.template and any(selection.is_typed for selection in selections):

@@ -162,22 +162,23 @@ class Kernel:
         if flaw.absent is not None and not self._is_absent(flaw, configuration):
             return False
         if flaw.fragile:
-            # Kernels give the host lists of its own, and tell it from a device by `__CCE_AICORE__`.
+            # A kernel may keep looser lists for the host, which it tells from a device by `__CCE_AICORE__`.
             as_host = not bound_on(self.unit.macros.get(CORE_MACRO, ())) & configuration.mask
             return not self.needs(configuration) and (self.matrix.chosen or not as_host)
-        # With no operand types given, branches that exclude each other may both be taken.
-        return not (
-            flaw.other and (self._operands.decide(flaw.place) or self._operands.decide(flaw.other[0]))
-        )
+        return not (flaw.other and self._operands.separate(flaw.place, flaw.other[0]))
 
     def _is_no_macro(self, name: str, configuration: Configuration) -> bool:
         if is_operand_macro(name) or name in self._sight.known_macros:
             return False
         if name in self._survey.constants.declared:
             return True
-        if name in self._survey.definitions and (not self.matrix.chosen or self.needs(configuration)):
+        if not (self._sight.is_source and self._sight.all_includes):
             return False
-        return self._sight.is_source and self._sight.all_includes
+        # Unless its definition merely comes too late, it is meant for other chips or other operands.
+        too_late = bound_on(self.unit.macros.get(name, ())) & configuration.mask
+        if self._operands.may_define(name) and not too_late:
+            return self.matrix.chosen and not self.needs(configuration)
+        return True
 
     def _is_absent(self, flaw: Flaw, configuration: Configuration) -> bool:
         sight = self._sight

@@ -51,11 +51,20 @@ class Operands:
         if self._open:
             self._trace(tested())
 
-    def decide(self, place: Place) -> bool:
-        """Whether a place is compiled, or not, because of one that was not given."""
+    def separate(self, one: Place, other: Place) -> bool:
+        """Whether one that was not given may have two places compiled that never are together."""
+        return self._unsettled_conditions(one) != self._unsettled_conditions(other)
+
+    def may_define(self, name: str) -> bool:
+        """Whether any branch of the project's files does."""
+        return name in self._survey.definitions
+
+    def _unsettled_conditions(self, place: Place) -> list[Directive]:
         source = place.source
         conditions = _conditions(source.branch_at(place.start))
-        return any(not self._unsettled.isdisjoint(source.words(each.body, each.end)) for each in conditions)
+        return [
+            each for each in conditions if not self._unsettled.isdisjoint(source.words(each.body, each.end))
+        ]
 
     def _lacking(self, name: str) -> int:
         if not is_operand_macro(name):

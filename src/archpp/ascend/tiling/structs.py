@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import compress
 
 from archpp.ascend.c_expression import evaluate
 from archpp.ascend.platform import KEY_MACRO
 from archpp.ascend.tiling.flaws import Flaw, Topic
 from archpp.ascend.tiling.markers import StructMark
 from archpp.ascend.tiling.numerals import KEY_BITS, names_in
+from archpp.engine.lexer import WORD
 from archpp.engine.source import Place
 
 DEFAULT_STRUCT = "default struct"
@@ -19,35 +22,41 @@ _OWN_LINE = "give each its own line; all that one macro expands to is one line"
 class _Selector:
     """The build tests it with an `#if` in a file of its own, where the key is the only macro."""
 
-    def __init__(self, mark: StructMark) -> None:
+    def __init__(self, mark: StructMark, keys: tuple[int, ...]) -> None:
         self.mark = mark
-        written = (mark.selector or "")[1:-1]
-        self._condition = _DEFINED.sub(lambda match: str(int(KEY_MACRO in match.groups())), written)
-        self.strangers = [name for name in names_in(self._condition) if name != KEY_MACRO]
-        self._condition = re.sub(
-            r"\b\w+", lambda word: "0" if word[0] in self.strangers else word[0], self._condition
+        written = _DEFINED.sub(
+            lambda match: str(int(KEY_MACRO in match.groups())), (mark.selector or "")[1:-1]
         )
+        self.strangers = [name for name in names_in(written) if name != KEY_MACRO]
+        condition = WORD.sub(lambda word: "0" if word[0] in self.strangers else word[0], written)
+        self.keys = _satisfying(condition, keys) if keys else ()
+        """None if the condition is not valid."""
 
-    def value(self, key: int) -> int | None:
-        if "::" in self._condition:
-            return None
-        return evaluate(self._condition, {KEY_MACRO: key % 2**KEY_BITS}, unsigned=True)
+
+@lru_cache(maxsize=1024)
+def _satisfying(condition: str, keys: tuple[int, ...]) -> tuple[int, ...] | None:
+    values = [evaluate(condition, {KEY_MACRO: key % 2**KEY_BITS}, unsigned=True) for key in keys]
+    return None if None in values or "::" in condition else tuple(compress(keys, values))
 
 
 class Structs:
-    def __init__(self, marks: Sequence[StructMark], no_struct: Sequence[Place]) -> None:
+    def __init__(self, marks: Sequence[StructMark], no_struct: Sequence[Place], keys: Iterable[int]) -> None:
+        """`keys` are those that the build evaluates selectors for, which template keys are not."""
         self._marks = list(dict.fromkeys(marks))
         self._no_struct = no_struct
         read = [mark for mark in self._marks if mark.readable and not mark.lost_to]
         self._defaults = [mark for mark in read if mark.selector is None]
-        self._selectors = [_Selector(mark) for mark in read if mark.selector is not None]
         self.default = self._defaults[0].struct if self._defaults else None
+        tested = tuple(keys)
+        self._selectors = [_Selector(mark, tested) for mark in read if mark.selector is not None]
+        self._selected: dict[int, list[StructMark]] = {}
+        for selector in self._selectors:
+            if "<" not in selector.mark.struct:
+                for key in selector.keys or ():
+                    self._selected.setdefault(key, []).append(selector.mark)
 
     def struct_of(self, key: int) -> str | None:
-        return next((mark.struct for mark in self._selected(key)), self.default) if self.default else None
-
-    def _selected(self, key: int) -> Iterator[StructMark]:
-        return (each.mark for each in self._selectors if "<" not in each.mark.struct and each.value(key))
+        return self._selected[key][0].struct if self.default and key in self._selected else self.default
 
     def flaws(self, needing_default: Sequence[Place]) -> Iterator[Flaw]:
         """`needing_default` holds the places, other than these registrations, that choose a struct."""
@@ -83,8 +92,7 @@ class Structs:
             other = self._marks[0].place, f"{self._marks[0].struct} is registered here"
             yield Flaw(Topic.STRUCT, self._no_struct[0], message, "remove one or the other", other)
 
-    def selector_flaws(self, keys: Iterable[int]) -> Iterator[Flaw]:
-        """The build evaluates selectors only for keys that are not template keys."""
+    def selector_flaws(self) -> Iterator[Flaw]:
         for mark in self._marks:
             read = mark.lost_to
             # Losing a repeat, or a choice of the default struct, changes nothing.
@@ -98,11 +106,10 @@ class Structs:
                 other = read.place, "this is the one that it reads"
                 yield Flaw(Topic.STRUCT, mark.place, message, _OWN_LINE, other, stops=bool(read.selector))
         for selector in self._selectors:
-            yield from self._misjudged(selector, keys)
-        for key in keys:
-            selected = list(self._selected(key))
-            for mark in selected:
-                if mark.struct != (first := selected[0]).struct:
+            yield from self._misjudged(selector)
+        for key, (first, *others) in self._selected.items():
+            for mark in others:
+                if mark.struct != first.struct:
                     yield Flaw(
                         Topic.STRUCT,
                         mark.place,
@@ -114,9 +121,9 @@ class Structs:
                     )
                     return
 
-    def _misjudged(self, selector: _Selector, keys: Iterable[int]) -> Iterator[Flaw]:
+    def _misjudged(self, selector: _Selector) -> Iterator[Flaw]:
         mark = selector.mark
-        if any(selector.value(key) is None for key in keys):
+        if selector.keys is None:
             message = f"the build stops, because {mark.selector} is not a valid #if condition"
             cure = f'write one string, such as "{KEY_MACRO} == 1"'
             yield Flaw(Topic.STRUCT, mark.place, message, cure, stops=True)

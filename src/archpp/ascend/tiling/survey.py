@@ -21,6 +21,7 @@ from archpp.engine.walk import parse_include
 _CONSTANT = re.compile(
     r"\bconst(?:expr)?\b[\w\s:]{0,200}?\b(\w+)\s*(?:=([^;{}]{0,200})|\{([^;{}]{0,200})\});"
 )
+_LONGEST_PIECE = 200
 _JOINT = re.compile(r"(?<=_)|(?=_)|(?<=\D)(?=\d)")
 _ENUM = re.compile(r"\benum\b[\w\s:]{0,200}\{([^{}]*)\}")
 _ENUMERATOR = re.compile(r"(?:^|,)\s*(\w+)\s*(?:=([^,]*))?")
@@ -156,7 +157,7 @@ def leading_to(
 
 
 def _pieces(name: str) -> Iterator[str]:
-    for joint in _JOINT.finditer(name, 1):
+    for joint in _JOINT.finditer(name, 1, _LONGEST_PIECE):
         yield name[: joint.start()]
         if name[joint.start() :].startswith("_"):
             yield name[joint.start() :]
