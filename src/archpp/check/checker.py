@@ -1,5 +1,6 @@
 """Run the rules on one file after another, under one configuration."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -19,6 +20,7 @@ from archpp.project.settings import Settings
 
 UNUSED_SUPPRESSION = "unused-suppression"
 _GENERIC = ("error-directive", "macro-call", "paste-no-target", "directive-syntax")
+_CONDITION = re.compile(r"\s*(#)\s*(?:el)?if")
 
 
 @dataclass
@@ -80,7 +82,22 @@ class Checker:
         explained = [problem.call for _, problem in found if problem.call]
         for rule, problem in found:
             if rule.name not in _GENERIC or not any(_overlap(problem.place, call) for call in explained):
-                yield rule, problem
+                yield (
+                    rule,
+                    problem if rule.name in (*_GENERIC, UNUSED_SUPPRESSION) else _at_logical_line(problem),
+                )
+
+
+def _at_logical_line(problem: Problem) -> Problem:
+    """A continued condition is known by its first line, as in `why`. A note gives the exact one."""
+    place = problem.place
+    code = place.source.code
+    start = code.rfind("\n", 0, place.start) + 1
+    condition = _CONDITION.match(code, start, place.start)
+    if not condition or place.source.line_of(start) == place.line:
+        return problem
+    line = Place(place.source, condition.start(1), place.end)
+    return replace(problem, place=line, notes=[(place, "in this part of the condition"), *problem.notes])
 
 
 def _overlap(one: Place, other: Place) -> bool:
