@@ -115,6 +115,11 @@ def test_the_way_a_file_is_saved_changes_nothing(archpp, write, monkeypatch, con
         assert (run.stdout, run.stderr, run.status) == ('[1] 4 "s"\n', "", 0)
 
 
+def test_standard_input_has_the_name_that_compilers_give_it(archpp, monkeypatch) -> None:
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"__FILE__")))
+    assert archpp("preprocess", "-").stdout == '# 1 "<stdin>"\n"<stdin>"\n'
+
+
 def test_bytes_that_are_not_utf8_come_out_as_they_went_in(archpp, write, tmp_path) -> None:
     literal = '"中文"'.encode("gbk")
     archpp("preprocess", "-P", write("a.h", b"#define S " + literal + b"\nS\n"), "-o", "out")

@@ -43,7 +43,7 @@ def command(
     """
     session = _one_target(settings)
     if file == "-":
-        unit = session.preprocessor().run_text(_standard_input(), TextPolicy())
+        unit = session.preprocessor().run_text(_standard_input(), TextPolicy(), name="<stdin>")
     else:
         unit = session.run(file, TextPolicy())
     findings = diagnostic_findings(unit.diagnostics, session.matrix)

@@ -161,7 +161,9 @@ def _token_pattern(dialect: Dialect) -> re.Pattern[str]:
     string = "(?:u8|[uUL])?" if dialect.version >= 201103 or dialect.raw_strings else "L?"
     character = string if dialect.utf8_characters else string.replace("u8|", "")
     suffix = f"(?:{_SUFFIX})?" * dialect.literal_suffixes
-    literal = rf"""(?:{string}{"R?" * dialect.raw_strings}"\0*"|{character}'\0*'){suffix}|["']\0*"""
+    closed = rf"""(?:{string}{"R?" * dialect.raw_strings}"\0*"|{character}'\0*'){suffix}"""
+    # The lookahead spares most names the rest of this pattern.
+    literal = rf"""(?=["'uULR])(?:{closed}|(?:{string}"|{character}')\0*)"""
     number = _NUMBER if dialect.digit_separators else _NUMBER.replace(r"|'\w", "")
     own = r"\.\*|->\*?|<:(?!:[^:>])" if dialect.cpp else "<:|->"
     own += "|::" * dialect.scope_operator + "|<=>" * (dialect.cpp and dialect.version >= 202002)

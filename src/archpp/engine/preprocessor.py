@@ -56,14 +56,19 @@ class Preprocessor:
         return self._walk(Frame(source, header, path, None, 0, policy.reach > Reach.NONE), policy, mask)
 
     def run_text(
-        self, text: str, policy: TextPolicy, includes: Sequence[str] = (), mask: int | None = None
+        self,
+        text: str,
+        policy: TextPolicy,
+        includes: Sequence[str] = (),
+        mask: int | None = None,
+        name: str = TEXT,
     ) -> Unit:
         """Walk text that is in no file, after `includes`, which are spelt with quotes or angle brackets."""
         try:
-            source = Source(TEXT, text, self.dialect)
+            source = Source(name, text, self.dialect)
         except LimitExceeded as limit:
-            return self._refusal(TEXT, limit)
-        frame = Frame(source, Header(TEXT, os.getcwd()), TEXT, None, 0, policy.reach > Reach.NONE)
+            return self._refusal(name, limit)
+        frame = Frame(source, Header(name, os.getcwd()), name, None, 0, policy.reach > Reach.NONE)
         return self._walk(frame, policy, mask, includes)
 
     def rehearse(self, unit: Unit, branches: set[Directive], policy: TextPolicy, mask: int) -> Unit:
