@@ -120,6 +120,12 @@ def test_decode(archpp, key, fields, reason):
     assert (f"not built: {reason}" if reason else "  built") in archpp("keys", *options).stdout
 
 
+def test_decode_with_a_field_selected_twice(keys):
+    text = "@ARGS_DECL(Op, @BOOL_DECL(A, 0, 1));\n@SEL(@ARGS_SEL(@BOOL_SEL(A, 1), @BOOL_SEL(A, 1)));\n"
+    assert column(keys(text), "key") == ["3"]
+    assert not keys(text, "--decode", "1")["decoded"]["built"]
+
+
 def test_decode_of_a_plain_key(keys):
     assert [keys("TILING_KEY_IS(5);", "--decode", key)["decoded"]["built"] for key in (5, 6)] == [True, False]
 

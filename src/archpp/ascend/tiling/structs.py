@@ -101,9 +101,9 @@ class Structs:
                 and read
                 and (mark.struct != read.struct or read.selector not in (None, mark.selector))
             ):
-                outcome = "stops on a second" if read.selector else "ignores this one"
-                message = f"the build reads one registration on a line, and {outcome}"
-                other = read.place, "this is the one that it reads"
+                outcome = "stops on" if read.selector else "ignores"
+                message = f"the build reads one registration on a line, and {outcome} that of {mark.struct}"
+                other = read.place, f"it reads that of {read.struct}"
                 yield Flaw(Topic.STRUCT, mark.place, message, _OWN_LINE, other, stops=bool(read.selector))
         for selector in self._selectors:
             yield from self._misjudged(selector)

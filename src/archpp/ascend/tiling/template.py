@@ -90,6 +90,8 @@ class Template:
     def __init__(self, declared: Sequence[Field], lists: Sequence[FieldList]) -> None:
         self.declared = declared
         self.selections = [Selection(each, declared) for each in lists]
+        self.regular = [each for each in self.selections if len(each.fields) == len(declared)]
+        """Those that name each field once, and so give the keys that the host computes."""
         self._by_name = {field.name: field for field in reversed(declared)}
 
     @cached_property
@@ -107,7 +109,7 @@ class Template:
     def __contains__(self, key: int) -> bool:
         """Whether a build in either mode has the key."""
         fields, obstacle = self._unpack(key)
-        return not obstacle and any(not selection.refusing(_choice(fields)) for selection in self.selections)
+        return not obstacle and any(not selection.refusing(_choice(fields)) for selection in self.regular)
 
     def __iter__(self) -> Iterator[int]:
         return (self.pack(selection, choice) for selection in self.built for choice in selection.choices())
@@ -127,10 +129,10 @@ class Template:
         if obstacle:
             return Decoding(fields, obstacle)
         choice = _choice(fields)
-        nearest = min(self.selections, key=lambda selection: len(selection.refusing(choice)))
         for index, value in enumerate(choice):
-            if not any(value in selection.fields[index].values for selection in self.selections):
+            if not any(value in selection.fields[index].values for selection in self.regular):
                 return Decoding(fields, f"no selection has {self.spell(self.declared[index].name, value)}")
+        nearest = min(self.regular, key=lambda selection: len(selection.refusing(choice)))
         if refused := [(nearest.fields[index], choice[index]) for index in nearest.refusing(choice)]:
             takes = (f"takes {field.name} = {field.values} and not {value}" for field, value in refused)
             return Decoding(fields, f"the nearest selection {', and '.join(takes)}", nearest)

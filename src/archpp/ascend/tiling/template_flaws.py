@@ -173,7 +173,7 @@ class TemplateReading:
     def _overlaps(self) -> Iterator[Flaw]:
         """Two selections share a key if they share a value of every field."""
         template = self.template
-        selections = [each for each in template.selections if len(each.fields) == len(template.declared)]
+        selections = template.regular
         earlier = [(1 << index) - 1 for index in range(len(selections))]
         for column in zip(*(selection.fields for selection in selections), strict=True):
             shared = sharing([field.values for field in column])
