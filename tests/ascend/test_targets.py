@@ -95,7 +95,7 @@ def test_axes_multiply() -> None:
         (["device"], lambda target: False, "none"),
         (["device"], lambda target: target.arch == "2201", "2201"),
         (["device"], lambda target: target.arch != "host", "all but host"),
-        (["device"], lambda target: target.side == "vec", "*-vec"),
+        (["device"], lambda target: target.side == "vec", "2201-vec, 3510-vec"),
         (["device"], lambda target: target.core in ("2002", "3510-cube"), "2002, 3510-cube"),
         (MODES, lambda target: target.mode == "cpu", "*+cpu"),
         (MODES, lambda target: target.name == "2002", "2002+device"),

@@ -53,7 +53,7 @@ def test_branches_that_no_target_takes_are_read_unless_switched_off(found):
         "void note(int level, const char *f, ...) __attribute__((format(printf, 2, 3)));",
         "__attribute__((__format__(__printf__, 2, 3))) void note(int level, const char *f, ...);",
         "struct S { void note(int level, const char *f, ...) __attribute__((format(printf, 3, 4))); };",
-        "void (*note)(int, const char *, ...)\n#ifndef MSVC\n__attribute__((format(printf, 2, 3)))\n#endif\n;",
+        "void (*note)(int, const char *, ...)\n#ifndef MS\n__attribute__((format(printf, 2, 3)))\n#endif\n;",
     ],
 )
 def test_the_format_attribute_of_an_included_header(found, write, declaration):

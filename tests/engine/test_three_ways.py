@@ -69,6 +69,12 @@ def without_blanks(texts: list[str]) -> list[str]:
     return [text.replace(" ", "") for text in texts]
 
 
+@pytest.fixture(autouse=True)
+def split_every_outcome(monkeypatch: pytest.MonkeyPatch) -> None:
+    """These programs are too small for that to pay, but it is the part most worth testing."""
+    monkeypatch.setattr(outcomes, "_FEWEST_NAMES_TO_SPLIT", 0)
+
+
 def compare_cached_with_uncached(seed: int) -> None:
     write_program(seed)
     cached, uncached = preprocessor(), preprocessor(cache=False)

@@ -20,6 +20,8 @@ MODE_MACROS = {
 }
 MODES = tuple(MODE_MACROS)
 MAX_TARGETS = 1024
+_MOST_NAMES_SPELT_OUT = 2
+"""`2201-vec, 3510-vec` is plainer than `*-vec`."""
 
 MacroFlags = tuple[tuple[str, str | None], ...]
 """Definitions in order, as (name, body). No body means undefined."""
@@ -93,8 +95,15 @@ class Matrix:
 
     def _cover(self, mask: int) -> list[str]:
         """Few group names whose union is exactly the mask, in the matrix's order."""
+        by_chip = self._greedy_cover(mask, [group for group in self._groups if "*" not in group[0]])
+        if len(by_chip) <= _MOST_NAMES_SPELT_OUT:
+            return by_chip
+        return min(by_chip, self._greedy_cover(mask, self._groups), key=len)
+
+    @staticmethod
+    def _greedy_cover(mask: int, groups: list[tuple[str, int]]) -> list[str]:
         cover, rest = [], mask
-        for name, group in self._groups:
+        for name, group in groups:
             if group & rest and not group & ~mask:
                 cover.append((group & -group, name))
                 rest &= ~group

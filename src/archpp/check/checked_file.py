@@ -39,7 +39,7 @@ class CheckedFile:
 
     @cached_property
     def words(self) -> set[str]:
-        """Every name in the file, so that a rule can tell at once that it has nothing to do."""
+        """Every name in the file."""
         return self.source.words()
 
     @cached_property

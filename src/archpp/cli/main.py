@@ -1,5 +1,7 @@
 """The entry point: it finds the command, and is the one place where a failed run ends."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -88,6 +90,7 @@ def archpp(ctx: click.Context) -> None:
 
 
 def main(args: Sequence[str] | None = None) -> NoReturn:
+    _calm_garbage_collector()
     if sys.stdout is sys.__stdout__ and sys.stdout and isinstance(sys.stdout.buffer, io.FileIO):
         # Under PYTHONUNBUFFERED, a write that a full disk cuts short would go unnoticed.
         sys.stdout = open(sys.stdout.fileno(), "w", closefd=False)  # noqa: SIM115
@@ -97,6 +100,12 @@ def main(args: Sequence[str] | None = None) -> NoReturn:
             stream.reconfigure(encoding="utf-8", errors="surrogateescape", newline="")
     with _clean_ending():
         archpp.main(args, prog_name="archpp")
+
+
+def _calm_garbage_collector() -> None:
+    """Most objects are caches that last the run. Searching them for cycles again and again is wasted."""
+    gc.set_threshold(200_000, 100, 100)
+    atexit.register(gc.freeze)
 
 
 @contextmanager

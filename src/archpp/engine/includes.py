@@ -49,21 +49,23 @@ class IncludeFinder:
     def __init__(self, search_path: Sequence[SearchDir], sources: SourceCache) -> None:
         self.search_path = search_path
         self.sources = sources
-        self._found: dict[tuple[str, str, int], Header | None] = {}
+        self._found: dict[tuple[str, str, int, bool], Header | None] = {}
         self._real_directories: dict[str, str] = {}
 
     def find(self, spelling: str, includer: Header, next_only: bool = False) -> Header | None:
         """`next_only` is `#include_next`: go on from where the includer was found."""
+        start = includer.position + 1 if next_only else 0
         found = None
         if spelling[0] == '"' and not next_only:
-            found = self._cached(spelling, includer.directory, BESIDE)
-        found = found or self._cached(spelling, "", includer.position + 1 if next_only else 0)
-        return found._replace(toolkit=True) if found and includer.toolkit and not found.toolkit else found
+            found = self._cached(spelling, includer.directory, BESIDE, includer.toolkit)
+        return found or self._cached(spelling, "", start, includer.toolkit)
 
     def spelt_path(self, spelling: str, header: Header, includer_path: str) -> str:
         """The path as a compiler would put it together, for `__FILE__` and line markers."""
         if header.position == BESIDE:
-            return os.path.join(includer_path[: includer_path.rfind("/") + 1], spelling[1:-1])
+            return ("" if spelling[1] == "/" else includer_path[: includer_path.rfind("/") + 1]) + spelling[
+                1:-1
+            ]
         entry = self.search_path[header.position]
         return os.path.join(entry.path, spelling[1:-1].removeprefix(entry.prefix))
 
@@ -75,10 +77,11 @@ class IncludeFinder:
         path = os.path.join(directory, name)
         return Header(os.path.realpath(path) if os.path.islink(path) else path, directory, position, toolkit)
 
-    def _cached(self, spelling: str, directory: str, start: int) -> Header | None:
-        key = spelling, directory, start
+    def _cached(self, spelling: str, directory: str, start: int, toolkit: bool) -> Header | None:
+        key = spelling, directory, start, toolkit
         if key not in self._found:
-            self._found[key] = self._search(spelling, directory, start)
+            found = self._search(spelling, directory, start)
+            self._found[key] = found._replace(toolkit=True) if found and toolkit else found
         return self._found[key]
 
     def _search(self, spelling: str, directory: str, start: int) -> Header | None:

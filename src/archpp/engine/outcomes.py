@@ -2,12 +2,10 @@
 
 An outcome holds every name that the walk read or changed, with the binding that it had on entry. Targets
 never influence one another, so the outcome is good for each target that sees those names bound as they
-were. Usually that is all of them, and replaying is one comparison of lists and one update of the table.
+were. Usually that is all of them, and replaying is two set operations and one update of the table.
 """
 
 from dataclasses import dataclass, replace
-from itertools import compress, repeat
-from operator import eq, ne
 
 from archpp.engine.facts import Diagnostic, Include, Unit
 from archpp.engine.includes import Header
@@ -19,6 +17,8 @@ _FEWEST_STEPS = 24
 _NAMES_PER_STEP = 16
 """Replaying this many names costs about as much as walking one directive."""
 _NAMES_PER_TOKEN = 4
+_FEWEST_NAMES_TO_SPLIT = 300
+"""A smaller header is walked sooner than its outcome is sorted out by target."""
 
 
 @dataclass(slots=True)
@@ -41,11 +41,12 @@ class Mark:
 @dataclass(slots=True)
 class _Outcome:
     mask: int
-    names: list[str]
-    before: list[Binding]
     touched: list[tuple[str, Binding]]
-    """The same two as pairs, ready for the log."""
+    bound: dict[str, Binding]
+    unbound: set[str]
+    """These two are `touched` again, in the forms that are quickest to compare with a table."""
     changes: dict[str, Binding]
+    removals: list[str]
     diagnostics: list[Diagnostic]
     includes: list[Include]
     files: int
@@ -58,21 +59,28 @@ class Outcomes:
     def replay(self, header: Header, mask: int, context: Context, unit: Unit) -> int:
         """Replay for as many targets as possible, and return those that must still walk."""
         outcomes = self._kept.get(header, ())
-        binding_of = context.table.bindings.get
+        bindings = context.table.bindings
+        names, entries = bindings.keys(), bindings.items()
         for outcome in outcomes:
-            if outcome.mask == mask and all(
-                map(eq, map(binding_of, outcome.names, repeat(())), outcome.before)
+            if (
+                outcome.mask == mask
+                and names.isdisjoint(outcome.unbound)
+                and entries >= outcome.bound.items()
             ):
                 context.table.log += outcome.touched
-                context.table.bindings.update(outcome.changes)
+                bindings.update(outcome.changes)
+                for name in outcome.removals:
+                    del bindings[name]
                 context.budget.includes += outcome.files
-                context.budget.tokens += len(outcome.names) // _NAMES_PER_TOKEN
+                context.budget.tokens += len(outcome.touched) // _NAMES_PER_TOKEN
                 context.report(*outcome.diagnostics)
                 unit.includes += outcome.includes
                 return 0
         files = 0
         for outcome in outcomes:
-            if agreeing := _agreeing(outcome, mask, context):
+            if len(outcome.touched) >= _FEWEST_NAMES_TO_SPLIT and (
+                agreeing := _agreeing(outcome, mask, context)
+            ):
                 _replay_for(outcome, agreeing, context, unit)
                 mask &= ~agreeing
                 files = max(files, outcome.files)
@@ -88,17 +96,20 @@ class Outcomes:
             return
         if context.uncacheable != entry.uncacheable:
             return
-        # Earliest binding of each name, and roughly the earliest names first: a guard is compared early.
-        touched = log[entry.log :] = list(reversed(dict(reversed(log[entry.log :])).items()))
+        earliest = dict(reversed(log[entry.log :]))
+        # Roughly the earliest names first, so that a guard is compared early.
+        touched = log[entry.log :] = list(reversed(earliest.items()))
+        bound = {name: binding for name, binding in touched if binding}
         outcomes = self._kept.setdefault(header, [])
         del outcomes[_KEPT_PER_HEADER - 1 : _KEPT_PER_HEADER]
         outcomes.append(
             _Outcome(
                 mask,
-                [name for name, _ in touched],
-                [binding for _, binding in touched],
                 touched,
-                {name: bindings[name] for name, binding in touched if bindings.get(name, ()) != binding},
+                bound,
+                earliest.keys() - bound.keys(),
+                {name: bindings[name] for name, binding in touched if bindings.get(name, binding) != binding},
+                [name for name in bound if name not in bindings],
                 unit.diagnostics[entry.diagnostics :],
                 unit.includes[entry.includes :],
                 context.budget.includes - entry.files,
@@ -109,9 +120,10 @@ class Outcomes:
 def _agreeing(outcome: _Outcome, mask: int, context: Context) -> int:
     mask &= outcome.mask
     bindings = context.table.bindings
-    differs = map(ne, map(bindings.get, outcome.names, repeat(())), outcome.before)
-    for name, before in compress(outcome.touched, differs) if mask else ():
+    for name, before in outcome.touched if mask else ():
         now = bindings.get(name, ())
+        if now == before:
+            continue
         same = sum(old & new for old, was in before for new, value in now if was == value)
         mask &= same | ~(bound_on(before) | bound_on(now))
         if not mask:
@@ -120,15 +132,15 @@ def _agreeing(outcome: _Outcome, mask: int, context: Context) -> int:
 
 
 def _replay_for(outcome: _Outcome, mask: int, context: Context, unit: Unit) -> None:
-    bindings = context.table.bindings
-    context.table.log += zip(outcome.names, map(bindings.get, outcome.names, repeat(())), strict=False)
-    for name, after in outcome.changes.items():
-        binding = bindings.get(name, ())
+    table = context.table
+    table.log += [(name, table.bindings.get(name, ())) for name, _ in outcome.touched]
+    for name, after in (*outcome.changes.items(), *((name, ()) for name in outcome.removals)):
+        binding = table.bindings.get(name, ())
         for targets, value in partition(after, mask):
             binding = rebind(binding, targets, value)
-        bindings[name] = binding
+        table.store(name, binding)
     context.steps += len(outcome.changes)
-    context.budget.tokens += len(outcome.names)
+    context.budget.tokens += len(outcome.touched)
     context.report(
         *[replace(fact, mask=fact.mask & mask) for fact in outcome.diagnostics if fact.mask & mask]
     )

@@ -101,7 +101,7 @@ def _predefine(dialect: Dialect, targets: Sequence[Definitions]) -> Bindings:
                 parsed[definition] = parse_definition(*definition, dialect)
             name, macro = parsed[definition]
             bindings[name] = rebind(bindings.get(name, ()), 1 << index, macro)
-    return bindings
+    return {name: binding for name, binding in bindings.items() if binding}
 
 
 def parse_definition(signature: str, body: str | None, dialect: Dialect) -> tuple[str, Macro | None]:

@@ -52,7 +52,8 @@ class Source:
 
     @cached_property
     def may_have_pragma_once(self) -> bool:
-        return "once" in self.code or "_Pragma" in self.code
+        pragmas = (each for each in self.directives if each.kind == "pragma")
+        return any("once" in self.line_code(pragma) for pragma in pragmas) or "_Pragma" in self.code
 
     def tokens(self, start: int, end: int) -> Iterator[Token]:
         tokens = tokenize(self.text, self.code, self.dialect, start, end)

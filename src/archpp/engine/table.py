@@ -1,7 +1,8 @@
 """The macros of all targets in one table.
 
 A name maps to a *binding*: (mask, value) entries whose masks are disjoint, not empty and sorted, and
-whose values differ. A target in no entry has the name undefined. Bindings are immutable, so two states
+whose values differ. A target in no entry has the name undefined, and a name that no target
+has is absent. Bindings are immutable, so two states
 of the table can be compared name by name, which is all that the caches do.
 
 State that is per target but is no macro (`#pragma once`, `push_macro`, `__COUNTER__`) lives here too,
@@ -59,8 +60,14 @@ class MacroTable:
     def write(self, name: str, mask: int, value: object) -> Binding:
         """Returns the binding from before."""
         before = self.read(name)
-        self.bindings[name] = rebind(before, mask, value)
+        self.store(name, rebind(before, mask, value))
         return before
+
+    def store(self, name: str, binding: Binding) -> None:
+        if binding:
+            self.bindings[name] = binding
+        else:
+            self.bindings.pop(name, None)
 
 
 class View(dict[str, Macro | None]):

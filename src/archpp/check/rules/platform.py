@@ -97,7 +97,7 @@ def unknown_arch(file: CheckedFile) -> Iterator[Problem]:
     The code is silently left out for the chip that was meant. A retired number or a near miss is an error,
     and any other number a warning. Declare a new chip as `[arch.NUMBER]` in `archpp.toml`.
     """
-    if file.words.isdisjoint(ARCH_MACROS):
+    if not _mentions_arch(file):
         return
     code = file.source.code
     known = file.session.memo(_known_values, file.session)
@@ -112,6 +112,10 @@ def unknown_arch(file: CheckedFile) -> Iterator[Problem]:
             continue
         if number and number not in known[test["name"]] and number not in rare_values()[test["name"]]:
             yield _unknown(Place(file.source, *test.span("number")), test["name"], str(number), known)
+
+
+def _mentions_arch(file: CheckedFile) -> bool:
+    return any(name in file.source.code for name in ARCH_MACROS)
 
 
 def _known_values(session: Session) -> dict[str, list[int]]:
@@ -164,7 +168,7 @@ def shadowed_arch(file: CheckedFile) -> Iterator[Problem]:
 
     An inner list that is wider than the enclosing one is fine.
     """
-    if not file.words.isdisjoint(ARCH_MACROS):
+    if _mentions_arch(file):
         for branch, condition in file.conditionals.conditions.items():
             if branch in file.conditionals.live:
                 yield from _absorbed(file, condition)

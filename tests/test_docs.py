@@ -1,0 +1,65 @@
+"""The manual cannot drift: its commands run, print what it shows, and its links lead somewhere."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from archpp.cli.main import COMMANDS
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def transcripts(page):
+    """Each `$ command` of a console block, with the lines shown after it."""
+    for block in re.findall(r"(?ms)^```console\n(.*?)^```", page.read_text(encoding="utf-8")):
+        for entry in re.split(r"(?m)^\$ ", block.replace("\\\n", ""))[1:]:
+            command, *shown = entry.splitlines()
+            yield command, shown
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if any(transcripts(page))], ids=lambda page: page.name
+)
+def test_commands_print_what_the_page_shows(page, tmp_path):
+    for folder in ("examples", "headers", "templates"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    for command, shown in transcripts(page):
+        result = subprocess.run(
+            f"exec 2>&1; {command}",
+            shell=True,
+            cwd=tmp_path,
+            env=environment,
+            stdout=subprocess.PIPE,
+            encoding="utf-8",
+        )
+        assert result.returncode in (0, 1), f"{command}\n{result.stdout}"
+        assert "Traceback" not in result.stdout
+        printed = iter(" ".join(line.split()) for line in result.stdout.splitlines())
+        for line in filter(str.strip, shown):
+            pattern = ".*".join(re.escape(" ".join(part.split())) for part in line.split("..."))
+            found = line.strip() == "..." or any(re.fullmatch(pattern, each) for each in printed)
+            assert found, f"{command} does not print, in this order:\n{line}\n\n{result.stdout}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files(page):
+    links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[0].read_text(encoding="utf-8")
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_has_an_example_and_is_in_the_manual(archpp, command):
+    assert re.search(rf"Examples?:\s+archpp {command}\b", archpp(command, "--help").stdout)
+    assert re.search(rf"`{command}\b", (ROOT / "docs/commands.md").read_text(encoding="utf-8"))
