@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from archpp.check.kernel_keys import KeyFinder
+from archpp.inventory.keys import KeyFinder
 from archpp.output.keys import kernel_json
 from archpp.project.settings import Settings
 

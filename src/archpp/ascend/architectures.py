@@ -16,6 +16,8 @@ else:
     import tomli as tomllib
 
 ARCH_MACRO = "__NPU_ARCH__"
+KERNEL_TYPE_PREFIX = "KERNEL_TYPE_"
+TABLE_FILE = Path(__file__).with_name("architectures.toml")
 
 
 @dataclass(frozen=True)
@@ -34,12 +36,12 @@ class Architecture:
     @property
     def kernel_types(self) -> tuple[str, ...]:
         """The full names of the kernel types that are valid on this chip."""
-        return tuple(f"KERNEL_TYPE_{name}" for name in _data()["kernel-families"][self.kernel_family])
+        return tuple(KERNEL_TYPE_PREFIX + name for name in _data()["kernel-families"][self.kernel_family])
 
     @property
     def reserved_kernel_types(self) -> tuple[str, ...]:
         names = _data()["reserved-kernel-types"].get(self.kernel_family, ())
-        return tuple(f"KERNEL_TYPE_{name}" for name in names)
+        return tuple(KERNEL_TYPE_PREFIX + name for name in names)
 
 
 ArchTable = Mapping[str, Architecture]
@@ -57,12 +59,16 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 @cache
 def _data() -> dict[str, Any]:
-    return read_toml(Path(__file__).with_name("architectures.toml"))
+    return read_toml(TABLE_FILE)
 
 
 @cache
 def builtin_table() -> ArchTable:
     return extend_table({}, _data()["arch"])
+
+
+def with_reserved_ubuf(table: ArchTable) -> list[str]:
+    return [arch.number for arch in table.values() if arch.reserved_ubuf]
 
 
 def retired_numbers() -> Mapping[str, str]:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from archpp.ascend.c_expression import evaluate
-from archpp.ascend.render import header_constants
+from archpp.ascend.constants import header_constants
 from archpp.engine.facts import Span
 from archpp.engine.lexer import mask, spell
 from archpp.engine.printer import output_tokens

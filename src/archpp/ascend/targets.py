@@ -7,7 +7,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 
-from archpp.ascend.architectures import ARCH_MACRO, Architecture, ArchTable, retired_numbers
+from archpp.ascend.architectures import (
+    ARCH_MACRO,
+    Architecture,
+    ArchTable,
+    retired_numbers,
+    with_reserved_ubuf,
+)
+from archpp.engine.masks import lowest
 from archpp.errors import ArchppError, did_you_mean
 
 HOST = "host"
@@ -105,7 +112,7 @@ class Matrix:
         cover, rest = [], mask
         for name, group in groups:
             if group & rest and not group & ~mask:
-                cover.append((group & -group, name))
+                cover.append((lowest(group), name))
                 rest &= ~group
         return [name for _, name in sorted(cover)]
 
@@ -159,7 +166,7 @@ def build_matrix(
     if (HOST, None) in cores or (not cores and "device" in wanted_modes):
         targets.append(Target(HOST))
     if not targets:
-        having = ", ".join(arch.number for arch in table.values() if arch.reserved_ubuf)
+        having = ", ".join(with_reserved_ubuf(table))
         raise ArchppError(f"mode no-ubuf applies only to the architectures with reserved UBUF: {having}")
     return Matrix(_along_axes(targets, vary), chosen=bool(cores))
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice, pairwise, takewhile
 
-from archpp.ascend.architectures import ArchTable
+from archpp.ascend.architectures import ArchTable, with_reserved_ubuf
 from archpp.ascend.platform import UBUF_MARK
 from archpp.ascend.tiling.survey import in_directive
 from archpp.engine.expander import split_arguments
@@ -75,12 +75,8 @@ def whitelist(macros: Bindings, table: ArchTable) -> list[str]:
         for name, binding in macros.items()
         if binding and name.startswith(REGISTRATION)
     }
-    known = (
-        set()
-        if own and macros.get(UBUF_MARK)
-        else {arch.number for arch in table.values() if arch.reserved_ubuf}
-    )
-    return sorted(own | known)
+    is_authority = own and macros.get(UBUF_MARK)
+    return sorted(own if is_authority else own.union(with_reserved_ubuf(table)))
 
 
 def plain_marks(source: Source) -> list[tuple[Place, Mark]] | None:

@@ -16,8 +16,8 @@ from archpp.generate.compile_probe import compiler_command
 from archpp.generate.writing import Change, apply_changes, plan_changes, plan_depfile
 from archpp.output.columns import format_columns
 from archpp.output.terminal import printable
-from archpp.output.text import counted
 from archpp.project.settings import Settings
+from archpp.wording import counted
 
 
 class _NamedPath(click.Path):

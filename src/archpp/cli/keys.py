@@ -6,7 +6,6 @@ import sys
 import click
 
 from archpp.ascend.tiling.numerals import KEY_BITS
-from archpp.check.kernel_keys import KeyFinder
 from archpp.cli.options import (
     exit_status,
     format_option,
@@ -17,6 +16,7 @@ from archpp.cli.options import (
 )
 from archpp.errors import ArchppError
 from archpp.files import display_path
+from archpp.inventory.keys import KeyFinder
 from archpp.output.keys import format_kernel, include_hints, kernel_json
 from archpp.project.problems import consolidate
 from archpp.project.settings import Settings

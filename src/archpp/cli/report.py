@@ -57,7 +57,7 @@ def command(
       archpp report kernels/ -o report.html
       archpp report kernels/ --arch 2201,3510 --mode device,cpu -o report.html
     """
-    from archpp.check.report import gather_report
+    from archpp.inventory.report import gather_report
     from archpp.output.report.page import render_page
 
     jobs = plan_jobs(paths, replace(given, select=split_commas(select), ignore=split_commas(ignore)), config)

@@ -15,8 +15,8 @@ from archpp.generate.specialize.mirror import Entry, list_entries, plan_update
 from archpp.generate.specialize.specializer import Result, Specializer
 from archpp.output.progress import progress_bar
 from archpp.output.terminal import printable
-from archpp.output.text import counted
 from archpp.project.settings import Settings
+from archpp.wording import counted
 
 
 @click.command()

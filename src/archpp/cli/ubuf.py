@@ -5,9 +5,9 @@ from dataclasses import replace
 import click
 
 from archpp.ascend.targets import resolve_arch
-from archpp.check.reserved_ubuf import marked_apis
 from archpp.cli.options import format_option, print_json, shared_options
 from archpp.errors import ArchppError
+from archpp.inventory.ubuf import marked_apis
 from archpp.output.ubuf import api_json, format_apis
 from archpp.project.discovery import find_sources
 from archpp.project.session import Session

@@ -1,11 +1,12 @@
 """What a walk records. Rules and views read these; none of them preprocesses on its own."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum
 
 from archpp.engine.lexer import Token
 from archpp.engine.macro import Macro
+from archpp.engine.masks import split
 from archpp.engine.scanner import Directive
 from archpp.engine.source import Place, Source
 from archpp.engine.table import Binding, Bindings
@@ -192,3 +193,10 @@ class Unit:
         for name, binding in self.macros.items():
             if not name.startswith("#"):
                 yield from ((mask, macro) for mask, macro in binding if macro.place)
+
+
+def alike(spans: Iterable[Span], mask: int) -> list[int]:
+    """Split targets into the sets that get the same output from some spans."""
+    return split(
+        mask, {each for span in spans for each in (span.mask, *(use.mask for use in span.expansions))}
+    )

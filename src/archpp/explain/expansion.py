@@ -7,10 +7,11 @@ from typing import Any
 
 from archpp.ascend.c_expression import evaluate
 from archpp.ascend.core_type import CORE_VARIABLE, core_constants, may_declare_core_type
-from archpp.ascend.platform import CORE_TYPE_TESTS
+from archpp.ascend.platform import CORE_TYPE_TESTS, KEY_VARIABLE
 from archpp.ascend.sdk import UMBRELLA
 from archpp.ascend.targets import Matrix
-from archpp.engine.facts import Diagnostic, Span, TextPolicy, Unit
+from archpp.engine.facts import Diagnostic, Span, TextPolicy, Unit, alike
+from archpp.engine.masks import lowest
 from archpp.engine.printer import output_lines, output_tokens
 from archpp.errors import ArchppError
 from archpp.explain import hints
@@ -25,7 +26,7 @@ from archpp.project.settings import Settings
 
 _SDK_HEADERS = (f"<{UMBRELLA}>", "<utils/tiling/template_argument.h>")
 _POLICY = TextPolicy(wanted=may_declare_core_type)
-_VARIABLE = re.compile(rf"\b(?:{CORE_VARIABLE}|g_tilingKey)\b")
+_VARIABLE = re.compile(rf"\b(?:{CORE_VARIABLE}|{KEY_VARIABLE})\b")
 _TRACE_COST = "; steps count towards it, so try without --steps"
 _LONGEST_CONSTANT = 100_000
 
@@ -89,7 +90,7 @@ def _inspect_text(session: Session, text: str, files: Sequence[str], steps: bool
     require_complete(unit, _TRACE_COST * steps)
     source = unit.source
     spans = [span for span in unit.spans if span.source is source]
-    shown = dict.fromkeys(_classes(unit.mask, unit.spans), spans)
+    shown = dict.fromkeys(alike(unit.spans, unit.mask), spans)
     diagnostics = [fact for fact in unit.diagnostics if fact.is_error or fact.place.source is source]
     advice = _leftovers(session, unit, shown)
     if not (advice or source.directives or any(span.expansions for span in spans)):
@@ -142,16 +143,7 @@ def _line_of_code(unit: Unit, location: Location) -> range:
 
 
 def _excerpts(unit: Unit, mask: int, line: range) -> Shown:
-    return {each: [excerpt_at(unit, _lowest(each), line)] for each in _classes(mask, unit.spans)}
-
-
-def _classes(mask: int, spans: Sequence[Span]) -> list[int]:
-    """Split targets into the sets that no span and no expansion tells apart."""
-    classes = [mask] if mask else []
-    dividers = {span.mask for span in spans} | {use.mask for span in spans for use in span.expansions}
-    for divider in dividers:
-        classes = [part for each in classes for part in (each & divider, each & ~divider) if part]
-    return sorted(classes, key=_lowest)
+    return {each: [excerpt_at(unit, lowest(each), line)] for each in alike(unit.spans, mask)}
 
 
 def _inspection(
@@ -159,8 +151,8 @@ def _inspection(
 ) -> Inspection:
     groups: dict[tuple[str, int | None, str | None], Shown] = {}
     for mask, spans in shown.items():
-        text = "\n".join(line.text.lstrip() for line in output_lines(spans, _lowest(mask)))
-        value, variable = _value(text, core_constants(unit.spans, _lowest(mask)))
+        text = "\n".join(line.text.lstrip() for line in output_lines(spans, lowest(mask)))
+        value, variable = _value(text, core_constants(unit.spans, lowest(mask)))
         groups.setdefault((text, value, variable), {})[mask] = spans
     results = [
         Expansion(
@@ -203,11 +195,7 @@ def _findings(diagnostics: Iterable[Diagnostic], mask: int, matrix: Matrix) -> t
 def _leftovers(session: Session, unit: Unit, shown: Shown) -> list[str]:
     advice: list[str] = []
     for mask, spans in shown.items():
-        target = _lowest(mask)
+        target = lowest(mask)
         result = [token for span in spans if span.mask & target for token in output_tokens(span, target)]
         advice += hints.unexpanded(result, unit, session.ascend_macros)
     return list(dict.fromkeys(advice))
-
-
-def _lowest(mask: int) -> int:
-    return mask & -mask

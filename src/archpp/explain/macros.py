@@ -8,6 +8,7 @@ from typing import Any
 
 from archpp.ascend.targets import Matrix
 from archpp.engine.facts import Reach, TextPolicy, Unit
+from archpp.engine.masks import lowest
 from archpp.engine.preprocessor import COMMAND_LINE
 from archpp.engine.source import Source
 from archpp.engine.table import Binding
@@ -58,7 +59,7 @@ def variants(name: str, binding: Binding, matrix: Matrix, mask: int) -> MacroVar
     """A name's definitions on some targets, in the order of those targets."""
     definitions = []
     undefined = mask
-    for held, macro in sorted(binding, key=lambda entry: entry[0] & mask & -(entry[0] & mask)):
+    for held, macro in sorted(binding, key=lambda entry: lowest(entry[0] & mask)):
         if held & mask and macro.place:
             source = macro.place.source
             origin = (None, None) if source.path == COMMAND_LINE else (source.path, macro.place.line)

@@ -6,7 +6,8 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from archpp.ascend.render import MAIN_HEADER, header_constants
+from archpp.ascend.constants import header_constants
+from archpp.ascend.render import MAIN_HEADER
 from archpp.ascend.targets import Target
 from archpp.errors import ArchppError
 from archpp.files import decode

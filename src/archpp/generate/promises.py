@@ -8,11 +8,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from archpp.ascend.architectures import ARCH_MACRO, ArchTable
-from archpp.ascend.render import MAIN_HEADER, header_constants
+from archpp.ascend.architectures import ARCH_MACRO, ArchTable, with_reserved_ubuf
+from archpp.ascend.constants import header_constants
+from archpp.ascend.platform import KEY_VARIABLE
+from archpp.ascend.render import MAIN_HEADER
 from archpp.ascend.targets import HOST, MODES, Matrix, Target, build_matrix
 from archpp.generate.probe import Probe, declares, expands
-from archpp.generate.read_back import KEY_VARIABLE, enumerates, holds_for_keys, is_a_count
+from archpp.generate.read_back import enumerates, holds_for_keys, is_a_count
 
 _SWITCHES = {
     "ASCENDC_CPU_DEBUG": "0",
@@ -134,16 +136,12 @@ def _core_tests(target: Target, macros: Macros) -> Iterator[Probe]:
         yield expands(switch, "" if target.side == side else switch)
 
 
-def ubuf_whitelist(table: ArchTable) -> list[str]:
-    return [arch.number for arch in table.values() if arch.reserved_ubuf]
-
-
 def _mark(arches: Sequence[str]) -> str:
     return "__ASC_USE_RESERVED_UBUF__(" + "".join(f"{number}, " for number in arches) + '"message")'
 
 
 def _ubuf_marks(table: ArchTable, target: Target) -> Iterator[Probe]:
-    whitelist = ubuf_whitelist(table)
+    whitelist = with_reserved_ubuf(table)
     counts = range(2, min(len(whitelist), header_constants()["max_ubuf_arches"]) + 1)
     for arches in (*([number] for number in whitelist), *(whitelist[:count] for count in counts)):
         yield expands(_mark(arches), _BAN if target.mode == "no-ubuf" and target.arch in arches else "")
@@ -186,7 +184,7 @@ def _registrations(target: Target) -> Iterator[Probe]:
 
 
 def _misuses(table: ArchTable, include: str, target: Target) -> list[Probe]:
-    constants, whitelist = header_constants(), ubuf_whitelist(table)
+    constants, whitelist = header_constants(), with_reserved_ubuf(table)
     return [
         Probe(include),
         *(

@@ -7,9 +7,8 @@ from functools import lru_cache
 from pycparser import c_generator, c_parser
 
 from archpp.ascend.c_expression import evaluate
+from archpp.ascend.platform import KEY_VARIABLE
 from archpp.generate.probe import Promise, spaced
-
-KEY_VARIABLE = "g_tilingKey"
 
 
 def holds_for_keys(keys: Sequence[int], fixed_key: int | None = None) -> Promise:

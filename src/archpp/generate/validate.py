@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from archpp.ascend.architectures import ArchTable
+from archpp.ascend.architectures import ArchTable, with_reserved_ubuf
 from archpp.ascend.render import MAIN_HEADER
 from archpp.ascend.targets import HOST, MODES, Matrix, build_matrix
 from archpp.files import display_path, encode, write_atomically
@@ -20,7 +20,7 @@ from archpp.generate.compile_probe import STUB_DEF, compile_probe
 from archpp.generate.engine_reader import read_with_engine
 from archpp.generate.pcpp_reader import read_with_pcpp
 from archpp.generate.probe import Result, probe_source
-from archpp.generate.promises import Trial, trials, ubuf_whitelist
+from archpp.generate.promises import Trial, trials
 from archpp.project.settings import Flags, Settings
 
 Checker = Callable[[Mapping[str, Settings]], Sequence[Finding]]
@@ -92,7 +92,7 @@ def _broken_promises(folder: Path, trial: Trial, reader_name: str, read: Reader)
 
 def _compile(folder: Path, table: ArchTable, served: Sequence[str], compiler: Sequence[str]) -> list[Finding]:
     for target in build_matrix(table, served, ["cpu"]).targets:
-        if complaint := compile_probe(compiler, folder, target, ubuf_whitelist(table)):
+        if complaint := compile_probe(compiler, folder, target, with_reserved_ubuf(table)):
             message = f"{compiler[0]} cannot compile a kernel for {target.name}: {complaint}"
             return [_finding(folder / MAIN_HEADER, "generated-compile", message, (target.name,))]
     return []

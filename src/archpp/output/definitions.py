@@ -7,6 +7,7 @@ from click import style
 from archpp.ascend.targets import Matrix
 from archpp.explain.macros import Definition, MacroVariants
 from archpp.output.terminal import printable
+from archpp.output.text import folded
 
 WIDEST_ALIGNED = 48
 
@@ -14,7 +15,7 @@ WIDEST_ALIGNED = 48
 def macro_lines(macro: MacroVariants, matrix: Matrix) -> Iterator[str]:
     rows = [(each.targets, spelt_body(each), origin(each)) for each in macro.definitions]
     rows += [(macro.undefined, "(undefined)", "")] if macro.undefined else []
-    names = [printable(matrix.fold(matrix.mask_of(targets))) for targets, _, _ in rows]
+    names = [folded(targets, matrix) for targets, _, _ in rows]
     name_width = min(max(map(len, names)), WIDEST_ALIGNED)
     body_width = min(max(len(body) for _, body, _ in rows), WIDEST_ALIGNED)
     yield style(printable(macro.name), bold=True)

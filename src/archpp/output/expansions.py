@@ -8,7 +8,8 @@ from click import style
 from archpp.ascend.targets import Matrix
 from archpp.explain.expansion import Expansion
 from archpp.output.terminal import printable
-from archpp.output.text import counted
+from archpp.output.text import folded
+from archpp.wording import counted
 
 LONGEST_RESULT = 4000
 
@@ -16,7 +17,7 @@ _TRUTH_VALUED = re.compile(r"[=!<>]=|&&|\|\||!|(?<!<)<(?!<)|(?<!>)>(?!>)|\b(?:tr
 
 
 def result_lines(result: Expansion, matrix: Matrix) -> Iterator[str]:
-    yield style(f"{printable(matrix.fold(matrix.mask_of(result.targets)))}:", bold=True)
+    yield style(f"{folded(result.targets, matrix)}:", bold=True)
     for line in result.text[:LONGEST_RESULT].split("\n"):
         yield f"    {printable(line) or style('(nothing)', dim=True)}"
     if (left_out := len(result.text) - LONGEST_RESULT) > 0:

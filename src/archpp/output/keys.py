@@ -7,11 +7,11 @@ from typing import Any
 from click import style
 
 from archpp.ascend.tiling.build import MOST_KEYS, Key
-from archpp.check.kernel_keys import KernelKeys, KeySet
 from archpp.engine.source import Place
+from archpp.inventory.keys import KernelKeys, KeySet
 from archpp.output.columns import format_columns
 from archpp.output.terminal import printable
-from archpp.output.text import counted
+from archpp.wording import counted, first_few
 
 _HEADINGS = ("Key", "Kernel type", "Struct", "Group", "Fields", "Source")
 _NONE = "-"
@@ -77,7 +77,7 @@ def include_hints(kernel: KernelKeys) -> Iterator[str]:
     if missing := kernel.missing_includes:
         yield (
             f"{kernel.path} may have more keys, in {counted(len(missing), 'include')} not found "
-            f"({_some(missing)}); add -I or include-aliases"
+            f"({first_few(missing, _MOST_NAMED)}); add -I or include-aliases"
         )
 
 
@@ -142,7 +142,8 @@ def _remarks(sets: Sequence[KeySet]) -> Iterator[str]:
 
 def _remarks_on(keys: KeySet) -> Iterator[str]:
     if keys.undefined:
-        yield f"some keys cannot be told without a definition of {_some(keys.undefined)}; add -I or -D"
+        names = first_few(keys.undefined, _MOST_NAMED)
+        yield f"some keys cannot be told without a definition of {names}; add -I or -D"
     if keys.verdict is None:
         if keys.stop and not keys.undefined:
             yield f"{keys.stop.message} ({keys.stop.place.source.path}:{keys.stop.place.line})"
@@ -160,10 +161,6 @@ def _remarks_on(keys: KeySet) -> Iterator[str]:
 def _fields(fields: Mapping[str, int | None], keys: KeySet) -> str:
     template = keys.template
     return " ".join(template.spell(name, value) for name, value in fields.items()) if template else ""
-
-
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:_MOST_NAMED]) + (", ..." if len(names) > _MOST_NAMED else "")
 
 
 def _label(variant: tuple[str, ...]) -> str:

@@ -1,6 +1,6 @@
 """The results of `why`, as text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from click import style
 
@@ -10,7 +10,8 @@ from archpp.explain.why import Gate, Reasons
 from archpp.output.columns import format_columns
 from archpp.output.definitions import origin, spelt_body
 from archpp.output.terminal import printable
-from archpp.output.text import EXCERPT_LENGTH, GUTTER, clipped
+from archpp.output.text import EXCERPT_LENGTH, GUTTER, folded
+from archpp.wording import clipped
 
 LONGEST_VALUE = 40
 
@@ -18,7 +19,7 @@ _MARGIN = " " * (GUTTER + 3)
 
 
 def reason_lines(reasons: Reasons, matrix: Matrix) -> Iterator[str]:
-    compiling = _fold(reasons.targets, matrix) if reasons.targets else "no target"
+    compiling = folded(reasons.targets, matrix) if reasons.targets else "no target"
     yield style(f"{printable(str(reasons.location))} is compiled on {compiling}", bold=True)
     yield _numbered(reasons.location.line, clipped(reasons.excerpt.strip(), EXCERPT_LENGTH))
     if not reasons.gates:
@@ -34,8 +35,8 @@ def _gate_lines(gate: Gate, matrix: Matrix) -> Iterator[str]:
     if not gate.passing and not gate.stopped:
         yield f"{demand}, but no target gets this far"
         return
-    passing = style(_fold(gate.passing, matrix), fg="green")
-    stopping = f"; stops {style(_fold(gate.stopped, matrix), fg='red')}" if gate.stopped else ""
+    passing = style(folded(gate.passing, matrix), fg="green")
+    stopping = f"; stops {style(folded(gate.stopped, matrix), fg='red')}" if gate.stopped else ""
     yield f"{demand}: lets through {passing}{stopping}"
     if gate.macros:
         yield from _value_table(gate, matrix).split("\n")
@@ -53,7 +54,7 @@ def _value_table(gate: Gate, matrix: Matrix) -> str:
             rows.setdefault((*values, _truth(truth)), []).append(target)
     return format_columns(
         ("Targets", *(macro.name for macro in gate.macros), "Condition"),
-        [(_fold(targets, matrix), *row) for row, targets in rows.items()],
+        [(folded(targets, matrix), *row) for row, targets in rows.items()],
     )
 
 
@@ -64,10 +65,6 @@ def _value(macro: MacroVariants, target: str) -> str:
 
 def _numbered(line: int, text: str) -> str:
     return f"{style(f'{line:>{GUTTER}} |', dim=True)} {printable(text)}".rstrip()
-
-
-def _fold(targets: Sequence[str], matrix: Matrix) -> str:
-    return printable(matrix.fold(matrix.mask_of(targets)))
 
 
 def _truth(value: bool) -> str:

@@ -10,7 +10,8 @@ from archpp.ascend.targets import Matrix
 from archpp.explain.expansion import Expansion
 from archpp.explain.steps import Step
 from archpp.output.terminal import printable
-from archpp.output.text import ELLIPSIS, clipped, counted
+from archpp.output.text import folded
+from archpp.wording import ELLIPSIS, clipped, counted
 
 MOST_STEPS = 500
 DEEPEST_INDENT = 12
@@ -30,7 +31,7 @@ def step_lines(results: Sequence[Expansion], matrix: Matrix) -> Iterator[str]:
     for result in results:
         for targets, steps in groupby(result.steps, lambda step: step.targets):
             route = [replace(step, targets=()) for step in steps]
-            name = printable(matrix.fold(matrix.mask_of(targets)))
+            name = folded(targets, matrix)
             if not earlier:
                 yield f"\n{style(LEGEND, dim=True)}"
             yield style(f"\nSteps on {name}:", bold=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from archpp.check.runner import CheckResult
 from archpp.findings import Severity
-from archpp.output.text import counted
+from archpp.wording import counted
 
 
 def check_json(result: CheckResult, baselined: int) -> dict[str, object]:

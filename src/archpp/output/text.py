@@ -1,30 +1,28 @@
 """Findings as a compiler prints them. The text is styled; `click.echo` drops that off a terminal."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from click import style
 
+from archpp.ascend.targets import Matrix
 from archpp.findings import Finding, Severity
 from archpp.output.terminal import printable
+from archpp.wording import ELLIPSIS
 
 COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.NOTE: "cyan"}
 EXCERPT_LENGTH = 160
 TAB_SIZE = 4
 GUTTER = 5
-ELLIPSIS = "..."
 
 
 def format_finding(finding: Finding) -> str:
     return "\n".join(_lines(finding))
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def clipped(text: str, length: int) -> str:
-    return text if len(text) <= length else text[:length] + ELLIPSIS
+def folded(targets: Iterable[str], matrix: Matrix) -> str:
+    """A short name for some targets, such as `all but host`."""
+    return printable(matrix.fold(matrix.mask_of(targets)))
 
 
 def _lines(finding: Finding) -> Iterator[str]:
@@ -48,13 +46,13 @@ def _lines(finding: Finding) -> Iterator[str]:
 
 def _excerpt(finding: Finding) -> tuple[str, int, int]:
     """The line as it is shown, and the screen column and width of the part at fault."""
-    line, start = _clipped(finding.excerpt.rstrip("\r\n"), max(finding.column - 1, 0))
+    line, start = _window(finding.excerpt.rstrip("\r\n"), max(finding.column - 1, 0))
     line = printable(line)
     indent, end = (_width(line[:stop].expandtabs(TAB_SIZE)) for stop in (start, start + finding.length))
     return line.expandtabs(TAB_SIZE).rstrip(), indent, end - indent
 
 
-def _clipped(line: str, start: int) -> tuple[str, int]:
+def _window(line: str, start: int) -> tuple[str, int]:
     """A window on a long line, and where `start` lies in it."""
     first = max(0, min(start - EXCERPT_LENGTH // 2, len(line) - EXCERPT_LENGTH))
     last = first + EXCERPT_LENGTH

@@ -6,7 +6,7 @@ from typing import Any
 
 from archpp.ascend.ubuf import MarkedApi
 from archpp.output.columns import format_columns
-from archpp.output.text import counted
+from archpp.wording import counted
 
 _NONE = "-"
 

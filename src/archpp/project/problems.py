@@ -8,6 +8,7 @@ from archpp.engine.facts import Diagnostic
 from archpp.engine.macro import Macro
 from archpp.engine.source import Place
 from archpp.findings import Finding, Note, Severity
+from archpp.wording import clipped
 
 EVERY_TARGET = -1
 _LONGEST_CHAIN = 8
@@ -33,7 +34,7 @@ class Problem:
     """Whether the file is so damaged that any other finding would be an echo of this one."""
 
     def finding(self, rule: str, severity: Severity, matrix: Matrix) -> Finding:
-        place, message = self.place, self.message
+        place = self.place
         excerpt = place.source.line_text(place.line)
         return Finding(
             place.source.path,
@@ -41,7 +42,7 @@ class Problem:
             place.column,
             rule,
             self.severity or severity,
-            message if len(message) <= _LONGEST_MESSAGE else message[:_LONGEST_MESSAGE] + "...",
+            clipped(self.message, _LONGEST_MESSAGE),
             matrix.names(self.mask),
             tuple(Note(other.source.path, other.line, remark) for other, remark in self.notes),
             self.help,

@@ -2,11 +2,11 @@
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 
+from archpp.ascend.platform import KEY_VARIABLE
 from archpp.ascend.tiling.flaws import Flaw, Topic
 from archpp.ascend.tiling.lines import Line
 from archpp.ascend.tiling.markers import KEY_TEST, KeyTest, key_line
 from archpp.ascend.tiling.numerals import meaning
-from archpp.ascend.tiling.vocabulary import KEY_VARIABLE
 from archpp.engine.dialect import Dialect
 from archpp.engine.lexer import lex
 from archpp.engine.source import Place

@@ -7,7 +7,7 @@ from enum import Enum
 from functools import cache
 
 from archpp.ascend.c_expression import evaluate
-from archpp.ascend.render import header_constants
+from archpp.ascend.constants import header_constants
 from archpp.ascend.tiling import vocabulary
 from archpp.ascend.tiling.flaws import Flaw, Topic
 from archpp.ascend.tiling.lines import Line

@@ -6,19 +6,20 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from archpp.ascend.architectures import Architecture, ArchTable
-from archpp.ascend.platform import CORE_MACRO
+from archpp.ascend.platform import CORE_MACRO, is_operand_macro
 from archpp.ascend.targets import Matrix
 from archpp.ascend.tiling.branches import Branches
 from archpp.ascend.tiling.build import Build
 from archpp.ascend.tiling.flaws import Flaw
 from archpp.ascend.tiling.hidden_keys import PerKeyTest, expanded, hidden, per_key_tests
-from archpp.ascend.tiling.lines import Lines, alike, lowest
+from archpp.ascend.tiling.lines import Lines
 from archpp.ascend.tiling.markers import Markers, find_markers, joined, marked_part
 from archpp.ascend.tiling.numerals import meaning
-from archpp.ascend.tiling.operands import Operands, is_operand_macro
+from archpp.ascend.tiling.operands import Operands
 from archpp.ascend.tiling.survey import Survey
 from archpp.ascend.tiling.template_flaws import HAS_DECLARATION, HAS_SELECTION, TemplateReading
-from archpp.engine.facts import Unit
+from archpp.engine.facts import Unit, alike
+from archpp.engine.masks import lowest
 from archpp.engine.table import bound_on
 
 

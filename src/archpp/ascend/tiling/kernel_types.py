@@ -3,8 +3,8 @@
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 
-from archpp.ascend.architectures import Architecture
-from archpp.ascend.render import header_constants
+from archpp.ascend.architectures import KERNEL_TYPE_PREFIX, Architecture
+from archpp.ascend.constants import header_constants
 from archpp.ascend.tiling.flaws import Flaw, Topic
 from archpp.ascend.tiling.markers import TypeMark
 from archpp.ascend.tiling.numerals import first_name, meaning
@@ -12,8 +12,7 @@ from archpp.ascend.tiling.tested_keys import misread_key
 from archpp.ascend.tiling.vocabulary import ENTRY
 from archpp.engine.source import Place
 
-PREFIX = "KERNEL_TYPE_"
-_LIST_TYPES = (f"{PREFIX}MIX_AIC_1_1", f"{PREFIX}MIX_AIC_1_2")
+_LIST_TYPES = (f"{KERNEL_TYPE_PREFIX}MIX_AIC_1_1", f"{KERNEL_TYPE_PREFIX}MIX_AIC_1_2")
 
 
 class KernelTypes:
@@ -115,7 +114,7 @@ class KernelTypes:
             elif not mark.terminated or name.split()[:1] != name.split():
                 why = "because no ';' follows it on its line; add one"
             else:
-                why = f"because it is not a bare name; write one that starts with {PREFIX}"
+                why = f"because it is not a bare name; write one that starts with {KERNEL_TYPE_PREFIX}"
             yield Flaw(Topic.TYPE, place, f"the build ignores this kernel type {why}")
         elif mark.lost_to:
             message = "the build reads one kernel type on a line, and ignores this one"
@@ -124,11 +123,11 @@ class KernelTypes:
         elif name not in (known := _known_types()):
             stops = self._arch.kernel_family != "unified"
             message = f"{name} is not a kernel type, so the build {'stops' if stops else 'will ignore it'}"
-            unknown = "" if name.startswith(PREFIX) else first_name(name)
+            unknown = "" if name.startswith(KERNEL_TYPE_PREFIX) else first_name(name)
             short = {
-                each.removeprefix(PREFIX): each for each in known
+                each.removeprefix(KERNEL_TYPE_PREFIX): each for each in known
             }  # The prefix would make all of them near.
-            nearest = get_close_matches(name.removeprefix(PREFIX), short, n=1, cutoff=0.5)
+            nearest = get_close_matches(name.removeprefix(KERNEL_TYPE_PREFIX), short, n=1, cutoff=0.5)
             message += "".join(f"; did you mean {short[each]}?" for each in nearest)
             yield Flaw(Topic.TYPE, place, message, stops=stops, unknown=unknown)
 
@@ -142,7 +141,7 @@ class KernelTypes:
             reserved = mark.kernel_type in self._arch.reserved_kernel_types
             state = "is reserved on" if reserved else "does not exist on"
             outcome = "" if reserved or (key is not None and self._splits) else ", so the build ignores it"
-            cure = f"the types here are {', '.join(name.removeprefix(PREFIX) for name in valid)}"
+            cure = f"the types here are {', '.join(name.removeprefix(KERNEL_TYPE_PREFIX) for name in valid)}"
             message = f"{mark.kernel_type} {state} this architecture{outcome}"
             yield Flaw(Topic.TYPE, mark.place, message, cure, absent=("type", key), echo=bool(self._misspelt))
 
@@ -161,7 +160,7 @@ class KernelTypes:
 
 
 def _known_types() -> list[str]:
-    return [name for name in header_constants()["kernel_types"] if name != f"{PREFIX}MAX"]
+    return [name for name in header_constants()["kernel_types"] if name != f"{KERNEL_TYPE_PREFIX}MAX"]
 
 
 def in_separate_kernels(one: Place, other: Place) -> bool:

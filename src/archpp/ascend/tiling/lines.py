@@ -1,7 +1,7 @@
 """The preprocessed lines that the build searches, each with the macro calls that it came from."""
 
 from bisect import bisect_left
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from archpp.engine.facts import Call, Span, Unit
@@ -78,15 +78,3 @@ def whole_lines(span: Span, first: int, last: int) -> Span:
     return replace(
         span, start=start, end=end, expansions=[use for use in span.expansions if start <= use.start < end]
     )
-
-
-def alike(spans: Iterable[Span], mask: int) -> list[int]:
-    """Split targets into the sets that get the same output from some spans."""
-    groups = [mask]
-    for divider in {each for span in spans for each in (span.mask, *(use.mask for use in span.expansions))}:
-        groups = [part for group in groups for part in (group & divider, group & ~divider) if part]
-    return groups
-
-
-def lowest(mask: int) -> int:
-    return mask & -mask

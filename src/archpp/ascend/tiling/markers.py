@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
+from archpp.ascend.platform import KEY_VARIABLE
 from archpp.ascend.tiling import vocabulary
 from archpp.ascend.tiling.lines import Line, whole_lines
 from archpp.ascend.tiling.numerals import read_digits
-from archpp.ascend.tiling.vocabulary import KEY_VARIABLE
 from archpp.engine.expander import split_arguments
 from archpp.engine.facts import Span
 from archpp.engine.source import Place

@@ -6,18 +6,13 @@ arguments name, the conditions around their definitions, and those around the in
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
-from archpp.ascend.platform import OPERAND_PREFIXES
-from archpp.ascend.render import header_constants
+from archpp.ascend.platform import is_operand_macro
 from archpp.ascend.tiling import vocabulary
 from archpp.ascend.tiling.survey import Site, Survey, leading_to
 from archpp.engine.facts import Unit
 from archpp.engine.scanner import BRANCHES, Directive
 from archpp.engine.source import Place, Source
 from archpp.engine.table import bound_on
-
-
-def is_operand_macro(name: str) -> bool:
-    return name.startswith(OPERAND_PREFIXES) and name not in header_constants()["formats"]
 
 
 class Operands:

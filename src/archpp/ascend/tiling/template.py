@@ -8,9 +8,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 
-from archpp.ascend.render import header_constants
+from archpp.ascend.architectures import KERNEL_TYPE_PREFIX
+from archpp.ascend.constants import header_constants
 from archpp.ascend.tiling.fields import ATTRIBUTES, Field, FieldList, Kind, named_values
-from archpp.ascend.tiling.kernel_types import PREFIX
 
 Choice = tuple[int, ...]
 """A value for each field."""
@@ -19,7 +19,9 @@ Choice = tuple[int, ...]
 @cache
 def numbered_types() -> dict[int, str]:
     numbers = header_constants()["template_numbers"]["Kernel types"]
-    return {number: PREFIX + name.removeprefix("ASCENDC_TPL_") for name, number in numbers.items()}
+    return {
+        number: KERNEL_TYPE_PREFIX + name.removeprefix("ASCENDC_TPL_") for name, number in numbers.items()
+    }
 
 
 class Selection:
@@ -168,7 +170,7 @@ class Template:
             return f"{name}=?"
         kind = self._by_name[name].kind
         if kind is Kind.SHARED_KERNEL_TYPE and value in numbered_types():
-            return f"{name}={numbered_types()[value].removeprefix(PREFIX)}"
+            return f"{name}={numbered_types()[value].removeprefix(KERNEL_TYPE_PREFIX)}"
         return f"{name}={_value_names(kind).get(value, value)}"
 
 

@@ -12,6 +12,7 @@ from archpp.ascend.tiling.markers import DECLARATION, SELECTION_LIST
 from archpp.ascend.tiling.numerals import KEY_BITS
 from archpp.ascend.tiling.template import Selection, Template, numbered_types
 from archpp.ascend.tiling.values import sharing
+from archpp.engine.masks import lowest
 from archpp.engine.source import Place
 
 HAS_DECLARATION = "template declaration"
@@ -180,7 +181,7 @@ class TemplateReading:
             earlier = [mask & sharers for mask, sharers in zip(earlier, shared, strict=True)]
         for selection, mask in zip(selections, earlier, strict=True):
             if mask:
-                first = selections[(mask & -mask).bit_length() - 1]
+                first = selections[lowest(mask).bit_length() - 1]
                 choice = tuple(map(_common_value, first.fields, selection.fields))
                 fields = " ".join(map(template.spell, (field.name for field in first.fields), choice))
                 why = f"two selections give key {template.pack(first, choice)} ({fields})"

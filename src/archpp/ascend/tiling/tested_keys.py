@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from archpp.ascend.render import header_constants
+from archpp.ascend.constants import header_constants
 from archpp.ascend.tiling.flaws import Flaw, Topic
 from archpp.ascend.tiling.markers import KeyLine, KeyTest
 from archpp.ascend.tiling.numerals import KEY_BITS, first_name, meaning

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from archpp.ascend.render import header_constants
+from archpp.ascend.constants import header_constants
 from archpp.ascend.targets import MacroFlags
 from archpp.engine.lexer import WORD
 

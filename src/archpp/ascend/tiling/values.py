@@ -4,6 +4,8 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, pairwise
 
+from archpp.wording import first_few
+
 _MOST_SHOWN = 8
 
 
@@ -49,7 +51,7 @@ class Values:
             str(each.start) if each.stop == each.start + 1 else f"{each.start} to {each.stop - 1}"
             for each in self.ranges
         ]
-        return ", ".join(shown[:_MOST_SHOWN]) + (", ..." if len(shown) > _MOST_SHOWN else "")
+        return first_few(shown, _MOST_SHOWN)
 
     def _holder(self, value: int) -> tuple[int, int, int] | None:
         index = bisect_right(self._ascending, value, key=lambda entry: entry[0]) - 1

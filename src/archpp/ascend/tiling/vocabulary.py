@@ -1,8 +1,7 @@
 """The names of the tiling macros, in both of the SDK's spellings."""
 
-from archpp.ascend.platform import KEY_MACRO
+from archpp.ascend.platform import KEY_MACRO, KEY_VARIABLE
 
-KEY_VARIABLE = "g_tilingKey"
 ENTRY = "__global__"
 
 

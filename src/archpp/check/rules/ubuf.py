@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
+from archpp.ascend.constants import header_constants
 from archpp.ascend.platform import UBUF_MARK
-from archpp.ascend.render import header_constants
 from archpp.ascend.ubuf import Mark, read_mark, whitelist
 from archpp.check.checked_file import CheckedFile
 from archpp.check.registry import rule
 from archpp.engine.lexer import is_string
 from archpp.findings import Severity
 from archpp.project.problems import Problem, chain_notes
+from archpp.wording import listed
 
 
 @rule("ubuf-annotation", Severity.ERROR)
@@ -56,11 +57,7 @@ def _misuse(mark: Mark, supported: Sequence[str]) -> tuple[str, str] | None:
     for index, arch in enumerate(arches):
         if arch not in supported:
             named = f"unsupported architecture {arch}" if arch else "an architecture is left empty"
-            return f"{named}; the supported ones are {_listed(supported)}", ""
+            return f"{named}; the supported ones are {listed(supported) or 'none'}", ""
         if arch in arches[:index]:
             return f"architecture {arch} is named twice", "remove one, or name the one that was meant"
     return None
-
-
-def _listed(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:]))) or "none"

@@ -6,13 +6,14 @@ the same text.
 """
 
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
 from archpp.engine.dialect import Dialect
 from archpp.engine.facts import Kind, Span, TextPolicy, Unit
 from archpp.engine.limits import LimitExceeded
+from archpp.engine.masks import lowest, split
 from archpp.engine.preprocessor import Definitions, Preprocessor
 from archpp.engine.printer import output_tokens
 from archpp.engine.scanner import BRANCHES
@@ -40,7 +41,7 @@ def compare(original: str, result: str, dialect: Dialect, builds: Sequence[Defin
     for diagnostic in before.unit.diagnostics:
         if diagnostic.kind is Kind.LIMIT:
             raise LimitExceeded(diagnostic.message)
-    for bit in _representatives(preprocessor.all, before.masks() | after.masks()):
+    for bit in map(lowest, split(preprocessor.all, before.masks() | after.masks())):
         if not before.faulty_conditions(bit) <= set(after.errors(bit)):
             continue  # Such a build did not compile, and the part at fault is gone.
         for what, old, new in (
@@ -57,14 +58,6 @@ def compare(original: str, result: str, dialect: Dialect, builds: Sequence[Defin
 
 def _named(what: str, item: str | None) -> str:
     return f"no more {what}s" if item is None else f"the {what} '{item}'"
-
-
-def _representatives(every: int, masks: Iterable[int]) -> list[int]:
-    """One build from each group that no mask tells apart."""
-    groups = [every]
-    for mask in masks:
-        groups = [part for group in groups for part in (group & mask, group & ~mask) if part]
-    return sorted(group & -group for group in groups)
 
 
 class _Output:

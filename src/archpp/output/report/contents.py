@@ -5,14 +5,15 @@ from collections.abc import Iterable, Mapping
 
 from archpp.ascend.ubuf import MarkedApi
 from archpp.check.registry import all_rules
-from archpp.check.report import FileFacts, Report
 from archpp.engine.preprocessor import COMMAND_LINE
 from archpp.explain.macros import MacroVariants
 from archpp.files import encode
 from archpp.findings import Finding
+from archpp.inventory.report import FileFacts, Report
 from archpp.output.definitions import spelt_body
 from archpp.output.terminal import printable
-from archpp.output.text import EXCERPT_LENGTH, clipped
+from archpp.output.text import EXCERPT_LENGTH
+from archpp.wording import clipped
 
 LONGEST_BODY = 400
 

@@ -11,7 +11,7 @@ from importlib.resources import files
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
-from archpp.check.report import FileFacts, Report, text_of
+from archpp.inventory.report import FileFacts, Report, text_of
 from archpp.output.report.contents import index_of
 from archpp.output.summary import summary_lines
 from archpp.output.terminal import printable

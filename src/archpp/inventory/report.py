@@ -10,13 +10,13 @@ from archpp.ascend.tiling.build import Key
 from archpp.ascend.tiling.survey import Outline
 from archpp.ascend.ubuf import MarkedApi
 from archpp.check.checked_file import CheckedFile
-from archpp.check.kernel_keys import KeySet, key_sets
-from archpp.check.reserved_ubuf import marked_apis
 from archpp.check.runner import CheckResult, Job, check_and_observe
 from archpp.check.tiling import kernel_of
 from archpp.engine.limits import LimitExceeded
 from archpp.engine.source import read_source
 from archpp.explain.coverage import Coverage, coverage_of
+from archpp.inventory.keys import KeySet, key_sets
+from archpp.inventory.ubuf import marked_apis
 from archpp.project.session import Session
 
 MOST_LISTED_KEYS = 1000
