@@ -3,6 +3,7 @@
 python benchmarks/speed.py CORPUS [CASE...]
 """
 
+import compileall
 import random
 import sys
 from collections.abc import Callable
@@ -14,6 +15,7 @@ from tempfile import TemporaryDirectory
 import click
 from measure import Command, Cost, compare, measure, median, total
 
+import archpp
 from archpp.ascend.architectures import builtin_table
 from archpp.ascend.sdk import open_sdk
 from archpp.ascend.targets import HOST, Target, build_matrix
@@ -166,6 +168,7 @@ CASES: dict[str, Callable[[Bench], None]] = {
 @click.option("--repeats", default=3, type=click.IntRange(1), help="Runs of archpp; the median counts.")
 def main(corpus: Path, cases: tuple[str, ...], sample: int, repeats: int) -> None:
     """CORPUS holds checkouts of asc-devkit and ops-nn."""
+    compileall.compile_dir(Path(archpp.__file__).parent, quiet=1)  # As installing does.
     with TemporaryDirectory() as scratch:
         bench = Bench(corpus, Path(scratch), sample, repeats)
         for name in cases or CASES:

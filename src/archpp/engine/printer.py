@@ -114,13 +114,13 @@ def render(unit: Unit, target: int, line_markers: bool = True) -> str:
 def _with_markers(lines: Iterable[Line], target: int) -> Iterator[str]:
     path, expected = None, 0
     for span, offset, text in lines:
-        shift, renamed = next(partition(span.renumbering, target))[1] or (0, None)
+        renumbering = span.renumbering and next(partition(span.renumbering, target))[1]
+        shift, renamed = renumbering or (0, None)
         name, number = span.spelt_path if renamed is None else renamed, span.source.line_of(offset) + shift
         if name == path and 0 <= number - expected <= _MOST_BLANK_LINES:
-            yield from [""] * (number - expected)
+            yield "\n" * (number - expected) + text
         else:
-            yield f"# {number} {quote(name)}"
-        yield text
+            yield f"# {number} {quote(name)}\n{text}"
         path, expected = name, number + 1 + text.count("\n")
 
 

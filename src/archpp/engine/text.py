@@ -4,7 +4,8 @@ Text is left as it is except where a macro's name stands. Each such use is expan
 the result goes to every target that agrees, and the rest have their turn.
 """
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
 
@@ -18,6 +19,7 @@ from archpp.engine.site import Context, Frame, Site
 from archpp.engine.source import Place
 
 _BRACES = ("{", "}", "<%", "%>")
+_MOST_NAMES_SOUGHT = 32
 _LONGEST_PLAIN_BODY = 64
 """A longer one is expanded, and so charged to the budget, instead of being searched again in each span."""
 
@@ -50,9 +52,8 @@ class TextExpander:
             self._context.budget.spend((end - start) // limits.CHARACTERS_PER_TOKEN)
             for targets, call in self._take_open_calls(mask) if self._open_calls else ():
                 self._resume(frame, span, call, targets)
-            for word in WORD.finditer(source.code, start, end) if self._names else ():
-                if word[0] in self._names:
-                    self._expand_word(frame, span, word[0], position := word.start())
+            for word in self._macro_words(span):
+                self._expand_word(frame, span, word[0], position := word.start())
         except LimitExceeded as limit:
             self._context.abort(source.place(next(source.tokens(position, end), None)), limit, mask)
 
@@ -67,6 +68,19 @@ class TextExpander:
         words = span.source.words(span.start, span.end)
         names = (bindings.keys() & words) | (fallback.keys() & words)
         self._names = names if self._policy.complete else set(filter(self._matters, names))
+
+    def _macro_words(self, span: Span) -> Iterator[re.Match[str]]:
+        """Most spans use a few macros, and searching for each is quicker than reading every word."""
+        code, count = span.source.code, len(self._names)
+        few = count <= _MOST_NAMES_SOUGHT
+        lines = _lines_holding(self._names, code, span.start, span.end) if few else [(span.start, span.end)]
+        for start, end in lines:
+            for word in WORD.finditer(code, start, end):
+                if word[0] in self._names:
+                    yield word
+            if len(self._names) > count:  # A `_Pragma` has brought a macro back.
+                yield from (word for word in WORD.finditer(code, end, span.end) if word[0] in self._names)
+                return
 
     def _matters(self, name: str) -> bool:
         bindings, fallback = self._context.table.bindings, self._policy.fallback
@@ -159,3 +173,14 @@ class TextExpander:
     def _record(self, span: Span, expansion: Expansion) -> None:
         span.expansions.append(expansion)
         self._ahead.append(expansion)
+
+
+def _lines_holding(names: Iterable[str], code: str, start: int, end: int) -> list[tuple[int, int]]:
+    lines = set()
+    for name in names:
+        line_end = start
+        while (found := code.find(name, line_end, end)) >= 0:
+            line_start, line_end = code.rfind("\n", start, found), code.find("\n", found, end)
+            line_end = end if line_end < 0 else line_end
+            lines.add((max(line_start, start), line_end))
+    return sorted(lines)
