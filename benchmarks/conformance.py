@@ -20,6 +20,8 @@ from archpp.cli.main import archpp
 from archpp.files import decode
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from itertools import zip_longest
+
 from compilers import COMPILERS, run_preprocessor, tokens, write_empty_headers
 
 SUFFIXES = (".c", ".cc", ".cpp", ".h", ".hpp", ".t")
@@ -50,9 +52,7 @@ def archpp_verdict(path: Path, language: str, flags: list[str]) -> Verdict:
 def describe(ours: Verdict, theirs: Verdict) -> str:
     if ours is None or theirs is None:
         return "only archpp rejects it" if ours is None else "only archpp accepts it"
-    start = next(
-        index for index in range(len(ours) + 1) if ours[index : index + 1] != theirs[index : index + 1]
-    )
+    start = next(index for index, (one, other) in enumerate(zip_longest(ours, theirs)) if one != other)
     excerpts = (" ".join(side[max(start - 3, 0) : start + 5]) for side in (ours, theirs))
     return "archpp gives `{}`, the compilers `{}`".format(*excerpts)
 

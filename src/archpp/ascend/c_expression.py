@@ -53,7 +53,7 @@ def _postfix(text: str) -> list[Node]:
 
 
 def _as_c(words: list[str]) -> list[str]:
-    """Without `constexpr` and `Namespace::`, and with C's spellings of the rest."""
+    """Drop `constexpr` and `Namespace::`, and give the rest C's spellings."""
     return [
         _TRUTH.get(word) or NAMED_OPERATORS.get(word, word)
         for word, following in zip(words, [*words[1:], ""], strict=False)

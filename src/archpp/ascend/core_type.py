@@ -46,7 +46,7 @@ def core_constants(spans: Iterable[Span], target: int) -> dict[str, int]:
 
 
 def _declarations(span: Span, target: int) -> Iterator[tuple[str, str]]:
-    """Those at file scope or in the SDK's namespace. Elsewhere the same names mean other things."""
+    """The constants at file scope or in the SDK's namespace. Elsewhere the same names mean other things."""
     source = span.source
     before = source.code[: span.start]
     expanded = mask(spell(output_tokens(span, target)), source.dialect).code

@@ -31,7 +31,7 @@ BUILD_MACROS = (
 
 
 def target_macros(table: ArchTable) -> set[str]:
-    """Those that some target defines."""
+    """The macros that some target predefines."""
     names = {ARCH_MACRO, *SIDE_MACROS.values(), *(name for names in MODE_MACROS.values() for name in names)}
     return names.union(*((*arch.defines, *arch.cube_defines, *arch.vec_defines) for arch in table.values()))
 

@@ -70,15 +70,11 @@ def open_sdk(directory: str) -> Sdk:
     folders = [root / part for part in _VENDOR_ORDER]
     if root != home:
         folders += [root.resolve().parent / part for part in _BESIDE_INSTALLED_ROOT]
-    return Sdk(
-        (
-            *(SearchDir(str(folder), toolkit=True) for folder in folders if folder.is_dir()),
-            *(
-                SearchDir(str(root / real), spelt, toolkit=True)
-                for spelt, real in _INSTALLED_SPELLINGS.items()
-            ),
-        )
-    )
+    present = [SearchDir(str(folder), toolkit=True) for folder in folders if folder.is_dir()]
+    aliases = [
+        SearchDir(str(root / real), spelt, toolkit=True) for spelt, real in _INSTALLED_SPELLINGS.items()
+    ]
+    return Sdk((*present, *aliases))
 
 
 @cache

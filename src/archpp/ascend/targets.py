@@ -33,6 +33,9 @@ _MOST_NAMES_SPELT_OUT = 2
 MacroFlags = tuple[tuple[str, str | None], ...]
 """Definitions in order, as (name, body). No body means undefined."""
 
+Core = tuple[str, str | None]
+"""An architecture's number or `HOST`, and the side if its cores are split."""
+
 
 @dataclass(frozen=True)
 class Target:
@@ -150,10 +153,9 @@ def build_matrix(
     """The targets for users' spellings of architectures (none means all), modes and axes."""
     wanted_modes = {mode.lower() for mode in modes}
     for mode in sorted(wanted_modes - set(MODES)):
-        raise ArchppError(
-            f"unknown mode {mode}{did_you_mean(mode, MODES) or '.'} The modes are {', '.join(MODES)}"
-        )
-    cores = {core for spelling in arches for core in resolve_arch(table, spelling)}
+        hint = did_you_mean(mode, MODES) or "."
+        raise ArchppError(f"unknown mode {mode}{hint} The modes are {', '.join(MODES)}")
+    cores = set(resolve_arches(table, arches))
     targets = [
         _target(arch, side, mode)
         for mode in MODES
@@ -211,9 +213,9 @@ def _axis(spec: str) -> tuple[str, list[tuple[str, str | None]]]:
     return name, [(f"{name}={value}", value) for value in dict.fromkeys(values.split(","))]
 
 
-def arch_spellings(table: ArchTable) -> dict[str, list[tuple[str, str | None]]]:
-    """Every way to name cores, with the (architecture, side) pairs that each names."""
-    spellings: dict[str, list[tuple[str, str | None]]] = {HOST: [(HOST, None)]}
+def arch_spellings(table: ArchTable) -> dict[str, list[Core]]:
+    """Every way to name cores, with the cores that each names."""
+    spellings: dict[str, list[Core]] = {HOST: [(HOST, None)]}
     for arch in table.values():
         for name in (arch.number, f"dav-{arch.number}", *arch.aicore_archs, *arch.socs):
             spellings[name] = [(arch.number, side) for side in _sides(arch)]
@@ -222,29 +224,41 @@ def arch_spellings(table: ArchTable) -> dict[str, list[tuple[str, str | None]]]:
     return spellings
 
 
-def resolve_arch(table: ArchTable, spelling: str) -> list[tuple[str, str | None]]:
-    known = arch_spellings(table)
-    lowered = {name.lower(): cores for name, cores in known.items()}
+def resolve_arches(table: ArchTable, spellings: Iterable[str]) -> list[Core]:
+    return [core for spelling in spellings for core in resolve_arch(table, spelling)]
+
+
+def resolve_arch(table: ArchTable, spelling: str) -> list[Core]:
+    known = {name.lower(): cores for name, cores in arch_spellings(table).items()}
     wanted = spelling.strip().lower()
-    if wanted in lowered:
-        return lowered[wanted]
-    # SoC names take suffixes (Ascend910B3); the longest name wins, and a number is never cut in two.
+    if wanted in known:
+        return known[wanted]
+    soc = _suffixed_soc(table, wanted)
+    if soc is None:
+        raise _unknown_arch(table, spelling)
+    base, _, side = wanted.rpartition("-")
+    names_a_side = base and side in SIDE_MACROS
+    return [core for core in known[soc] if not names_a_side or core[1] in (side, None)]
+
+
+def _suffixed_soc(table: ArchTable, wanted: str) -> str | None:
+    """SoC names take suffixes (Ascend910B3). The longest name wins, and a number is never cut in two."""
     socs = [soc.lower() for arch in table.values() for soc in arch.socs]
     for soc in sorted(socs, key=len, reverse=True):
         suffix = wanted.removeprefix(soc)
         if suffix != wanted and (not suffix[0].isdigit() or not soc[-1].isdigit() or "_" in soc):
-            base, _, side = wanted.rpartition("-")
-            return [
-                core
-                for core in lowered[soc]
-                if not base or side not in SIDE_MACROS or core[1] in (side, None)
-            ]
+            return soc
+    return None
+
+
+def _unknown_arch(table: ArchTable, spelling: str) -> ArchppError:
+    wanted = spelling.strip().lower()
     number = wanted.removeprefix("dav-")
     if number in retired_numbers():
         hint = f"; it is the retired number of {retired_numbers()[number]}."
     else:
-        hint = did_you_mean(wanted, known) or f"; the known ones are {', '.join(table)} and {HOST}."
+        nearest = did_you_mean(wanted, arch_spellings(table))
+        hint = nearest or f"; the known ones are {', '.join(table)} and {HOST}."
     example = number if number.isdecimal() else "NUMBER"
-    raise ArchppError(
-        f"unknown architecture {spelling}{hint} To declare a new one, add [arch.{example}] to archpp.toml"
-    )
+    cure = f"To declare a new one, add [arch.{example}] to archpp.toml"
+    return ArchppError(f"unknown architecture {spelling}{hint} {cure}")

@@ -7,7 +7,6 @@ from itertools import chain, islice, pairwise, takewhile
 
 from archpp.ascend.architectures import ArchTable, with_reserved_ubuf
 from archpp.ascend.platform import UBUF_MARK
-from archpp.ascend.tiling.survey import in_directive
 from archpp.engine.expander import split_arguments
 from archpp.engine.facts import Expansion
 from archpp.engine.lexer import Token, as_written, is_name, is_string, unquote
@@ -83,7 +82,7 @@ def plain_marks(source: Source) -> list[tuple[Place, Mark]] | None:
     """The marks as they are written. None if one holds anything but literals, and so may need expanding."""
     marks = []
     for match in _WRITTEN.finditer(source.code):
-        if not in_directive(source, match.start()):
+        if not source.in_directive(match.start()):
             if match[1] is None:
                 return None
             marks.append((Place(source, *match.span()), read_mark(list(source.tokens(*match.span(1))))))
@@ -94,12 +93,10 @@ def marked_api(place: Place, mark: Mark, expansion: Expansion | None = None) -> 
     """`expansion` is that of the macro which wraps the mark, if one does. It may hold the declaration."""
     source = place.source
     produced = [token for token in expansion.tokens if token.text[0] != "#"] if expansion else []
-    following = chain(
-        produced, _text_tokens(source, expansion.end if expansion else place.end, len(source.code))
-    )
-    name = declared_name(following) or declared_name(
-        _text_tokens(source, _statement_start(place), place.start)
-    )
+    following = _text_tokens(source, (expansion or place).end, len(source.code))
+    name = _declared_name(chain(produced, following))
+    if not name:
+        name = _declared_name(_text_tokens(source, _statement_start(place), place.start))
     message = mark.last if mark.message is None else mark.message
     return MarkedApi(source.path, place.line, place.column, name, tuple(filter(None, mark.arches)), message)
 
@@ -109,15 +106,15 @@ def _statement_start(place: Place) -> int:
 
 
 def _text_tokens(source: Source, start: int, end: int) -> Iterator[Token]:
-    """Directives are left out."""
+    """The tokens between two offsets, without those of directives."""
     for index in range(len(source.directives) + 1):
         first, last = source.text_before(index)
         if start < last and first < end:
             yield from source.tokens(max(first, start), min(last, end))
 
 
-def declared_name(tokens: Iterable[Token]) -> str:
-    """Of the declaration that the tokens start. Empty if they hold none."""
+def _declared_name(tokens: Iterable[Token]) -> str:
+    """The name in the declaration that the tokens start. Empty if they hold none."""
     words = _outside_brackets(token.text for token in islice(tokens, _LONGEST_HEAD))
     head = list(takewhile(lambda word: word not in _ENDS, words))
     for index, (word, following) in enumerate(pairwise(head)):

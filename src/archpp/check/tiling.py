@@ -1,7 +1,7 @@
 """Run the precompile pass on a file, for the tiling rules and for `archpp keys`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache
 
@@ -14,6 +14,7 @@ from archpp.ascend.tiling.operands import Operands
 from archpp.ascend.tiling.survey import Outline, Survey, include_graph
 from archpp.check.checked_file import CheckedFile
 from archpp.engine.facts import Include, Reach, TextPolicy, Unit
+from archpp.engine.source import Source
 from archpp.engine.table import bound_on
 from archpp.findings import Severity
 from archpp.project.problems import Problem
@@ -56,9 +57,9 @@ def _is_concerned(file: CheckedFile) -> bool:
         return False
     if all(target.arch == HOST for target in file.matrix.targets):
         return False
-    return survey.uses_tiling(file.source) or (
-        not file.is_header and any(each.has_entry for each in outlines)
-    )
+    if survey.uses_tiling(file.source):
+        return True
+    return not file.is_header and any(outline.has_entry for outline in outlines)
 
 
 def _survey(file: CheckedFile) -> Survey:
@@ -78,22 +79,19 @@ def _is_plainly_sound(file: CheckedFile) -> bool:
     if not targets or any(survey.uses_tiling(source) for source in file.project_sources[1:]):
         return False
     # That walk leaves simple macros such as the key's own name alone, and a list is judged by its call.
-    used = survey.outlines[0].words.union(
-        *(each.words for name in survey.wrappers for each in survey.definitions.get(name, ()))
-    )
-    return used.isdisjoint(vocabulary.KEY_NAMES | vocabulary.LISTS) and not (
-        _kernel(file, file.session, replace(file.unit, mask=targets)).flaws
-    )
+    wrapped = (each.words for name in survey.wrappers for each in survey.definitions.get(name, ()))
+    if not survey.outlines[0].words.union(*wrapped).isdisjoint(vocabulary.KEY_NAMES | vocabulary.LISTS):
+        return False
+    return not _kernel(file, file.session, replace(file.unit, mask=targets)).flaws
 
 
 def _precompile_targets(session: Session) -> int:
-    """Those of a session, if they make up the build's whole pass: both cores, its flags, no key fixed."""
+    """A session's precompile targets, if they are the build's whole pass: both cores, its flags, no key."""
     targets = session.matrix.where(lambda target: target.mode == "precompile")
     whole = targets.bit_count() == len(session.precompile.matrix.targets)
     fixed = bound_on(session.preprocessor().predefined.get(KEY_MACRO, ()))
-    return (
-        targets if whole and not fixed and session.settings.flags == session.precompile.settings.flags else 0
-    )
+    same_flags = session.settings.flags == session.precompile.settings.flags
+    return targets if whole and same_flags and not fixed else 0
 
 
 def kernel_of(file: CheckedFile) -> Kernel:
@@ -104,22 +102,20 @@ def kernel_of(file: CheckedFile) -> Kernel:
     policy = TextPolicy(
         Reach.PROJECT,
         wanted=lambda source, start, end: uses_tiling(source),
-        skipped=_unrelated_headers(file),
+        skipped=_unrelated_headers(file, uses_tiling),
         watched=vocabulary.WATCHED,
         fallback=session.ascend_macros,
     )
     return _kernel(file, session, session.run(file.path, policy, targets or None))
 
 
-def _unrelated_headers(file: CheckedFile) -> frozenset[str]:
-    """Those that neither use tiling macros nor lead to a header that does."""
+def _unrelated_headers(file: CheckedFile, uses_tiling: Callable[[Source], bool]) -> frozenset[str]:
+    """The project's files that neither use tiling macros nor lead to a header that does."""
     includers: dict[str | None, set[str]] = {}
     for include in file.unit.includes:
         includers.setdefault(include.real_path, set()).add(include.place.source.real_path)
     unrelated = {source.real_path for source in file.project_sources}
-    waiting = [
-        source.real_path for source in file.project_sources if file.derived(_survey).uses_tiling(source)
-    ]
+    waiting = [source.real_path for source in file.project_sources if uses_tiling(source)]
     while waiting:
         if (path := waiting.pop()) in unrelated:
             unrelated.remove(path)
@@ -130,13 +126,16 @@ def _unrelated_headers(file: CheckedFile) -> frozenset[str]:
 def _kernel(file: CheckedFile, session: Session, unit: Unit) -> Kernel:
     complete = not unit.aborted and not missing_includes(unit)
     sight = Sight(
-        not file.is_header, complete, file.settings.known_macros, lambda: _operands(file, session, unit)
+        is_source=not file.is_header,
+        all_includes=complete,
+        known_macros=file.settings.known_macros,
+        operands=lambda: _operands(file, session, unit),
     )
     return Kernel(unit, session.matrix, file.settings.table, file.derived(_survey), sight)
 
 
 def missing_includes(unit: Unit) -> list[Include]:
-    """Those that may hold keys, or the macros that keys are written with."""
+    """The unresolved includes that may hold keys, or the macros that keys are written with."""
     return [
         each for each in unit.unresolved if each.mask & unit.mask and not _HARMLESS.fullmatch(each.spelling)
     ]

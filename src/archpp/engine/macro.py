@@ -64,6 +64,11 @@ class Macro:
         parameters = self.written_parameters
         return self.name if parameters is None else f"{self.name}({', '.join(parameters)})"
 
+    @property
+    def definition(self) -> str:
+        """What follows `#define`."""
+        return f"{self.signature} {self.text}".rstrip()
+
     @cached_property
     def expanded_parameters(self) -> tuple[int, ...]:
         """Those whose arguments are expanded before substitution, in gcc's order: `__COUNTER__` shows it."""

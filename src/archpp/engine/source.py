@@ -75,6 +75,14 @@ class Source:
         code = self.code[start:end]
         return set(code.translate(_NOT_IN_NAMES).split() if code.isascii() else re.findall(r"[\w$\\]+", code))
 
+    def operand_words(self, directive: Directive) -> set[str]:
+        """`words`, for what follows a directive's name."""
+        return self.words(directive.body, directive.end)
+
+    def in_directive(self, offset: int) -> bool:
+        """Whether an offset follows the `#` that starts its line."""
+        return self.code[self.code.rfind("\n", 0, offset) + 1 : offset].lstrip().startswith("#")
+
     def text_before(self, index: int) -> tuple[int, int]:
         """The stretch of text that directive `index` (or, past the last, the file's end) closes."""
         directives = self.directives

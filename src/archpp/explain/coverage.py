@@ -15,7 +15,7 @@ from archpp.explain.macros import MacroVariants, variants
 @dataclass(frozen=True)
 class Coverage:
     runs: Sequence[tuple[int, tuple[str, ...]]]
-    """Lines with their targets. Each holds up to the next."""
+    """The lines at which the compiling targets change, each with the new targets."""
     conditional_lines: dict[tuple[str, ...], int]
     """By the targets that compile them, the number of lines of code under architecture conditions."""
     differing: Sequence[MacroVariants]
@@ -23,7 +23,7 @@ class Coverage:
 
 
 def coverage_of(unit: Unit, matrix: Matrix, mask: int) -> Coverage:
-    """Of the main file, for some of the targets that it was walked for."""
+    """The main file's coverage, for some of the targets that it was walked for."""
     own = (variants(name, unit.macros.get(name, ()), matrix, mask) for name in _defined_names(unit.source))
     return Coverage(
         [(line, matrix.names(targets)) for line, targets in _runs(unit, mask)],
@@ -63,9 +63,8 @@ def _conditional_lines(unit: Unit, mask: int) -> dict[int, int]:
     boundaries = _boundaries(source)
     for directive, closing in zip_longest(boundaries, boundaries[1:]):
         opens = directive.kind in BRANCHES
-        if opens and (
-            {directive.parent, directive.previous} & conditional or _tests_target(unit, directive, mask)
-        ):
+        inherits = directive.parent in conditional or directive.previous in conditional
+        if opens and (inherits or _tests_target(unit, directive, mask)):
             conditional.add(directive)
         branch = directive if opens else directive.parent
         if branch in conditional:
@@ -76,7 +75,7 @@ def _conditional_lines(unit: Unit, mask: int) -> dict[int, int]:
 
 
 def _tests_target(unit: Unit, branch: Directive, mask: int) -> bool:
-    """It tells the targets apart, or asks about a chip that none of them is."""
+    """Whether a condition tells the targets apart, or asks about a chip that none of them is."""
     tested = unit.tested.get(branch, 0) & mask
     if unit.reaching(branch) & mask not in (0, tested):
         return True
@@ -90,7 +89,7 @@ def _defined_names(source: Source) -> list[str]:
     for before, directive in zip([None, *source.directives], source.directives, strict=False):
         if directive.kind == "define" and (operands := source.operands(directive)):
             name = operands[0].text
-            guarded = before and before.kind == "ifndef" and source.words(before.body, before.end) == {name}
+            guarded = before and before.kind == "ifndef" and source.operand_words(before) == {name}
             if len(operands) > 1 or not guarded:
                 names.add(name)
     return sorted(names)

@@ -63,7 +63,7 @@ class Inspection:
     matrix: Matrix
     results: Sequence[Expansion]
     findings: Sequence[Finding]
-    """Those of all the results, each once."""
+    """The findings of all the results, each once."""
     hints: Sequence[str]
 
 
@@ -85,9 +85,9 @@ def inspect(
 
 def _inspect_text(session: Session, text: str, files: Sequence[str], steps: bool) -> Inspection:
     includes = [f'"{find_header(session, file)}"' for file in files] or _SDK_HEADERS
-    policy = replace(_POLICY, traced=range(len(text) * steps))
+    policy = replace(_POLICY, traced=range(len(text) if steps else 0))
     unit = session.preprocessor(*files[:1]).run_text(text.replace("\r\n", "\n"), policy, includes)
-    require_complete(unit, _TRACE_COST * steps)
+    require_complete(unit, _TRACE_COST if steps else "")
     source = unit.source
     spans = [span for span in unit.spans if span.source is source]
     shown = dict.fromkeys(alike(unit.spans, unit.mask), spans)
@@ -118,9 +118,8 @@ def _inspect_line(session: Session, location: Location, steps: bool) -> Inspecti
     ]
     advice = _leftovers(session, unit, shown)
     if skipping := unit.mask & ~compiling:
-        subject = (
-            f"it is left out on {session.matrix.fold(skipping)}" if compiling else "no target compiles it"
-        )
+        left_out = f"it is left out on {session.matrix.fold(skipping)}"
+        subject = left_out if compiling else "no target compiles it"
         advice.append(f"{subject}; see archpp why {location}")
     if compiling and not any(span.expansions for [span] in shown.values()):
         advice += hints.missing_includes(unit)

@@ -53,19 +53,20 @@ def readable_steps(trace: Iterable[facts.Step], unit: facts.Unit) -> Iterator[St
         if macro not in conditions:
             conditions[macro] = _condition(macro, unit)
         in_file = place if place and place.source.path != COMMAND_LINE else None
+        changed = ((step.parameter, after),) if step.parameter else ()
         yield Step(
-            step.kind,
-            macro.name,
-            step.depth,
-            spell(step.left) + " " * bool(step.left and step.before[0].space),
-            before,
-            after,
-            " " * bool(step.right and step.right[0].space) + spell(step.right),
-            _arguments(step) if step.kind == "call" else ((step.parameter, after),) * bool(step.parameter),
-            f"{macro.signature} {macro.text}".rstrip() if place else None,
-            in_file.source.path if in_file else None,
-            in_file.line if in_file else None,
-            conditions[macro],
+            kind=step.kind,
+            macro=macro.name,
+            depth=step.depth,
+            left=spell(step.left) + (" " if step.left and step.before[0].space else ""),
+            before=before,
+            after=after,
+            right=(" " if step.right and step.right[0].space else "") + spell(step.right),
+            arguments=_arguments(step) if step.kind == "call" else changed,
+            definition=macro.definition if place else None,
+            path=in_file.source.path if in_file else None,
+            line=in_file.line if in_file else None,
+            condition=conditions[macro],
         )
 
 
@@ -94,9 +95,8 @@ def _condition(macro: Macro, unit: facts.Unit) -> str | None:
         closing = source.directives[branch.following : branch.following + 1]
         has_rival = branch.previous or any(each.kind in ALTERNATIVES for each in closing)
         if has_rival or unit.reaching(branch) != unit.reaching(branch.parent):
-            text = directive_text(source, branch)
-            return (
-                f"#else of {directive_text(source, chain_of(branch)[0])}" if branch.kind == "else" else text
-            )
+            if branch.kind == "else":
+                return f"#else of {directive_text(source, chain_of(branch)[0])}"
+            return directive_text(source, branch)
         branch = branch.parent
     return None

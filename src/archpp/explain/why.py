@@ -85,7 +85,7 @@ def explain_line(session: Session, location: Location) -> Reasons:
 
 
 def directive_text(source: Source, directive: Directive) -> str:
-    """On one line and without comments."""
+    """A directive on one line, without comments."""
     return f"#{directive.kind} {as_written(source.operands(directive))}".rstrip()
 
 

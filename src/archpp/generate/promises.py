@@ -185,6 +185,7 @@ def _registrations(target: Target) -> Iterator[Probe]:
 
 def _misuses(table: ArchTable, include: str, target: Target) -> list[Probe]:
     constants, whitelist = header_constants(), with_reserved_ubuf(table)
+    too_many = [whitelist[0] if whitelist else target.arch] * (constants["max_ubuf_arches"] + 1)
     return [
         Probe(include),
         *(
@@ -193,7 +194,7 @@ def _misuses(table: ArchTable, include: str, target: Target) -> list[Probe]:
             if number not in whitelist
         ),
         Probe(_mark([]), refusal=()),
-        Probe(_mark([*whitelist, target.arch][:1] * (constants["max_ubuf_arches"] + 1)), refusal=()),
+        Probe(_mark(too_many), refusal=()),
         Probe(_key_list(0), refusal=()),
         Probe(_key_list(constants["max_listed_keys"] + 1), refusal=()),
     ]

@@ -24,7 +24,9 @@ class Change:
 
     @property
     def action(self) -> str:
-        return "remove" if self.new is None else "create" if self.old is None else "update"
+        if self.new is None:
+            return "remove"
+        return "create" if self.old is None else "update"
 
     def diff(self) -> str:
         old_name = os.devnull if self.old is None else str(self.path)

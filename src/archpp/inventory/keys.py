@@ -1,6 +1,6 @@
 """Everything that `archpp keys` says of one file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from archpp.ascend.targets import HOST, Matrix
@@ -22,7 +22,7 @@ from archpp.project.settings import Settings
 
 @dataclass(frozen=True)
 class KeySet:
-    """Of one architecture, at one point of the `--vary` axes."""
+    """A kernel's keys on one architecture, at one point of the `--vary` axes."""
 
     arch: str
     variant: tuple[str, ...]
@@ -40,6 +40,20 @@ class KeySet:
         """How many more keys only a deterministic build has."""
         return sum(each.count for each in self.template.selections) - self.count if self.template else 0
 
+    @property
+    def shown_keys(self) -> list[Key]:
+        """A kernel that is not meant for this chip has no keys worth showing."""
+        return [] if self.stop and self.stop.unsupported else self.keys
+
+    def spell(self, fields: Iterable[tuple[str, int | None]]) -> str:
+        """The fields of a template key, as `NAME=value NAME=value`."""
+        return " ".join(self.template.spell(*field) for field in fields) if self.template else ""
+
+    def cells(self, key: Key) -> tuple[str, ...]:
+        """Key, kernel type, struct, group and fields, for a table. What is absent is empty."""
+        cells = (key.number, key.kernel_type, key.struct, key.group, self.spell(key.fields or ()))
+        return tuple("" if cell is None else str(cell) for cell in cells)
+
 
 @dataclass(frozen=True)
 class KernelKeys:
@@ -54,9 +68,8 @@ class KeyFinder:
         if {arch.lower() for arch in settings.arches} == {HOST}:
             raise ArchppError("the host has no tiling keys; choose a device with --arch")
         self._session = Session(settings).precompile
-        self._rules = {rule.name for rule in enabled_rules(settings.select, settings.ignore)} | {
-            Kind.LIMIT.value
-        }
+        enabled = enabled_rules(settings.select, settings.ignore)
+        self._rules = {Kind.LIMIT.value, *(rule.name for rule in enabled)}
         # Findings name plain cores, since there is only the one pass here.
         cores = (
             replace(target, mode="device", varied=target.varied[: len(settings.vary)])
@@ -67,12 +80,12 @@ class KeyFinder:
     def find(self, path: str, decoded: int | None = None) -> KernelKeys:
         file = CheckedFile(path, self._session, TextPolicy(Reach.NONE))
         kernel = file.derived(kernel_of)
-        sets = [] if kernel.unit.aborted else list(key_sets(kernel, decoded))
-        problems = (
-            [(topic.value, each) for topic in Topic for each in problems_of(file, topic)] if sets else []
-        )
-        problems += list(self._compiler_errors(file, kernel, [problem for _, problem in problems]))
-        problems += _too_many(kernel) if decoded is None else ()
+        sets = list(key_sets(kernel, decoded))
+        topics = Topic if sets else ()
+        problems = [(topic.value, problem) for topic in topics for problem in problems_of(file, topic)]
+        problems += self._compiler_errors(file, kernel, [problem for _, problem in problems])
+        if decoded is None:
+            problems += _too_many(kernel)
         findings = [
             problem.finding(rule, all_rules()[rule].severity, self.matrix)
             for rule, problem in problems
@@ -85,7 +98,7 @@ class KeyFinder:
     def _compiler_errors(
         self, file: CheckedFile, kernel: Kernel, explained: list[Problem]
     ) -> Iterator[tuple[str, Problem]]:
-        """Those that would stop the pass, unless a tiling rule has explained them."""
+        """The errors that would stop the pass, unless a tiling rule has explained them."""
         starts = {(problem.place.source, problem.place.start) for problem in explained}
         lacks_macros = bool(missing_includes(kernel.unit))
         for fact in kernel.unit.diagnostics:
@@ -103,6 +116,9 @@ class KeyFinder:
 
 
 def key_sets(kernel: Kernel, decoded: int | None) -> Iterator[KeySet]:
+    """Nothing if a limit cut the walk short."""
+    if kernel.unit.aborted:
+        return
     for each in kernel.configurations:
         build = each.build
         verdict = None if decoded is None else build.decode(decoded)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 from archpp.ascend.platform import UBUF_MARK
 from archpp.ascend.targets import HOST, MODES, Matrix
-from archpp.ascend.tiling.build import Key
 from archpp.ascend.tiling.survey import Outline
 from archpp.ascend.ubuf import MarkedApi
 from archpp.check.checked_file import CheckedFile
@@ -17,7 +16,7 @@ from archpp.engine.source import read_source
 from archpp.explain.coverage import Coverage, coverage_of
 from archpp.inventory.keys import KeySet, key_sets
 from archpp.inventory.ubuf import marked_apis
-from archpp.project.session import Session
+from archpp.project.session import Session, matrix_for
 
 MOST_LISTED_KEYS = 1000
 
@@ -38,8 +37,13 @@ class FileFacts:
     path: str
     coverage: Coverage
     keys: dict[KeyListing, tuple[str, ...]]
-    """With the targets that each listing holds for."""
+    """Each listing, with the targets that it holds for."""
     has_ubuf_marks: bool
+
+    @property
+    def is_notable(self) -> bool:
+        """Whether it is shown even with no finding."""
+        return bool(self.coverage.conditional_lines or self.keys or self.has_ubuf_marks)
 
 
 @dataclass(frozen=True)
@@ -52,7 +56,7 @@ class Report:
     checked_matrix: Matrix
     """The targets of the findings: by default the same cores, but in every mode."""
     files: Sequence[FileFacts]
-    """Those with architecture conditions, findings, tiling keys or marked APIs."""
+    """The files with architecture conditions, findings, tiling keys or marked APIs."""
     apis: Sequence[MarkedApi]
 
 
@@ -61,23 +65,14 @@ def gather_report(
 ) -> Report:
     """The jobs share their settings."""
     settings = jobs[0].settings
-    matrix = Session(settings).matrix
+    matrix = matrix_for(settings)
     checked, files = check_and_observe(jobs, _Observer(matrix), processes, on_progress)
     faulty = {finding.path for finding in checked.findings}
-    return Report(
-        os.path.commonpath([os.path.dirname(os.path.abspath(job.path)) for job in jobs]),
-        matrix,
-        checked,
-        Session(settings, MODES).matrix,
-        [
-            each
-            for each in files
-            if each.path in faulty or each.coverage.conditional_lines or each.keys or each.has_ubuf_marks
-        ],
-        marked_apis(
-            [each.path for each in files if each.has_ubuf_marks], Session(replace(settings, arches=()))
-        ),
-    )
+    root = os.path.commonpath([os.path.dirname(os.path.abspath(job.path)) for job in jobs])
+    shown = [file for file in files if file.path in faulty or file.is_notable]
+    marked = [file.path for file in files if file.has_ubuf_marks]
+    apis = marked_apis(marked, Session(replace(settings, arches=())))
+    return Report(root, matrix, checked, matrix_for(settings, MODES), shown, apis)
 
 
 def text_of(file: FileFacts) -> str:
@@ -105,13 +100,12 @@ class _Observer:
         if file.is_header or not on_device or not Outline(file.source).has_entry:
             return {}
         kernel = file.derived(kernel_of)
-        sets = [] if kernel.unit.aborted else list(key_sets(kernel, None))
+        sets = list(key_sets(kernel, None))
         if not any(each.template or any(key.place for key in each.keys) for each in sets):
             return {}
         listings: dict[KeyListing, tuple[str, ...]] = {}
         for keys in sets:
-            listed = [] if keys.stop and keys.stop.unsupported else keys.keys[:MOST_LISTED_KEYS]
-            rows = tuple(_key_row(key, keys) for key in listed)
+            rows = tuple(map(keys.cells, keys.shown_keys[:MOST_LISTED_KEYS]))
             listing = KeyListing(rows, tuple(_key_remarks(keys)))
             targets = (
                 each.name
@@ -120,12 +114,6 @@ class _Observer:
             )
             listings[listing] = (*listings.get(listing, ()), *targets)
         return listings
-
-
-def _key_row(key: Key, keys: KeySet) -> tuple[str, ...]:
-    fields = [keys.template.spell(name, value) for name, value in key.fields or ()] if keys.template else []
-    cells = (key.number, key.kernel_type, key.struct, key.group, " ".join(fields))
-    return tuple("" if cell is None else str(cell) for cell in cells)
 
 
 def _key_remarks(keys: KeySet) -> Iterator[str]:

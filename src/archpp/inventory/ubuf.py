@@ -19,7 +19,7 @@ _MARK = frozenset([UBUF_MARK])
 
 
 def marked_apis(paths: Sequence[str], session: Session) -> list[MarkedApi]:
-    """In every branch that some build can reach."""
+    """The marked declarations of some files, in every branch that some build can reach."""
     sources = {path: _load(path, session) for path in paths}
     included = include_graph(sources.values(), session.preprocessor().finder)
     wrappers = leading_to(_MARK, Survey(list(included), Outline).definitions)
@@ -49,11 +49,11 @@ def _marked_in(path: str, source: Source, wrappers: set[str], session: Session) 
     file = CheckedFile(path, session, policy)
     for limit in file.diagnostics(Kind.LIMIT):
         raise ArchppError(f"{limit.place.source.path}:{limit.place.line}: {limit.message}")
-    return apis_in(file)
+    return _expanded_marks(file)
 
 
-def apis_in(file: CheckedFile) -> list[MarkedApi]:
-    """The file's policy watches the mark."""
+def _expanded_marks(file: CheckedFile) -> list[MarkedApi]:
+    """The marks as a walk found them. The file's policy must watch the mark."""
     spans = (*file.unit.spans, *file.rehearsal.spans)
     expansions = {expansion.start: expansion for span in spans for expansion in span.expansions}
     found: dict[tuple[int, str], MarkedApi] = {}

@@ -1,12 +1,12 @@
 """What `archpp keys` prints."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
 from click import style
 
-from archpp.ascend.tiling.build import MOST_KEYS, Key
+from archpp.ascend.tiling.build import MOST_KEYS, Key, Verdict
 from archpp.engine.source import Place
 from archpp.inventory.keys import KernelKeys, KeySet
 from archpp.output.columns import format_columns
@@ -20,7 +20,6 @@ _MOST_NAMED = 3
 
 def kernel_json(kernel: KernelKeys, decoded: int | None) -> Iterator[dict[str, Any]]:
     for each in kernel.sets:
-        verdict = each.verdict
         yield {
             "path": kernel.path,
             "arch": each.arch,
@@ -30,14 +29,17 @@ def kernel_json(kernel: KernelKeys, decoded: int | None) -> Iterator[dict[str, A
             "needs": each.needs,
             "undefined": each.undefined,
             "missing_includes": kernel.missing_includes,
-            "decoded": verdict
-            and {
-                "key": str(decoded),
-                "fields": verdict.fields,
-                "built": not verdict.obstacle,
-                "reason": verdict.obstacle or None,
-            },
+            "decoded": each.verdict and _verdict_json(each.verdict, decoded),
         }
+
+
+def _verdict_json(verdict: Verdict, key: int | None) -> dict[str, Any]:
+    return {
+        "key": str(key),
+        "fields": verdict.fields,
+        "built": not verdict.obstacle,
+        "reason": verdict.obstacle or None,
+    }
 
 
 def _key_json(key: Key) -> dict[str, Any]:
@@ -58,19 +60,20 @@ def format_kernel(kernel: KernelKeys, decoded: int | None) -> str:
     for each in kernel.sets:
         by_arch.setdefault(each.arch, []).append(each)
     sections: dict[str, list[str]] = {}
-    written: dict[tuple[tuple[int, ...], ...], str] = {}
+    written: dict[Hashable, str] = {}
     for arch, sets in by_arch.items():
         # Architectures that share a build share its list of keys, which may be long.
-        identity = tuple((id(each.keys), *map(hash, (*each.needs, *each.undefined))) for each in sets)
+        identity = tuple((id(each.keys), *each.needs, *each.undefined) for each in sets)
         if identity not in written:
             body = _listing(sets, kernel.path) if decoded is None else _decodings(sets, decoded, kernel.path)
             written[identity] = "\n".join((*body, *_remarks(sets)))
         sections.setdefault(written[identity], []).append(arch)
-    return "\n\n".join(
-        style(f"{printable(kernel.path)} on {', '.join(arches)}", bold=True)
-        + f"\n{body}".replace("\n", "\n  ")
-        for body, arches in sections.items()
-    )
+    return "\n\n".join(_section(kernel.path, arches, body) for body, arches in sections.items())
+
+
+def _section(path: str, arches: Sequence[str], body: str) -> str:
+    heading = style(f"{printable(path)} on {', '.join(arches)}", bold=True)
+    return "\n  ".join((heading, *body.split("\n")))
 
 
 def include_hints(kernel: KernelKeys) -> Iterator[str]:
@@ -83,43 +86,32 @@ def include_hints(kernel: KernelKeys) -> Iterator[str]:
 
 def _listing(sets: Sequence[KeySet], path: str) -> Iterator[str]:
     """With `--vary`, each variant is a column that says whether it has the key."""
-    shown = [each for each in sets if each.keys and not (each.stop and each.stop.unsupported)]
     rows: dict[tuple[str, ...], set[tuple[str, ...]]] = {}
-    pairs = [(key, each) for each in shown for key in each.keys]
+    pairs = [(key, each) for each in sets for key in each.shown_keys]
     for key, each in sorted(pairs, key=lambda pair: pair[0].number):
         rows.setdefault(_row(key, each, path), set()).add(each.variant)
     if not rows:
         return
     variants = [each.variant for each in sets] if len(sets) > 1 else []
     columns = [index for index in range(len(_HEADINGS)) if any(row[index] != _NONE for row in rows)]
-    yield format_columns(
-        [*(_HEADINGS[index] for index in columns), *map(_label, variants)],
-        [
-            [
-                *(row[index] for index in columns),
-                *("yes" if variant in having else _NONE for variant in variants),
-            ]
-            for row, having in rows.items()
-        ],
-    )
+    headings = [*(_HEADINGS[index] for index in columns), *map(_label, variants)]
+    table = [
+        [row[index] for index in columns] + ["yes" if each in having else _NONE for each in variants]
+        for row, having in rows.items()
+    ]
+    yield format_columns(headings, table)
 
 
 def _row(key: Key, keys: KeySet, path: str) -> tuple[str, ...]:
-    return (
-        str(key.number),
-        key.kernel_type or _NONE,
-        key.struct or _NONE,
-        _NONE if key.group is None else str(key.group),
-        _fields(dict(key.fields or ()), keys) or _NONE,
-        _where(key.place, path) if key.place else "no key is found, so this one is built",
-    )
+    source = _where(key.place, path) if key.place else "no key is found, so this one is built"
+    return (*(cell or _NONE for cell in keys.cells(key)), source)
 
 
 def _decodings(sets: Sequence[KeySet], number: int, path: str) -> Iterator[str]:
     for each in sets:
         if verdict := each.verdict:
             lead = f"with {_label(each.variant)}, " if len(sets) > 1 else ""
-            fields = _fields(verdict.fields or {}, each)
+            fields = each.spell((verdict.fields or {}).items())
             yield printable(f"{lead}key {number}" + (f" is {fields}" if fields else ""))
             where = f" ({_where(verdict.place, path)})" if verdict.place else ""
             if key := verdict.key:
@@ -156,11 +148,6 @@ def _remarks_on(keys: KeySet) -> Iterator[str]:
             f"the keys depend on {', '.join(keys.needs)}, which the operator build sets; "
             f"give {'it' if len(keys.needs) == 1 else 'them'} with -D or --vary"
         )
-
-
-def _fields(fields: Mapping[str, int | None], keys: KeySet) -> str:
-    template = keys.template
-    return " ".join(template.spell(name, value) for name, value in fields.items()) if template else ""
 
 
 def _label(variant: tuple[str, ...]) -> str:

@@ -40,9 +40,9 @@ class Patterns:
         name = os.path.basename(path)
         relative = path[len(self._prefix) :].replace(os.sep, "/") if path.startswith(self._prefix) else ""
         for pattern in self._patterns if self._any_name.search(name) else self._anchored:
-            if (is_folder or not pattern.folders_only) and (
-                pattern.regex.fullmatch(relative) if pattern.anchored else pattern.regex.search(name)
-            ):
+            if pattern.folders_only and not is_folder:
+                continue
+            if pattern.regex.fullmatch(relative) if pattern.anchored else pattern.regex.search(name):
                 return pattern.selects
         return None
 

@@ -12,6 +12,7 @@ from archpp.wording import clipped
 
 EVERY_TARGET = -1
 _LONGEST_CHAIN = 8
+_MOST_OTHER_MESSAGES = 8
 _LONGEST_MESSAGE = 1000
 
 Remark = tuple[Place, str]
@@ -27,7 +28,7 @@ class Problem:
     notes: Sequence[Remark] = ()
     help: str = ""
     severity: Severity | None = None
-    """Where it differs from the rule's."""
+    """Given only where it differs from the rule's."""
     call: Place | None = None
     """The macro call that it explains. Generic errors from inside that call are then left out."""
     explains_all: bool = False
@@ -67,12 +68,10 @@ def diagnosed(diagnostic: Diagnostic) -> Problem:
 
 def diagnostic_findings(diagnostics: Iterable[Diagnostic], matrix: Matrix) -> list[Finding]:
     """Everything that a compiler would say, for the commands that do not run rules."""
-    findings = (
-        diagnosed(fact).finding(
-            fact.kind.value, Severity.ERROR if fact.is_error else Severity.WARNING, matrix
-        )
-        for fact in diagnostics
-    )
+    findings = []
+    for fact in diagnostics:
+        severity = Severity.ERROR if fact.is_error else Severity.WARNING
+        findings.append(diagnosed(fact).finding(fact.kind.value, severity, matrix))
     return consolidate(findings, matrix)
 
 
@@ -94,5 +93,5 @@ def _merged(group: list[Finding], matrix: Matrix) -> Finding:
     ]
     first = group[0]
     targets = matrix.names(matrix.mask_of(name for finding in group for name in finding.targets))
-    others = (Note(first.path, first.line, text) for text in texts[1 : _LONGEST_CHAIN + 1])
+    others = (Note(first.path, first.line, text) for text in texts[1 : _MOST_OTHER_MESSAGES + 1])
     return replace(first, message=texts[0], targets=targets, notes=(*first.notes, *others))

@@ -1,7 +1,7 @@
 """Settings made ready to preprocess with: the targets, the search path and the caches of one run."""
 
 import os
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeVar
@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from archpp.ascend.architectures import ARCH_MACRO, Architecture
 from archpp.ascend.platform import KEY_MACRO
 from archpp.ascend.sdk import STAND_IN_HEADERS, Sdk, open_sdk, stand_in, stand_in_directory
-from archpp.ascend.targets import HOST, Matrix, build_matrix, resolve_arch
+from archpp.ascend.targets import HOST, Matrix, build_matrix, resolve_arches
 from archpp.ascend.tiling.type_numbers import with_type_numbers
 from archpp.engine.dialect import Dialect, choose_dialect
 from archpp.engine.facts import Reach, TextPolicy, Unit
@@ -20,28 +20,28 @@ from archpp.engine.table import Bindings
 from archpp.project.settings import Flags, Settings
 
 T = TypeVar("T")
+_DEVICE = ("device",)
 
 
 class Session:
     def __init__(
         self,
         settings: Settings,
-        default_modes: Sequence[str] = ("device",),
+        default_modes: Sequence[str] = _DEVICE,
         *,
-        overlay: Mapping[str, str] | None = None,
         sources: SourceCache | None = None,
         plain: bool = False,
         cache: bool = True,
     ) -> None:
-        """`overlay` holds files in memory, by real path. `plain` uses no SDK unless the settings name one."""
+        """`plain` uses no SDK unless the settings name one."""
         self.settings = settings
-        self.matrix = _matrix(settings, default_modes)
+        self.matrix = matrix_for(settings, default_modes)
         self._stand_in = stand_in(settings.table)
         sdk_directory = settings.sdk or (None if plain else os.environ.get("ASCEND_HOME_PATH"))
         self.has_sdk = bool(sdk_directory)
         self._sdk = open_sdk(sdk_directory) if sdk_directory else Sdk() if plain else self._stand_in
         self.sources = sources or SourceCache()
-        self.sources.overlay |= {**self._stand_in.overlay, **(overlay or {})}
+        self.sources.overlay |= self._stand_in.overlay
         self._cache = cache
         self._memo: dict[Hashable, Any] = {}
         self._preprocessors: dict[Dialect, Preprocessor] = {}
@@ -50,7 +50,7 @@ class Session:
         return self.preprocessor(path).run(path, policy, mask)
 
     def preprocessor(self, path: str = "") -> Preprocessor:
-        """The one for a file's language."""
+        """The preprocessor for a file's language."""
         flags = self.settings.flags
         dialect = choose_dialect(path, flags.language, flags.standard)
         if dialect not in self._preprocessors:
@@ -62,18 +62,16 @@ class Session:
     @cached_property
     def precompile(self) -> "Session":
         """The same architectures in the pass that finds tiling keys. It has no host target."""
-        cores = (core for name in self.settings.arches for core in resolve_arch(self.settings.table, name))
+        cores = resolve_arches(self.settings.table, self.settings.arches)
         arches = tuple(arch for arch, _ in cores if arch != HOST)  # The build always joins both cores.
-        flags = replace(
-            self.settings.flags, macros=with_type_numbers(self.settings.flags.macros, self.settings.vary)
-        )
+        macros = with_type_numbers(self.settings.flags.macros, self.settings.vary)
+        flags = replace(self.settings.flags, macros=macros)
         settings = replace(self.settings, arches=arches, modes=("precompile",), flags=flags)
         session = Session(settings, sources=self.sources, cache=self._cache)
         # The build fixes a key only after this pass, so a `-D` meant for one key's compilation is undone.
-        if KEY_MACRO in dict(flags.macros + session.matrix.targets[0].varied):
-            undone = (
-                replace(each, varied=(*each.varied, (KEY_MACRO, None))) for each in session.matrix.targets
-            )
+        targets = session.matrix.targets
+        if KEY_MACRO in dict(macros + targets[0].varied):
+            undone = (replace(each, varied=(*each.varied, (KEY_MACRO, None))) for each in targets)
             session.matrix = replace(session.matrix, targets=tuple(undone))
         return session
 
@@ -123,14 +121,12 @@ def _angle_dirs(flags: Flags) -> list[str]:
     return list(first_spellings.values())
 
 
-def _matrix(settings: Settings, default_modes: Sequence[str]) -> Matrix:
+def matrix_for(settings: Settings, default_modes: Sequence[str] = _DEVICE) -> Matrix:
     """`-D__NPU_ARCH__=N` selects that architecture, or makes a one-off one that has only its number."""
     table, arches = settings.table, settings.arches
     number = dict(settings.flags.macros).get(ARCH_MACRO)
     if number is not None:
-        cores = [core for spelling in arches for core in resolve_arch(table, spelling)]
-        arches = tuple(f"{arch}-{side}" if side else arch for arch, side in cores if arch == number) or (
-            number,
-        )
+        sides = [side for arch, side in resolve_arches(table, arches) if arch == number]
+        arches = tuple(f"{number}-{side}" if side else number for side in sides or [None])
         table = {number: table.get(number, Architecture(number))}
     return build_matrix(table, arches, settings.modes or default_modes, settings.vary)

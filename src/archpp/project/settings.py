@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from archpp.ascend.architectures import ArchTable, builtin_table
+from archpp.ascend.targets import MacroFlags
 
 
 @dataclass(frozen=True)
 class Flags:
     """The compiler flags that bear on preprocessing."""
 
-    macros: tuple[tuple[str, str | None], ...] = ()
+    macros: MacroFlags = ()
     """`-D` and `-U` in order, as (name with any parameters, body). `-U` has no body; `-DX` has "1"."""
     quote_dirs: tuple[str, ...] = ()
     include_dirs: tuple[str, ...] = ()

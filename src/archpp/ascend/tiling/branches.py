@@ -1,28 +1,36 @@
 """Read the `if` chains and `switch` statements on the key in one target's output."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from archpp.ascend.platform import KEY_VARIABLE
 from archpp.ascend.tiling.flaws import Flaw, Topic
 from archpp.ascend.tiling.lines import Line
 from archpp.ascend.tiling.markers import KEY_TEST, KeyTest, key_line
-from archpp.ascend.tiling.numerals import meaning
 from archpp.engine.dialect import Dialect
 from archpp.engine.lexer import lex
 from archpp.engine.source import Place
 
 _CLOSERS = {"(": ")", "{": "}"}
+_LONGEST_LABEL = 32
 _Chain = dict[Hashable, KeyTest]
 """The keys that some earlier branch takes whatever else holds."""
 
 
+class _Switch(NamedTuple):
+    end: int
+    on_key: bool
+
+
 class Branches:
+    """Only brackets and keywords are read, which is enough to tell the chains apart."""
+
     def __init__(self, lines: Sequence[Line], constants: Mapping[str, int]) -> None:
         self._constants = constants
         self._words: list[str] = []
         self._places: list[Place] = []
         self._tests: dict[int, KeyTest] = {}
-        """By the index of the key variable."""
+        """Each test, by the index of the word that is its key variable."""
         for line in lines:
             starts = (match.start() for match in KEY_TEST.finditer(line.text))
             tests = dict(zip(starts, key_line(line).tests, strict=True)) if KEY_VARIABLE in line.text else {}
@@ -54,14 +62,12 @@ class Branches:
 
     def _repeats(self, chain: _Chain, opening: int) -> Iterator[Flaw]:
         for test, decides in self._terms(opening):
-            value = meaning(test.spelling, self._constants)
-            key = test.spelling if value is None else value
+            key = test.identity(self._constants)
             if key in chain:
                 message = f"key {key} never reaches this test, because an earlier one of the chain takes it"
                 other = chain[key].place, "it is taken here"
-                yield Flaw(
-                    Topic.DUPLICATE, test.place, message, "test another key, or remove this one", other
-                )
+                cure = "test another key, or remove this one"
+                yield Flaw(Topic.DUPLICATE, test.place, message, cure, other)
             elif decides:
                 chain[key] = test
 
@@ -93,19 +99,16 @@ class Branches:
     def cases(self) -> Iterator[tuple[Place, str]]:
         """The labels of each `switch` on the key."""
         words = self._words
-        on_key: list[tuple[int, bool]] = []
+        switches: list[_Switch] = []
         for index, word in enumerate(words):
-            while on_key and on_key[-1][0] < index:
-                on_key.pop()
+            while switches and switches[-1].end < index:
+                switches.pop()
             if word == "switch" and (body := self._closing.get(index + 1, index) + 1) in self._closing:
-                on_key.append((self._closing[body], words[index + 2 : body - 1] == [KEY_VARIABLE]))
-            elif (
-                word == "case"
-                and on_key
-                and on_key[-1][1]
-                and ":" in (label := words[index + 1 : index + 32])
-            ):
-                yield self._places[index], " ".join(label[: label.index(":")])
+                switches.append(_Switch(self._closing[body], words[index + 2 : body - 1] == [KEY_VARIABLE]))
+            elif word == "case" and switches and switches[-1].on_key:
+                label = words[index + 1 : index + _LONGEST_LABEL]
+                if ":" in label:
+                    yield self._places[index], " ".join(label[: label.index(":")])
 
 
 def _match_brackets(words: Sequence[str]) -> dict[int, int]:

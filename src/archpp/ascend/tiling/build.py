@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from archpp.ascend.architectures import Architecture
-from archpp.ascend.tiling.fields import Kind
+from archpp.ascend.tiling.fields import KERNEL_TYPES
 from archpp.ascend.tiling.flaws import Flaw, Topic
 from archpp.ascend.tiling.kernel_types import KernelTypes
 from archpp.ascend.tiling.markers import Markers
@@ -38,12 +38,14 @@ class Verdict:
 
     fields: Mapping[str, int | None] | None
     obstacle: str
-    """Empty if it is."""
+    """Why it is not built. Empty if it is."""
     place: Place | None = None
     key: Key | None = None
 
 
 class Build:
+    """The keys come from the `ASCENDC_TPL_*` lists if there are any, and else from the tests of the key."""
+
     def __init__(
         self, markers: Markers, reading: TemplateReading, arch: Architecture, constants: Mapping[str, int]
     ) -> None:
@@ -54,9 +56,8 @@ class Build:
         self._tested = TestedKeys(markers.keys, constants)
         self._types = KernelTypes(markers.types, arch, constants)
         self._structs = Structs(markers.structs, markers.no_struct, () if reading.applies else self._tested)
-        self.misses_keys = (
-            bool(reading.flaws) if reading.applies else bool(self._tested.misread or self._tested.flaws)
-        )
+        key_flaws = reading.flaws if reading.applies else self._tested.misread or self._tested.flaws
+        self.misses_keys = bool(key_flaws)
         """Whether its keys are known not to be those that the author meant."""
 
     @cached_property
@@ -69,28 +70,29 @@ class Build:
 
     @property
     def count(self) -> int:
-        return (
-            self.template.count if self.template else 0 if self.reading.applies else len(self._tested.places)
-        )
+        if self.template:
+            return self.template.count
+        return 0 if self.reading.applies else len(self._tested.places)
+
+    def has_key(self, key: int) -> bool:
+        if self.template:
+            return key in self.template
+        return not self.reading.applies and key in self._tested
 
     def has(self, wanted: Hashable) -> bool:
         """Whether it has what a flaw finds absent."""
         match wanted:
             case ("key", int(key)):
-                return (
-                    key in self.template
-                    if self.template
-                    else not self.reading.applies and key in self._tested
-                )
+                return self.has_key(key)
         return wanted in self._supplies
 
     @cached_property
     def keys(self) -> list[Key]:
         """In ascending order. None are listed if there are more than `MOST_KEYS`."""
-        if self.count > MOST_KEYS and self.template:
-            return []
         if not self.template:
             return [] if self.reading.applies else [self._tested_key(key) for key in sorted(self._tested)]
+        if self.count > MOST_KEYS:
+            return []
         keys, groups = [], []
         leaders: dict[Choice | None, int] = {}
         for selection in self.template.built:
@@ -107,7 +109,7 @@ class Build:
 
     def decode(self, number: int) -> Verdict:
         if not self.template:
-            if not self.has(("key", number)):
+            if not self.has_key(number):
                 return Verdict(None, self.stop.message if self.stop else "the build finds no test of it")
             return Verdict(None, "", self._tested.places[number], self._tested_key(number))
         decoding = self.template.decode(number)
@@ -143,11 +145,8 @@ class Build:
 
     @cached_property
     def _supplies(self) -> set[Hashable]:
-        return {
-            *self._types.supplies(),
-            *self.reading.supplies(),
-            *([DEFAULT_STRUCT] * bool(self._structs.default)),
-        }
+        supplies = {*self._types.supplies(), *self.reading.supplies()}
+        return supplies | {DEFAULT_STRUCT} if self._structs.default else supplies
 
     def _flaws(self) -> Iterator[Flaw]:
         tested, types, structs = self._tested, self._types, self._structs
@@ -175,15 +174,15 @@ class Build:
             yield from types.key_flaws(self.template, (), self.misses_keys)
 
     def _foreign_template_types(self, selections: list[Selection]) -> Iterator[Flaw]:
+        """One flaw, for the first selected kernel type that this chip lacks."""
         valid = self._arch.kernel_types
-        fields = (
-            field for selection in selections for field in (*selection.attributes.values(), *selection.fields)
-        )
-        for field in fields if valid else ():
-            if field.kind in (Kind.KERNEL_TYPE, Kind.SHARED_KERNEL_TYPE):
-                for each in field.values.ranges:
-                    if (name := numbered_types().get(each.start)) and name not in valid:
-                        message = f"{name} does not exist on this architecture"
-                        cure = "select it only under an #if on __NPU_ARCH__"
-                        yield Flaw(Topic.TYPE, field.place, message, cure, unsupported=True)
-                        return
+        if not valid:
+            return
+        fields = (field for each in selections for field in each.all_fields if field.kind in KERNEL_TYPES)
+        for field in fields:
+            for each in field.values.ranges:
+                if (name := numbered_types().get(each.start)) and name not in valid:
+                    message = f"{name} does not exist on this architecture"
+                    cure = "select it only under an #if on __NPU_ARCH__"
+                    yield Flaw(Topic.TYPE, field.place, message, cure, unsupported=True)
+                    return

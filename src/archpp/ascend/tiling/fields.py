@@ -26,11 +26,12 @@ _DATA_TYPES = (
     *("INT2", "INT4", "INT8", "INT16", "INT32", "INT64", "UINT1", "UINT8", "UINT16", "UINT32", "UINT64"),
     *("HIFLOAT8", "FLOAT8_E5M2", "FLOAT8_E4M3FN", "FLOAT4_E2M1", "FLOAT4_E1M2"),
 )
-"""The build knows fewer data types by name than the headers do, and these formats besides theirs."""
+"""The build knows fewer data types by name than the headers do."""
 _LATER_FORMATS = (
     *("FRACTAL_Z_WINO", "C1HWC0", "FRACTAL_NZ_C0_16", "FRACTAL_NZ_C0_32"),
     *("FRACTAL_NZ_C0_2", "FRACTAL_NZ_C0_4", "FRACTAL_NZ_C0_8", "MAX"),
 )
+"""The formats that the build knows and the headers do not."""
 _FIRST_LATER_FORMAT = 48
 
 _MARKER = re.compile(
@@ -57,6 +58,7 @@ class Kind(Enum):
 
 ATTRIBUTES = (Kind.KERNEL_TYPE, Kind.DETERMINISTIC, Kind.TILING_STRUCT)
 """They describe a selection, and take no bits of the key."""
+KERNEL_TYPES = (Kind.KERNEL_TYPE, Kind.SHARED_KERNEL_TYPE)
 
 
 @dataclass
@@ -67,7 +69,7 @@ class Field:
     name: str
     place: Place
     bits: int = _BYTE
-    values: Values = field(default_factory=lambda: Values(()))
+    values: Values = field(default_factory=Values)
     misread: list[Flaw] = field(default_factory=list)
     """Where the build and the compiler see different values."""
     malformed: str = ""
@@ -129,12 +131,12 @@ def _fill(read: Field, items: list[str], declares: bool, constants: Mapping[str,
         if read.kind is Kind.FORMAT and parsed != seen:
             read.kind = Kind.NAMED_FORMAT
         seen = parsed
-    read.misread = [
-        flaw for pair in zip(items, seen, strict=True) for flaw in _misreading(read, *pair, constants)
-    ]
+    for item, numbers in zip(items, seen, strict=True):
+        read.misread += _misreading(read, item, numbers, constants)
     numbers = [number for each in seen for number in each]
     if read.kind is not Kind.UINT:
-        read.bits, read.values = 1 if read.kind is Kind.BOOL else _BYTE, Values.listing(numbers)
+        read.bits = 1 if read.kind is Kind.BOOL else _BYTE
+        read.values = Values.listing(numbers)
         return
     if declares and numbers:
         read.bits = min(numbers.pop(0), 2 * KEY_BITS)
@@ -175,16 +177,20 @@ def _misreading(read: Field, item: str, seen: list[int], constants: Mapping[str,
 
 
 def _unsigned_values(numbers: Sequence[int]) -> tuple[Values, str]:
-    """After the form of the list: values or, for the other two forms, a count of ranges and their bounds."""
+    """The values of a UINT field, and why they are malformed if they are.
+
+    The first number gives the form. A list goes on with values, and a range with a count and that many
+    pairs of bounds. A mix is a range and then values.
+    """
     form, *rest = numbers or [_LIST]
     if form == _LIST or (not rest and form <= _MIX):
         return Values.listing(rest), ""
     if form not in (_RANGE, _MIX):
-        return Values(
-            ()
-        ), "lacks ASCENDC_TPL_UI_LIST, ASCENDC_TPL_UI_RANGE or ASCENDC_TPL_UI_MIX before its values"
+        forms = "ASCENDC_TPL_UI_LIST, ASCENDC_TPL_UI_RANGE or ASCENDC_TPL_UI_MIX"
+        return Values(), f"lacks {forms} before its values"
     count, *rest = rest
     if len(rest) < 2 * count:
-        return Values(()), f"announces {count} ranges, but has the bounds of {len(rest) // 2}"
+        return Values(), f"announces {count} ranges, but has the bounds of {len(rest) // 2}"
     ranges = [range(rest[2 * index], rest[2 * index + 1] + 1) for index in range(count)]
-    return Values((*ranges, *Values.listing(rest[2 * count :] if form == _MIX else ()).ranges)), ""
+    singles = Values.listing(rest[2 * count :] if form == _MIX else ())
+    return Values((*ranges, *singles.ranges)), ""

@@ -9,7 +9,7 @@ from archpp.ascend.tiling import vocabulary
 from archpp.ascend.tiling.build import Build
 from archpp.ascend.tiling.flaws import Flaw, Topic
 from archpp.ascend.tiling.numerals import meaning
-from archpp.ascend.tiling.survey import Outline, in_directive
+from archpp.ascend.tiling.survey import Outline
 from archpp.engine.expander import split_arguments
 from archpp.engine.expression import parse
 from archpp.engine.facts import Unit
@@ -21,7 +21,7 @@ from archpp.engine.table import Bindings, View
 _TESTS = vocabulary.TESTS | vocabulary.LISTS
 _CALL = re.compile(rf"\b(?:{'|'.join(sorted(_TESTS))})\s*\(((?:[^()]|\([^()]*\))*)\)")
 _MOST_ROUNDS = 16
-_LONGEST = 1000
+_LONGEST_KEY = 1000
 
 
 class PerKeyTest(NamedTuple):
@@ -33,7 +33,7 @@ class PerKeyTest(NamedTuple):
 
 
 def per_key_tests(unit: Unit, outlines: Iterable[Outline]) -> Iterator[PerKeyTest]:
-    """Those in an `#if` on the key, and those in the text that it hides from the search."""
+    """The tests in an `#if` on the key, and in the text that it hides from the build's search."""
     for outline in outlines:
         source = outline.source
         if not outline.mentions_tiling:
@@ -43,7 +43,7 @@ def per_key_tests(unit: Unit, outlines: Iterable[Outline]) -> Iterator[PerKeyTes
             yield from (PerKeyTest(*test, mask) for test in _in_condition(source, branch))
         for call in _CALL.finditer(source.code) if reached else ():
             holder = source.branch_at(call.start())
-            if holder in reached and not in_directive(source, call.start()):
+            if holder in reached and not source.in_directive(call.start()):
                 mask = reached[holder] & ~unit.taken.get(holder, 0)
                 for key in split_arguments(list(source.tokens(*call.span(1)))):
                     yield PerKeyTest(Place(source, *call.span()), as_written(key), mask)
@@ -55,7 +55,7 @@ def _key_branches(unit: Unit, source: Source) -> dict[Directive, int]:
     for branch in source.directives:
         if branch.kind not in BRANCHES:
             continue
-        words = source.words(branch.body, branch.end)
+        words = source.operand_words(branch)
         before = branch.previous or branch.parent
         inherited = reached.get(before, 0) if before else 0
         if not words.isdisjoint(vocabulary.KEY_NAMES | _TESTS):
@@ -86,8 +86,8 @@ def _in_condition(source: Source, branch: Directive) -> Iterator[tuple[Place, st
         yield from ((place, as_written(key)) for key in keys)
 
 
-def expanded(spelling: str, macros: Bindings, target: int) -> str:
-    """With its object-like macros replaced. The walk never expanded this text."""
+def expand_key(spelling: str, macros: Bindings, target: int) -> str:
+    """Replace the object-like macros in a key's spelling, which the walk never expanded."""
     view = View(macros, target)
 
     def body(word: re.Match[str]) -> str:
@@ -95,20 +95,24 @@ def expanded(spelling: str, macros: Bindings, target: int) -> str:
         return macro.text if macro and macro.place and macro.parameters is None else word[0]
 
     for _ in range(_MOST_ROUNDS):
-        before, spelling = spelling, WORD.sub(body, spelling[:_LONGEST])
+        before, spelling = spelling, WORD.sub(body, spelling[:_LONGEST_KEY])
         if spelling == before:
             break
     return spelling
 
 
-def hidden(build: Build, tests: Iterable[tuple[Place, str]], constants: Mapping[str, int]) -> Iterator[Flaw]:
+def hidden_key_flaws(
+    build: Build, tests: Iterable[tuple[Place, str]], constants: Mapping[str, int]
+) -> Iterator[Flaw]:
     """One flaw for each key, at its first test."""
     if build.reading.applies:
         tests = [*((test.place, test.spelling) for test in build.markers.tests), *tests]
-    seen = set() if build.reading.applies else {meaning(t.spelling, constants) for t in build.markers.tests}
+        seen = set()
+    else:
+        seen = {meaning(test.spelling, constants) for test in build.markers.tests}
     for place, spelling in tests:
         key = meaning(spelling, constants)
-        if key is None or key in seen or build.has(("key", key)):
+        if key is None or key in seen or build.has_key(key):
             continue
         seen.add(key)
         if build.reading.applies:

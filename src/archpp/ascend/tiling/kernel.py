@@ -1,6 +1,5 @@
 """A kernel on every architecture: its builds, and the flaws in them that are proven."""
 
-from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,10 +10,9 @@ from archpp.ascend.targets import Matrix
 from archpp.ascend.tiling.branches import Branches
 from archpp.ascend.tiling.build import Build
 from archpp.ascend.tiling.flaws import Flaw
-from archpp.ascend.tiling.hidden_keys import PerKeyTest, expanded, hidden, per_key_tests
+from archpp.ascend.tiling.hidden_keys import PerKeyTest, expand_key, hidden_key_flaws, per_key_tests
 from archpp.ascend.tiling.lines import Lines
 from archpp.ascend.tiling.markers import Markers, find_markers, joined, marked_part
-from archpp.ascend.tiling.numerals import meaning
 from archpp.ascend.tiling.operands import Operands
 from archpp.ascend.tiling.survey import Survey
 from archpp.ascend.tiling.template_flaws import HAS_DECLARATION, HAS_SELECTION, TemplateReading
@@ -60,6 +58,7 @@ class Kernel:
             for mask in alike([part], span.mask & unit.mask)
             if (markers := find_markers(self._lines.of(part, lowest(mask))))
         ]
+        """The markers of each span, with the targets that see them."""
         self._readings: dict[tuple[tuple[int, ...], ...], TemplateReading] = {}
         self._builds: dict[tuple[tuple[Markers, ...], str], Build] = {}
         cores: dict[tuple[str, tuple[str, ...]], list[int]] = {}
@@ -98,9 +97,8 @@ class Kernel:
     def needs(self, configuration: Configuration) -> list[str]:
         """The operand macros that its keys depend on, and that were not given."""
         names = {name for name, mask in self._operands.needed.items() if mask & configuration.mask}
-        return sorted(
-            names | {flaw.unknown for flaw in configuration.build.flaws if is_operand_macro(flaw.unknown)}
-        )
+        unknown = (flaw.unknown for flaw in configuration.build.flaws)
+        return sorted(names.union(filter(is_operand_macro, unknown)))
 
     def undefined(self, configuration: Configuration) -> list[str]:
         """The names that its keys are written with, and that may be macros in a real build."""
@@ -114,15 +112,15 @@ class Kernel:
 
     @cached_property
     def flaws(self) -> dict[Flaw, int]:
-        """Those to report, with their targets."""
+        """The flaws to report, with their targets."""
         found: dict[Flaw, int] = {}
         for configuration in self.configurations:
-            for flaw in (*configuration.build.flaws, *self._of_branching(configuration)):
+            for flaw in (*configuration.build.flaws, *self._branching_flaws(configuration)):
                 if self._is_proven(flaw, configuration):
                     found[flaw] = found.get(flaw, 0) | configuration.mask
         return found
 
-    def _of_branching(self, configuration: Configuration) -> Iterator[Flaw]:
+    def _branching_flaws(self, configuration: Configuration) -> Iterator[Flaw]:
         build, target = configuration.build, lowest(configuration.mask)
         tests = list(build.markers.comparisons)
         for mask, branches in self._branches:
@@ -130,11 +128,11 @@ class Kernel:
                 yield from branches.duplicates()
                 tests += branches.cases()
         tests += [
-            (test.place, expanded(test.spelling, self.unit.macros, target))
+            (test.place, expand_key(test.spelling, self.unit.macros, target))
             for test in self._per_key_tests
             if test.mask & configuration.mask
         ]
-        yield from hidden(build, tests, self._survey.constants)
+        yield from hidden_key_flaws(build, tests, self._survey.constants)
 
     @cached_property
     def _per_key_tests(self) -> list[PerKeyTest]:
@@ -147,9 +145,8 @@ class Kernel:
         any_tests = any(markers.keys or markers.switches for _, markers in self._pieces)
         for mask in alike(self.unit.spans, self.unit.mask) if any_tests else ():
             markers = joined(each for held, each in self._pieces if held & mask)
-            values = ((meaning(test.spelling, self._survey.constants), test) for test in markers.tests)
-            counts = Counter(test.spelling if value is None else value for value, test in values)
-            if markers.switches or len(counts) < len(markers.tests):
+            keys = {test.identity(self._survey.constants) for test in markers.tests}
+            if markers.switches or len(keys) < len(markers.tests):
                 spans = (span for span in self.unit.spans if span.mask & mask and span.directive is None)
                 lines = [line for span in spans for line in self._lines.of(span, lowest(mask))]
                 found.append((mask, Branches(lines, self._survey.constants)))

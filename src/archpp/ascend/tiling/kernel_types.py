@@ -19,6 +19,8 @@ class KernelTypes:
     def __init__(self, marks: Sequence[TypeMark], arch: Architecture, constants: Mapping[str, int]) -> None:
         self._arch = arch
         self._splits = arch.kernel_family == "split"
+        self._default = "default", arch.kernel_family
+        """What a flaw finds absent if this family of chips has no default type."""
         self._marks = [] if arch.kernel_family == "ignored" else list(dict.fromkeys(marks))
         self._read = [mark for mark in marks if self._marks and mark.readable and not mark.lost_to]
         accepted = (*arch.kernel_types, *arch.reserved_kernel_types)
@@ -42,9 +44,8 @@ class KernelTypes:
     def supplies(self) -> set[Hashable]:
         """What a flaw may find absent."""
         valid = [key for key, mark in self._effective.items() if mark.kernel_type in self._arch.kernel_types]
-        return {("type", key) for key in valid} | {
-            ("default", self._arch.kernel_family) for key in valid if key is None
-        }
+        supplies: set[Hashable] = {("type", key) for key in valid}
+        return supplies | {self._default} if None in valid else supplies
 
     def flaws(self) -> Iterator[Flaw]:
         yield from self._misspelt
@@ -75,7 +76,7 @@ class KernelTypes:
                 "add KERNEL_TASK_TYPE_DEFAULT",
                 stops=True,
                 echo=echo or bool(self._misspelt) or not self._effective,
-                absent=("default", self._arch.kernel_family),
+                absent=self._default,
             )
 
     def list_flaws(self, keys: Sequence[int], place: Place) -> Iterator[Flaw]:
@@ -97,7 +98,7 @@ class KernelTypes:
                     (mark.place, "the type is set here") if mark else None,
                     stops=True,
                     echo=bool(self._misspelt),
-                    absent=None if mark else ("default", self._arch.kernel_family),
+                    absent=None if mark else self._default,
                 )
                 return
 
@@ -111,7 +112,7 @@ class KernelTypes:
         if not mark.readable:
             if "::" in name:
                 why = f"because of its qualifier; write {name.rpartition('::')[2].strip()}"
-            elif not mark.terminated or name.split()[:1] != name.split():
+            elif not mark.terminated or len(name.split()) > 1:
                 why = "because no ';' follows it on its line; add one"
             else:
                 why = f"because it is not a bare name; write one that starts with {KERNEL_TYPE_PREFIX}"
@@ -120,16 +121,11 @@ class KernelTypes:
             message = "the build reads one kernel type on a line, and ignores this one"
             cure = "give each its own line; all that one macro expands to is one line"
             yield Flaw(Topic.TYPE, place, message, cure, (mark.lost_to, "this is the one that it reads"))
-        elif name not in (known := _known_types()):
+        elif name not in _known_types():
             stops = self._arch.kernel_family != "unified"
             message = f"{name} is not a kernel type, so the build {'stops' if stops else 'will ignore it'}"
             unknown = "" if name.startswith(KERNEL_TYPE_PREFIX) else first_name(name)
-            short = {
-                each.removeprefix(KERNEL_TYPE_PREFIX): each for each in known
-            }  # The prefix would make all of them near.
-            nearest = get_close_matches(name.removeprefix(KERNEL_TYPE_PREFIX), short, n=1, cutoff=0.5)
-            message += "".join(f"; did you mean {short[each]}?" for each in nearest)
-            yield Flaw(Topic.TYPE, place, message, stops=stops, unknown=unknown)
+            yield Flaw(Topic.TYPE, place, message + _nearest_type(name), stops=stops, unknown=unknown)
 
     def _foreign(self) -> Iterator[Flaw]:
         """A type for other chips is fine beside one for these."""
@@ -148,7 +144,7 @@ class KernelTypes:
     def _overridden(self) -> Iterator[Flaw]:
         for mark in dict.fromkeys(self._accepted):
             last = self._effective[mark.read_key]
-            if mark.kernel_type != last.kernel_type and not in_separate_kernels(mark.place, last.place):
+            if mark.kernel_type != last.kernel_type and not _in_separate_kernels(mark.place, last.place):
                 what = "default" if mark.key is None else f"type for key {mark.read_key}"
                 yield Flaw(
                     Topic.TYPE,
@@ -163,7 +159,14 @@ def _known_types() -> list[str]:
     return [name for name in header_constants()["kernel_types"] if name != f"{KERNEL_TYPE_PREFIX}MAX"]
 
 
-def in_separate_kernels(one: Place, other: Place) -> bool:
+def _nearest_type(name: str) -> str:
+    """Names are compared without their prefix, which would make all of them near."""
+    short = {each.removeprefix(KERNEL_TYPE_PREFIX): each for each in _known_types()}
+    nearest = get_close_matches(name.removeprefix(KERNEL_TYPE_PREFIX), short, n=1, cutoff=0.5)
+    return f"; did you mean {short[nearest[0]]}?" if nearest else ""
+
+
+def _in_separate_kernels(one: Place, other: Place) -> bool:
     """A file of kernels that are launched directly has several entry functions, each with its own type."""
     entries = [(place.source, place.source.code.rfind(ENTRY, 0, place.start)) for place in (one, other)]
     return entries[0] != entries[1] and all(offset >= 0 for _, offset in entries)

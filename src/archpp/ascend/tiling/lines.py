@@ -47,9 +47,8 @@ class Lines:
                 continue
             start = line.offset
             if start == span.start:  # The end of a call whose arguments hold directives.
-                start = min(
-                    (c.place.start for c in calls if c.place.start < start < c.place.end), default=start
-                )
+                around = [call.place.start for call in calls if call.place.start < start < call.place.end]
+                start = min(around, default=start)
             first, last = (bisect_left(calls, offset, key=_start) for offset in (start, end))
             place = Place(source, start, start + len(source.code[start:end].rstrip()))
             inside = [call for call in calls[first:last] if call.mask & target]
@@ -60,7 +59,7 @@ def _start(call: Call) -> int:
     return call.place.start
 
 
-def whole_lines(span: Span, first: int, last: int) -> Span:
+def lines_between(span: Span, first: int, last: int) -> Span:
     """The output lines of a span from one offset to another. A call joins the lines that it covers."""
     code = span.source.code
 
@@ -75,6 +74,5 @@ def whole_lines(span: Span, first: int, last: int) -> Span:
         start = line_start(use.start) if use.start < start < use.end else start
     for use in span.expansions:
         end = line_end(use.end) if use.start <= end < use.end else end
-    return replace(
-        span, start=start, end=end, expansions=[use for use in span.expansions if start <= use.start < end]
-    )
+    inside = [use for use in span.expansions if start <= use.start < end]
+    return replace(span, start=start, end=end, expansions=inside)

@@ -1,13 +1,13 @@
 """What the tiling macros leave in a line, and how much of it the build's patterns can read."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from archpp.ascend.platform import KEY_VARIABLE
 from archpp.ascend.tiling import vocabulary
-from archpp.ascend.tiling.lines import Line, whole_lines
-from archpp.ascend.tiling.numerals import read_digits
+from archpp.ascend.tiling.lines import Line, lines_between
+from archpp.ascend.tiling.numerals import meaning, read_digits
 from archpp.engine.expander import split_arguments
 from archpp.engine.facts import Span
 from archpp.engine.source import Place
@@ -45,6 +45,11 @@ class KeyTest:
     read: int | None
     """The key that the build takes it for."""
 
+    def identity(self, constants: Mapping[str, int]) -> int | str:
+        """Equal for two tests of one key: its value or, if that is not known, its spelling."""
+        value = meaning(self.spelling, constants)
+        return self.spelling if value is None else value
+
 
 @dataclass(frozen=True)
 class KeyLine:
@@ -65,7 +70,7 @@ class TypeMark:
     readable: bool
     read_key: int | None
     lost_to: Place | None = None
-    """The build reads one mark on a line, and this is it."""
+    """The mark that the build reads instead, since it reads only one on a line."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +85,7 @@ class StructMark:
 
 @dataclass(eq=False)
 class Markers:
-    """In the order of the output."""
+    """All that the build looks for in some lines, in the order of the output."""
 
     keys: list[KeyLine] = field(default_factory=list)
     comparisons: list[tuple[Place, str]] = field(default_factory=list)
@@ -113,10 +118,9 @@ def marked_part(span: Span, targets: int) -> Span | None:
     uses = (use for use in span.expansions if use.mask & targets)
     offsets = [use.start for use in uses if not _SIGNS.isdisjoint([token.text for token in use.tokens])]
     code = span.source.code
-    offsets += [
-        at for find in (code.find, code.rfind) if (at := find(KEY_VARIABLE, span.start, span.end)) >= 0
-    ]
-    return whole_lines(span, min(offsets), max(offsets)) if offsets and span.directive is None else None
+    if (first := code.find(KEY_VARIABLE, span.start, span.end)) >= 0:
+        offsets += first, code.rfind(KEY_VARIABLE, span.start, span.end)
+    return lines_between(span, min(offsets), max(offsets)) if offsets and span.directive is None else None
 
 
 def find_markers(lines: Iterable[Line]) -> Markers:
@@ -128,12 +132,15 @@ def find_markers(lines: Iterable[Line]) -> Markers:
         if (keys := key_line(line)).tests or keys.lists:
             found.keys.append(keys)
         found.comparisons += [(line.place, right or left) for right, left in _COMPARISON.findall(text)]
-        found.switches += [line.place] if _SWITCH.search(text) else []
+        if _SWITCH.search(text):
+            found.switches.append(line.place)
         found.types += _type_marks(line)
         found.structs += _struct_marks(line)
         found.no_struct += line.places(vocabulary.NO_STRUCT, text.count(_NO_STRUCT))
-        found.declarations += [line] if DECLARATION in text else []
-        found.selection_lists += [line] if SELECTION_LIST in text else []
+        if DECLARATION in text:
+            found.declarations.append(line)
+        if SELECTION_LIST in text:
+            found.selection_lists.append(line)
     return found
 
 
@@ -180,20 +187,18 @@ def _type_marks(line: Line) -> list[TypeMark]:
     for (text, key, value), place in zip(found, line.places(vocabulary.TYPES, len(found)), strict=True):
         readable = _READABLE_TYPE.match(text)
         read_key = read_digits(readable[1]) if readable and readable[1] else None
-        marks.append(
-            TypeMark(place, None if key == "default" else key, value, ";" in text, bool(readable), read_key)
-        )
+        spelling = None if key == "default" else key
+        marks.append(TypeMark(place, spelling, value, ";" in text, bool(readable), read_key))
     read = min((mark for mark in marks if mark.readable), key=lambda mark: mark.key is not None, default=None)
     return [mark if mark is read or not read else replace(mark, lost_to=read.place) for mark in marks]
 
 
 def _struct_marks(line: Line) -> list[StructMark]:
     found = list(_assignments(line, _STRUCT))
+    places = line.places(vocabulary.STRUCTS, len(found))
     marks = [
         StructMark(place, struct, None if value == "default" else value, bool(_READABLE_STRUCT.match(text)))
-        for (text, struct, value), place in zip(
-            found, line.places(vocabulary.STRUCTS, len(found)), strict=True
-        )
+        for (text, struct, value), place in zip(found, places, strict=True)
     ]
     read = min((mark for mark in marks if mark.readable), key=lambda mark: bool(mark.selector), default=None)
     return [mark if mark is read or not read else replace(mark, lost_to=read) for mark in marks]

@@ -14,7 +14,7 @@ _KEYWORDS = frozenset(("true", "false", "and", "or", "not", "xor", "bitand", "bi
 
 
 def read_digits(digits: str) -> int:
-    """Python refuses thousands of digits, and a hundred are as wrong."""
+    """Python refuses to convert thousands of digits. The first hundred are just as far out of range."""
     return int(digits[:_MOST_DIGITS])
 
 
@@ -29,7 +29,7 @@ def meaning(spelling: str, constants: Mapping[str, int]) -> int | None:
 
 
 def names_in(spelling: str) -> list[str]:
-    """Without their qualifiers."""
+    """The names in an expression, without their qualifiers."""
     return [name for name in _NAME.findall(spelling) if name not in _KEYWORDS]
 
 

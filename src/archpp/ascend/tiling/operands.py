@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from archpp.ascend.platform import is_operand_macro
 from archpp.ascend.tiling import vocabulary
-from archpp.ascend.tiling.survey import Site, Survey, leading_to
+from archpp.ascend.tiling.survey import Scope, Survey, leading_to
 from archpp.engine.facts import Unit
 from archpp.engine.scanner import BRANCHES, Directive
 from archpp.engine.source import Place, Source
@@ -20,7 +20,7 @@ class Operands:
         self,
         unit: Unit,
         survey: Survey,
-        includers: Mapping[Source, Sequence[Site]],
+        includers: Mapping[Source, Sequence[Scope]],
         tested: Callable[[], Mapping[Directive, int]],
     ) -> None:
         """The survey and the includes cover every branch, taken or not.
@@ -31,35 +31,32 @@ class Operands:
         self._survey = survey
         self._includers = includers
         conditions = (
-            outline.source.words(directive.body, directive.end)
+            outline.source.operand_words(directive)
             for outline in survey.outlines
             for directive in outline.source.directives
             if directive.kind in BRANCHES
         )
-        words = set().union(
-            *conditions, *(each.words for bodies in survey.definitions.values() for each in bodies)
-        )
+        bodies = (each.words for definitions in survey.definitions.values() for each in definitions)
+        words = set().union(*conditions, *bodies)
         self._open = {name: mask for name in words if (mask := self._lacking(name))}
         self._unsettled = self._open.keys() | leading_to(frozenset(self._open), survey.definitions)
         self.needed: dict[str, int] = {}
-        """Those that were not given, with the targets whose keys depend on each."""
+        """The operand macros that were not given, with the targets whose keys depend on each."""
         if self._open:
             self._trace(tested())
 
     def separate(self, one: Place, other: Place) -> bool:
-        """Whether one that was not given may have two places compiled that never are together."""
+        """Whether two places may be compiled together only because an operand macro was not given."""
         return self._unsettled_conditions(one) != self._unsettled_conditions(other)
 
     def may_define(self, name: str) -> bool:
-        """Whether any branch of the project's files does."""
+        """Whether any branch of the project's files defines a name."""
         return name in self._survey.definitions
 
     def _unsettled_conditions(self, place: Place) -> list[Directive]:
         source = place.source
         conditions = _conditions(source.branch_at(place.start))
-        return [
-            each for each in conditions if not self._unsettled.isdisjoint(source.words(each.body, each.end))
-        ]
+        return [each for each in conditions if not self._unsettled.isdisjoint(source.operand_words(each))]
 
     def _lacking(self, name: str) -> int:
         if not is_operand_macro(name):
@@ -67,16 +64,16 @@ class Operands:
         return self._unit.mask & ~bound_on(self._unit.macros.get(name, ()))
 
     def _trace(self, tested: Mapping[Directive, int]) -> None:
-        sites, values = self._starting_points()
+        scopes, values = self._starting_points()
         names = [(name, 0) for name in values]
-        visited: set[Site] = set()
+        visited: set[Scope] = set()
         followed: dict[str, int] = {}
-        while sites or names:
-            if sites:
-                if (site := sites.pop()) not in visited:
-                    visited.add(site)
-                    names += self._deciding_names(*site, tested)
-                    sites += self._includers.get(site[0], ())
+        while scopes or names:
+            if scopes:
+                if (scope := scopes.pop()) not in visited:
+                    visited.add(scope)
+                    names += self._deciding_names(*scope, tested)
+                    scopes += self._includers.get(scope[0], ())
                 continue
             name, mask = names.pop()
             if name in followed and not mask & ~followed[name]:
@@ -85,18 +82,16 @@ class Operands:
             if mask & self._open.get(name, 0):
                 self.needed[name] = followed[name] & self._open[name]
             for definition in self._survey.definitions.get(name, ()):
-                sites.append((definition.source, definition.directive.parent))
-                # All else in a wrapper is the code that a key selects.
-                wrapped = definition.words & self._survey.wrappers
-                names += [
-                    (word, mask)
-                    for word in (wrapped if name in self._survey.wrappers and not mask else definition.words)
-                ]
+                scopes.append((definition.source, definition.directive.parent))
+                # The other words of a wrapper are the code that a key selects, and decide no key.
+                only_wrappers = name in self._survey.wrappers and not mask
+                words = definition.words & self._survey.wrappers if only_wrappers else definition.words
+                names += [(word, mask) for word in words]
 
-    def _starting_points(self) -> tuple[list[Site], set[str]]:
+    def _starting_points(self) -> tuple[list[Scope], set[str]]:
         """Where tiling macros stand, and the names that give them their arguments."""
         wrappers = self._survey.wrappers
-        sites: list[Site] = []
+        scopes: list[Scope] = []
         names: set[str] = set()
         for outline in self._survey.outlines:
             source = outline.source
@@ -104,27 +99,27 @@ class Operands:
                 words = source.words(start, end)
                 names |= words & wrappers
                 if words & wrappers or words & vocabulary.NAMES:
-                    sites.append((source, source.branch_at(start + 1)))
+                    scopes.append((source, source.branch_at(start + 1)))
         for call in self._unit.calls:
             source, start, end = call.place.source, call.place.start, call.place.end
             names.update(token.text for token in call.written)
             if call.chain:
                 names |= source.words(start, max(source.code.find("\n", start), end))
             if source.code.find("#", start, end) >= 0:
-                sites += [
+                scopes += [
                     (source, each)
                     for each in source.directives
                     if each.kind in BRANCHES and start < each.start < end
                 ]
-        return sites, names
+        return scopes, names
 
     def _deciding_names(
         self, source: Source, branch: Directive | None, tested: Mapping[Directive, int]
     ) -> Iterator[tuple[str, int]]:
-        """With the targets that decide on each, or that may once the operands are given."""
+        """The names that lead to a branch, with the targets that read each, or may given the operands."""
         diverted = 0
         for condition in reversed(list(_conditions(branch))):
-            words = source.words(condition.body, condition.end)
+            words = source.operand_words(condition)
             mask = tested.get(condition, 0) | diverted
             diverted |= 0 if self._unsettled.isdisjoint(words) else mask
             yield from ((word, mask) for word in words if mask)

@@ -24,13 +24,12 @@ class _Selector:
 
     def __init__(self, mark: StructMark, keys: tuple[int, ...]) -> None:
         self.mark = mark
-        written = _DEFINED.sub(
-            lambda match: str(int(KEY_MACRO in match.groups())), (mark.selector or "")[1:-1]
-        )
+        unquoted = (mark.selector or "")[1:-1]
+        written = _DEFINED.sub(lambda match: "1" if KEY_MACRO in match.groups() else "0", unquoted)
         self.strangers = [name for name in names_in(written) if name != KEY_MACRO]
         condition = WORD.sub(lambda word: "0" if word[0] in self.strangers else word[0], written)
         self.keys = _satisfying(condition, keys) if keys else ()
-        """None if the condition is not valid."""
+        """The keys that it selects. None if the condition is not valid."""
 
 
 @lru_cache(maxsize=1024)
@@ -66,14 +65,8 @@ class Structs:
             if mark.struct != self.default:
                 message = f"the build stops on a second default struct: {mark.struct} after {self.default}"
                 cure = "keep one, and register the other with REGISTER_TILING_FOR_TILINGKEY"
-                yield Flaw(
-                    Topic.STRUCT,
-                    mark.place,
-                    message,
-                    cure,
-                    (self._defaults[0].place, "the first is here"),
-                    True,
-                )
+                other = self._defaults[0].place, "the first is here"
+                yield Flaw(Topic.STRUCT, mark.place, message, cure, other, stops=True)
         choices = [*(each.mark.place for each in self._selectors), *needing_default]
         if choices and not self.default:
             message = "the build stops, because a struct is chosen for some keys but there is no default"
@@ -95,12 +88,10 @@ class Structs:
     def selector_flaws(self) -> Iterator[Flaw]:
         for mark in self._marks:
             read = mark.lost_to
+            if not (mark.readable and read):
+                continue
             # Losing a repeat, or a choice of the default struct, changes nothing.
-            if (
-                mark.readable
-                and read
-                and (mark.struct != read.struct or read.selector not in (None, mark.selector))
-            ):
+            if mark.struct != read.struct or read.selector not in (None, mark.selector):
                 outcome = "stops on" if read.selector else "ignores"
                 message = f"the build reads one registration on a line, and {outcome} that of {mark.struct}"
                 other = read.place, f"it reads that of {read.struct}"

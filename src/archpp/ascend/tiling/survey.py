@@ -27,7 +27,7 @@ _ENUM = re.compile(r"\benum\b[\w\s:]{0,200}\{([^{}]*)\}")
 _ENUMERATOR = re.compile(r"(?:^|,)\s*(\w+)\s*(?:=([^,]*))?")
 
 
-Site = tuple[Source, Directive | None]
+Scope = tuple[Source, Directive | None]
 """A branch of a file, or its top level."""
 
 
@@ -38,7 +38,7 @@ class Definition(NamedTuple):
 
 
 class Outline:
-    """Of one file, and good for every kernel that includes it."""
+    """What one file says. It holds for every kernel that includes the file."""
 
     def __init__(self, source: Source) -> None:
         self.source = source
@@ -53,9 +53,9 @@ class Outline:
         source = self.source
         found: dict[str, list[Definition]] = {}
         for directive in source.directives:
-            if directive.kind == "define" and (
-                name := WORD.search(source.code, directive.body, directive.end)
-            ):
+            if directive.kind != "define":
+                continue
+            if name := WORD.search(source.code, directive.body, directive.end):
                 words = source.words(name.end(), directive.end)
                 found.setdefault(name[0], []).append(Definition(source, directive, words))
         return found
@@ -67,11 +67,9 @@ class Outline:
 
     @cached_property
     def words(self) -> set[str]:
-        """Those of its text and its conditions."""
+        """The names in its text and its conditions."""
         source = self.source
-        conditions = (
-            source.words(each.body, each.end) for each in source.directives if each.kind in BRANCHES
-        )
+        conditions = (source.operand_words(each) for each in source.directives if each.kind in BRANCHES)
         return set().union(*conditions, *(source.words(start, end) for start, end in self.stretches()))
 
     def stretches(self) -> Iterator[tuple[int, int]]:
@@ -86,7 +84,7 @@ class Outline:
 
 
 class Survey:
-    """Of the files of one kernel. The main one comes first."""
+    """The outlines of one kernel's files. The main file comes first."""
 
     def __init__(self, sources: Sequence[Source], outline: Callable[[Source], Outline]) -> None:
         self.outline = outline
@@ -115,13 +113,9 @@ class Survey:
         return bool(self.wrappers) and not self.wrappers.isdisjoint(outline.words)
 
 
-def in_directive(source: Source, offset: int) -> bool:
-    return source.code[source.code.rfind("\n", 0, offset) + 1 : offset].lstrip().startswith("#")
-
-
-def include_graph(sources: Iterable[Source], finder: IncludeFinder) -> dict[Source, list[Site]]:
+def include_graph(sources: Iterable[Source], finder: IncludeFinder) -> dict[Source, list[Scope]]:
     """Some files, and the project's headers that any of their branches include, with where they do."""
-    includers: dict[Source, list[Site]] = {source: [] for source in sources}
+    includers: dict[Source, list[Scope]] = {source: [] for source in sources}
     waiting = list(includers)
     while waiting:
         source = waiting.pop()
@@ -132,7 +126,8 @@ def include_graph(sources: Iterable[Source], finder: IncludeFinder) -> dict[Sour
             if header and not header.toolkit:
                 with suppress(OSError, LimitExceeded):  # Where a target reads it, the walk says so.
                     included = finder.sources.load(header.real_path, source.dialect)
-                    waiting += [] if included in includers else [included]
+                    if included not in includers:
+                        waiting.append(included)
                     includers.setdefault(included, []).append((source, directive.parent))
     return includers
 

@@ -44,6 +44,10 @@ class Selection:
         return field.values.at(0) if field and field.values.count else None
 
     @property
+    def all_fields(self) -> list[Field]:
+        return [*self.attributes.values(), *self.fields]
+
+    @property
     def struct(self) -> Field | None:
         return self.attributes.get(Kind.TILING_STRUCT)
 
@@ -93,7 +97,7 @@ class Template:
         self.declared = declared
         self.selections = [Selection(each, declared) for each in lists]
         self.regular = [each for each in self.selections if len(each.fields) == len(declared)]
-        """Those that name each field once, and so give the keys that the host computes."""
+        """The selections that name each field once, and so give the keys that the host computes."""
         self._by_name = {field.name: field for field in reversed(declared)}
 
     @cached_property
@@ -150,18 +154,16 @@ class Template:
             key, code = divmod(key, 1 << field.bits)
             if field.kind is not Kind.UINT:
                 values[field.name] = code
-                obstacles += (
-                    [] if code in field.values else [f"{self.spell(field.name, code)} is not declared"]
-                )
+                if code not in field.values:
+                    obstacles.append(f"{self.spell(field.name, code)} is not declared")
             elif code < field.values.count:
                 values[field.name] = field.values.at(code)
             else:
                 values[field.name] = None
                 obstacles.append(f"{field.name} declares no value at index {code}")
         if key:
-            obstacles.append(
-                f"it is wider than the {sum(field.bits for field in self.declared)} bits of the fields"
-            )
+            width = sum(field.bits for field in self.declared)
+            obstacles.append(f"it is wider than the {width} bits of the fields")
         return values, next(iter(obstacles), "")
 
     def spell(self, name: str, value: int | None) -> str:

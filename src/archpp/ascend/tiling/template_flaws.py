@@ -5,7 +5,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from archpp.ascend.tiling import vocabulary
-from archpp.ascend.tiling.fields import OPERAND_BIAS, Field, Kind, named_values, read_lists, stray_name
+from archpp.ascend.tiling.fields import (
+    KERNEL_TYPES,
+    OPERAND_BIAS,
+    Field,
+    Kind,
+    named_values,
+    read_lists,
+    stray_name,
+)
 from archpp.ascend.tiling.flaws import Flaw, Topic
 from archpp.ascend.tiling.lines import Line
 from archpp.ascend.tiling.markers import DECLARATION, SELECTION_LIST
@@ -41,9 +49,9 @@ class TemplateReading:
         else:
             flaws = [
                 *_first_misreadings(fields),
-                *self._of_lists(),
-                *self._of_declaration(),
-                *self._of_selections(),
+                *self._list_flaws(),
+                *self._declaration_flaws(),
+                *self._flaws_of_selections(),
             ]
         self.flaws = flaws if self.applies else [replace(flaw, stops=False) for flaw in flaws]
         self.is_sound = self.applies and not any(flaw.stops for flaw in flaws)
@@ -56,7 +64,7 @@ class TemplateReading:
         message = f"the build stops, because {why}"
         return Flaw(Topic.TEMPLATE, place, message, cure, stops=True, echo=echo, unknown=self.stray)
 
-    def _of_lists(self) -> Iterator[Flaw]:
+    def _list_flaws(self) -> Iterator[Flaw]:
         for what, places in (("ASCENDC_TPL_ARGS_DECL", self.declaration), ("ASCENDC_TPL_SEL", self._list)):
             for place in places[1:]:
                 message = f"the build reads only the first {what}, and ignores this one"
@@ -71,16 +79,15 @@ class TemplateReading:
             empty = self._stop(self._list[0], "the list selects nothing", "add an ASCENDC_TPL_ARGS_SEL")
             yield replace(empty, absent=HAS_SELECTION)
 
-    def _of_declaration(self) -> Iterator[Flaw]:
+    def _declaration_flaws(self) -> Iterator[Flaw]:
         declared, total = self.template.declared, 0
         if self.declaration and not declared:
-            yield replace(
-                self._stop(self.declaration[0], "no field is declared", "declare one"), fragile=True
-            )
+            flaw = self._stop(self.declaration[0], "no field is declared", "declare one")
+            yield replace(flaw, fragile=True)
         names = Counter[str]()
         for field in declared:
-            yield from self._of_values(field)
-            yield from self._of_width(field)
+            yield from self._value_flaws(field)
+            yield from self._width_flaws(field)
             names[field.name] += 1
             if names[field.name] == 2:
                 yield self._stop(field.place, f"{field.name} is declared twice", "rename one")
@@ -89,24 +96,21 @@ class TemplateReading:
                 yield self._stop(field.place, why, "narrow the UINT fields", field)
             total += field.bits
 
-    def _of_values(self, field: Field) -> Iterator[Flaw]:
+    def _value_flaws(self, field: Field) -> Iterator[Flaw]:
         name, values = field.name, field.values
         if field.malformed:
             yield self._stop(field.place, f"{name} {field.malformed}", "", field)
-        elif not values.count or (
-            field.kind is not Kind.UINT and min(r.start for r in values.ranges) >= OPERAND_BIAS
-        ):
-            yield replace(
-                self._stop(field.place, f"{name} has no values", "list at least one", field), fragile=True
-            )
+        elif not values.count or _names_only_operands(field):
+            flaw = self._stop(field.place, f"{name} has no values", "list at least one", field)
+            yield replace(flaw, fragile=True)
         elif (repeat := values.first_repeat()) is not None:
             yield self._stop(field.place, f"{name} has the value {repeat} twice", "remove one", field)
-        elif field.kind in (Kind.KERNEL_TYPE, Kind.SHARED_KERNEL_TYPE):
+        elif field.kind in KERNEL_TYPES:
             for number in [each.start for each in values.ranges if each.start not in numbered_types()][:1]:
                 message, cure = f"{number} is no kernel type", "write a name such as ASCENDC_TPL_AIV_ONLY"
                 yield Flaw(Topic.TEMPLATE, field.place, message, cure, echo=name in self._misread)
 
-    def _of_width(self, field: Field) -> Iterator[Flaw]:
+    def _width_flaws(self, field: Field) -> Iterator[Flaw]:
         name, values, room = field.name, field.values, 1 << field.bits
         if field.kind is Kind.UINT:
             if values.count and (values.count > room or not field.bits):
@@ -123,9 +127,9 @@ class TemplateReading:
                 flaw = replace(flaw, message=f"host and kernel disagree on keys, because {why}", stops=False)
             yield flaw
 
-    def _of_selections(self) -> Iterator[Flaw]:
+    def _flaws_of_selections(self) -> Iterator[Flaw]:
         selections = self.template.selections
-        flaws = [flaw for selection in selections for flaw in self._of_selection(selection)]
+        flaws = [flaw for selection in selections for flaw in self._selection_flaws(selection)]
         yield from flaws
         typed = [selection for selection in selections if selection.is_typed]
         if typed and len(typed) < len(selections):
@@ -141,9 +145,9 @@ class TemplateReading:
         if self.template.declared and selections and not any(flaw.stops for flaw in flaws):
             yield from self._overlaps()
 
-    def _of_selection(self, selection: Selection) -> Iterator[Flaw]:
-        for field in (*selection.attributes.values(), *selection.fields):
-            yield from self._of_values(field)
+    def _selection_flaws(self, selection: Selection) -> Iterator[Flaw]:
+        for field in selection.all_fields:
+            yield from self._value_flaws(field)
         if selection.shared is not None and Kind.KERNEL_TYPE in selection.attributes:
             why = "the selection has both a kernel type and a shared kernel type"
             yield self._stop(selection.place, why, "remove ASCENDC_TPL_KERNEL_TYPE_SEL")
@@ -155,9 +159,8 @@ class TemplateReading:
         counts = Counter(field.name for field in selection.fields)
         strangers = [field for field in selection.fields if field.name not in declared]
         for field in strangers:
-            yield self._stop(
-                field.place, f"{field.name} is not declared", f"the fields are {', '.join(declared)}"
-            )
+            cure = f"the fields are {', '.join(declared)}"
+            yield self._stop(field.place, f"{field.name} is not declared", cure)
         for field in selection.fields:
             if counts[field.name] > 1:
                 message = f"{field.name} is selected twice, so the build packs it twice and the host does not"
@@ -166,9 +169,8 @@ class TemplateReading:
                 other = declared[field.name].place, f"{field.name} is declared here"
                 yield replace(self._stop(field.place, *reason, field), other=other)
         for field in [field for field in declared.values() if field.name not in counts][:1]:
-            flaw = self._stop(
-                selection.place, f"this selection lacks {field.name}", "select values for every field"
-            )
+            why, cure = f"this selection lacks {field.name}", "select values for every field"
+            flaw = self._stop(selection.place, why, cure)
             yield replace(flaw, other=(field.place, f"{field.name} is declared here"), echo=bool(strangers))
 
     def _overlaps(self) -> Iterator[Flaw]:
@@ -186,15 +188,18 @@ class TemplateReading:
                 fields = " ".join(map(template.spell, (field.name for field in first.fields), choice))
                 why = f"two selections give key {template.pack(first, choice)} ({fields})"
                 flaw = self._stop(selection.place, why, "remove the combination from one of them")
-                yield replace(
-                    flaw, other=(first.place, "the other is here"), echo=bool(self._misread), fragile=True
-                )
+                other = first.place, "the other is here"
+                yield replace(flaw, other=other, echo=bool(self._misread), fragile=True)
 
 
 def _places(lines: Sequence[Line], names: frozenset[str], marker: str) -> list[Place]:
     """The cube and vector passes repeat each other."""
     places = (each for line in lines for each in enumerate(line.places(names, line.text.count(marker))))
     return list({(place.source, place.start, index): place for index, place in places}.values())
+
+
+def _names_only_operands(field: Field) -> bool:
+    return field.kind is not Kind.UINT and all(each.start >= OPERAND_BIAS for each in field.values.ranges)
 
 
 def _first_misreadings(fields: Sequence[Field]) -> Iterator[Flaw]:
@@ -207,6 +212,7 @@ def _first_misreadings(fields: Sequence[Field]) -> Iterator[Flaw]:
 
 
 def _mismatch(chosen: Field, declared: Field) -> tuple[str, str] | None:
+    """Why a selected field does not fit its declaration, and the cure."""
     name = chosen.name
     if chosen.kind is not declared.kind:
         return (

@@ -10,11 +10,11 @@ from archpp.engine.source import Place
 
 _ONLY_KEY = 0
 _GROUP_SIZE = 2
+_LIST_FIRST = "put the list before other tests of its keys"
+_USE_A_MACRO = "the build sees only preprocessed text, so a macro works where a constant does not"
 
 
 class TestedKeys:
-    __test__ = False  # Not for pytest.
-
     def __init__(self, lines: Sequence[KeyLine], constants: Mapping[str, int]) -> None:
         self.places: dict[int, Place | None] = {}
         self.groups: dict[int, tuple[int, Place]] = {}
@@ -23,7 +23,10 @@ class TestedKeys:
         self._leading: dict[int, Place] = {}
         self._constants = constants
         for line in lines:
-            self.flaws += self._take_list(line) if line.is_list or line.lists else self._take_tests(line)
+            if line.is_list or line.lists:
+                self.flaws += self._take_list(line)
+            else:
+                self._take_tests(line)
         self.places = self.places or {_ONLY_KEY: None}
         self.flaws += [flaw for line in lines for flaw in self._lost_member(line)]
         self.misread = [flaw for line in lines for test in line.tests for flaw in self._misreading(test)]
@@ -39,18 +42,17 @@ class TestedKeys:
             return key
         return next((leader for leader, (member, _) in self.groups.items() if member == key), None)
 
-    def _take_tests(self, line: KeyLine) -> list[Flaw]:
+    def _take_tests(self, line: KeyLine) -> None:
         for test in line.tests:
             if test.read is not None:
                 self._leading.setdefault(test.read, test.place)
                 self.places.setdefault(test.read, test.place)
-        return []
 
     def _take_list(self, line: KeyLine) -> Iterator[Flaw]:
         keys = [test.read for test in line.tests if test.read is not None]
         place = line.lists[0][0] if line.lists else line.tests[0].place
         is_new = bool(keys) and keys[0] not in self._leading
-        miscounted = [_miscount(*each, stops=is_new) for each in line.lists if each[1] != _GROUP_SIZE]
+        miscounted = [_miscount(at, count, stops=is_new) for at, count in line.lists if count != _GROUP_SIZE]
         yield from miscounted
         if not is_new:
             return
@@ -61,9 +63,7 @@ class TestedKeys:
         elif keys[1] in self._leading:
             message = f"the build stops, because it has found key {keys[1]} before this list"
             other = self._leading[keys[1]], f"key {keys[1]} is first tested here"
-            yield Flaw(
-                Topic.LIST, place, message, "put the list before other tests of its keys", other, stops=True
-            )
+            yield Flaw(Topic.LIST, place, message, _LIST_FIRST, other, stops=True)
         else:
             self.groups[keys[0]] = keys[1], place
         self._leading[keys[0]] = place
@@ -77,7 +77,7 @@ class TestedKeys:
                     Topic.LIST,
                     line.lists[0][0],
                     f"the build skips this list, having found key {first} before, and so loses key {second}",
-                    "put the list before other tests of its keys",
+                    _LIST_FIRST,
                     (self._leading[first], f"key {first} is first tested here"),
                 )
 
@@ -116,7 +116,5 @@ def misread_key(
         message = f"{dropping.format(spelling or '()')}, which is no plain decimal number; {cure}"
     else:
         message = f"the build reads {spelling} as key {read}; {cure}"
-    advice = (
-        "the build sees only preprocessed text, so a macro works where a constant does not" if name else ""
-    )
+    advice = _USE_A_MACRO if name else ""
     yield Flaw(Topic.LITERAL, place, message, advice, unknown=name if read is None else "")

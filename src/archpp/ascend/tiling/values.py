@@ -3,18 +3,26 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 from archpp.wording import first_few
 
 _MOST_SHOWN = 8
 
 
+class _Run(NamedTuple):
+    start: int
+    stop: int
+    position: int
+    """Where `start` stands in the list."""
+
+
 class Values:
-    def __init__(self, ranges: Iterable[range]) -> None:
+    def __init__(self, ranges: Iterable[range] = ()) -> None:
         self.ranges = [each for each in ranges if each]
         *self._positions, self.count = [0, *accumulate(each.stop - each.start for each in self.ranges)]
         self._ascending = sorted(
-            (each.start, each.stop, position)
+            _Run(each.start, each.stop, position)
             for each, position in zip(self.ranges, self._positions, strict=True)
         )
 
@@ -28,13 +36,14 @@ class Values:
 
     def position_of(self, value: int) -> int | None:
         holder = self._holder(value)
-        return holder and holder[2] + value - holder[0]
+        return holder.position + value - holder.start if holder else None
 
     def __contains__(self, value: int) -> bool:
         return self._holder(value) is not None
 
     def first_repeat(self) -> int | None:
-        return next((later[0] for earlier, later in pairwise(self._ascending) if later[0] < earlier[1]), None)
+        neighbours = pairwise(self._ascending)
+        return next((later.start for earlier, later in neighbours if later.start < earlier.stop), None)
 
     def first_outside(self, other: "Values") -> int | None:
         for each in self.ranges:
@@ -43,7 +52,7 @@ class Values:
                 holder = other._holder(value)
                 if not holder:
                     return value
-                value = holder[1]
+                value = holder.stop
         return None
 
     def __str__(self) -> str:
@@ -53,9 +62,9 @@ class Values:
         ]
         return first_few(shown, _MOST_SHOWN)
 
-    def _holder(self, value: int) -> tuple[int, int, int] | None:
-        index = bisect_right(self._ascending, value, key=lambda entry: entry[0]) - 1
-        return self._ascending[index] if index >= 0 and value < self._ascending[index][1] else None
+    def _holder(self, value: int) -> _Run | None:
+        index = bisect_right(self._ascending, value, key=lambda run: run.start) - 1
+        return self._ascending[index] if index >= 0 and value < self._ascending[index].stop else None
 
 
 def sharing(lists: Sequence[Values]) -> list[int]:

@@ -49,7 +49,7 @@ def _combinations(axes: list[list[Flag | None]], sampler: random.Random) -> Iter
 def _choices(
     outline: Outline, conditions: Callable[[str], Condition], is_open: Callable[[str], bool]
 ) -> dict[str, list[Flag | None]]:
-    """Undefined and 1. Where the value is used, also 0, 2 and those around what it is compared with."""
+    """Try each name undefined and as 1. If its value counts, add 0, 2 and the numbers around its bounds."""
     values = {name: {1} for names in outline.reads.values() for name in names - _NO_MACROS if is_open(name)}
     called = set()
     for branch, names in outline.reads.items():

@@ -63,9 +63,7 @@ def _named(what: str, item: str | None) -> str:
 class _Output:
     def __init__(self, unit: Unit) -> None:
         self.unit = unit
-        self._definitions = [
-            (mask, f"{macro.signature} {macro.text}".rstrip()) for mask, macro in unit.definitions()
-        ]
+        self._definitions = [(mask, macro.definition) for mask, macro in unit.definitions()]
         self._tokens: dict[tuple[int, tuple[bool, ...]], list[str]] = {}
 
     def masks(self) -> set[int]:

@@ -22,7 +22,7 @@ Possibilities = tuple[Definition, ...]
 
 
 def distinct(definitions: Sequence[Definition]) -> Possibilities:
-    """Without repeats and, if `OPEN` is among them, without those that it stands for."""
+    """Drop repeats and, if `OPEN` is among the definitions, those that it stands for."""
     kept: dict[object, Definition] = {OPEN: OPEN} if OPEN in definitions else {}
     for each in definitions:
         if not (OPEN in kept and _is_one_operand(each)):
@@ -31,7 +31,7 @@ def distinct(definitions: Sequence[Definition]) -> Possibilities:
 
 
 def blurred(possibilities: Possibilities) -> Possibilities:
-    """Fewer that cover them all. Only a definition that could regroup a condition is still told apart."""
+    """Fewer possibilities that cover these. Only one that could regroup a condition is still told apart."""
     return distinct((OPEN, *possibilities)) if len(possibilities) > 1 else possibilities
 
 

@@ -21,7 +21,7 @@ class FixedMacros:
         if not settings.modes:
             known = known.difference(*MODE_MACROS.values())
         self.flags = (*target.macros, *settings.flags.macros, *target.varied)
-        """As the engine takes them. They leave out what is undefined anyway."""
+        """The fixed macros as the engine takes them, less those that are undefined anyway."""
         self._macros: dict[str, Macro | None] = dict.fromkeys(known)
         self._macros.update(parse_definition(*flag, dialect) for flag in self.flags)
         self._foreign_families = _families(known) - _families(name for name, _ in target.macros)

@@ -50,9 +50,8 @@ class Outline:
                 mentioned |= reads
                 if any(name in derived or is_fixed(name) for name in reads):
                     self.dependent.add(directive)
-                if directive in self.dependent or not governed.isdisjoint(
-                    (directive.parent, directive.previous)
-                ):
+                inherits = directive.parent in governed or directive.previous in governed
+                if inherits or directive in self.dependent:
                     governed.add(directive)
             elif directive.kind in ("define", "undef") and (words := self._words(directive)):
                 name = self.changes[directive] = words[0]

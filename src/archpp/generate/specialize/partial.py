@@ -169,7 +169,7 @@ class _World(dict[str, Binding]):
         return known[root], PRECEDENCE[root.op] if bare else UNARY_PRECEDENCE
 
     def compute(self, node: Node, known: dict[Node, Known]) -> Known:
-        """For a node that needs no more expansion."""
+        """What is known of a node that needs no more expansion."""
         if node.operands:
             return _operate(node, [known[operand] for operand in node.operands])
         if node.op == "number":
@@ -215,5 +215,6 @@ def _operate(node: Node, operands: list[Known]) -> Known:
             return Known.of(apply(node, [Value(int(truth)) for truth in truths if truth is not None]))
     elif node.op == "?":
         test, if_true, if_false = truths
-        return Known(if_true if test or if_true == if_false else None if test is None else if_false)
+        if test is not None or if_true == if_false:
+            return Known(if_true if test else if_false)
     return Known()

@@ -21,9 +21,9 @@ class Rewrite:
         self._source = outline.source
         self._conditions = conditions
         for directive in self._source.directives:
-            if directive.kind in OPENERS and (
-                arriving := [trace for trace in traces if directive in trace.verdicts]
-            ):
+            if directive.kind not in OPENERS:
+                continue
+            if arriving := [trace for trace in traces if directive in trace.verdicts]:
                 self.edits += self._conditional(directive, arriving)
 
     def _conditional(self, branch: Directive, traces: Sequence[Trace]) -> Iterator[Edit]:

@@ -17,7 +17,7 @@ _ZERO_OR_ONE = (*_LOGICAL, *COMPARISONS, "defined")
 
 
 def simplify(source: Source, body: int, condition: Condition, decided: Mapping[Node, bool]) -> Iterator[Edit]:
-    """For a condition that is not decided as a whole, and whose text starts at offset `body`."""
+    """The edits for a condition that is not decided as a whole, and whose text starts at offset `body`."""
     text = _Text(source, body, condition)
     pending = [(condition.nodes[-1], True)] if decided else []
     while pending:
@@ -62,9 +62,8 @@ class _Text:
             end = self._end(survivor.first - 1)
             while text[end].isspace():
                 end += 1
-            yield Edit(
-                self.source.original_offset(self._start(first.first)), self.source.original_offset(end)
-            )
+            start = self._start(first.first)
+            yield Edit(self.source.original_offset(start), self.source.original_offset(end))
         if survivor is not last:
             start = self._start(survivor.last + 1)
             while text[start - 1].isspace():
@@ -78,5 +77,5 @@ class _Text:
         return self._start(token) + len(self.condition.tokens[token].text)
 
     def _just_after(self, end: int) -> int:
-        """Before any line splice that follows."""
+        """The original offset of an end, before any line splice that follows it."""
         return self.source.original_offset(end - 1) + 1

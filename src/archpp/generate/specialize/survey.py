@@ -28,7 +28,7 @@ class _File:
 
 
 class _Unread:
-    """Includes while the survey is still being made."""
+    """Stands for a file's includes while the survey has not read them yet."""
 
     def changes(self, includes: Iterable[Directive], name: str) -> Iterable[Definition]:
         return ()
@@ -100,7 +100,8 @@ class Survey:
             for file in changers:
                 if file.outline and any(file in closure for closure in closures):
                     yield from map(file.outline.definition, file.changes[name])
-                    yield from [OPEN] * (name in file.outline.restored)
+                    if name in file.outline.restored:
+                        yield OPEN
 
     def hides_anything(self, header: Header) -> bool:
         return any(file.lost or not file.outline for file in self._closure(header))
@@ -144,9 +145,9 @@ class _IncludesOf:
 
     def hide_anything(self, includes: Iterable[Directive]) -> bool:
         includes = list(includes)
-        return not self.file.lost.isdisjoint(includes) or any(
-            map(self.survey.hides_anything, self._headers(includes))
-        )
+        if not self.file.lost.isdisjoint(includes):
+            return True
+        return any(map(self.survey.hides_anything, self._headers(includes)))
 
     def _headers(self, includes: Iterable[Directive]) -> Iterator[Header]:
         return (self.file.includes[include] for include in includes if include in self.file.includes)

@@ -29,7 +29,7 @@ class Includes(Protocol):
 
 @dataclass(slots=True)
 class _Conditional:
-    """One that is open at the place which the trace has come to."""
+    """A conditional that is open at the place which the trace has come to."""
 
     settled: bool = False
     """Whether one of the branches so far is sure to be taken."""
@@ -51,12 +51,13 @@ class Trace:
         """`absent` names are taken to be undefined when the file starts."""
         self.absent = absent
         self.verdicts: dict[Directive, Verdict] = {}
-        """For every branch of every conditional that the target may come to."""
+        """A verdict for every branch of every conditional that the target may come to."""
         self.entered: set[Directive] = set()
         """The branches that it may take."""
         self.changes: list[Directive] = []
+        """The `#define`s and `#undef`s that it may carry out."""
         self.includes: list[Directive] = []
-        """With `changes`, those that it may carry out."""
+        """The includes that it may carry out."""
         self.faults: dict[Directive, Fault] = {}
         self._outline = outline
         self._fixed = fixed
@@ -148,7 +149,8 @@ class Trace:
         found += self._included.changes(self._includes_after(origins[0]), name)
         # A header that cannot be read may change the file's own macros, but not those of the build.
         own = [index for index in origins if index != ENTRY]
-        own += [outline.introduced[name].index] if name in self.absent and ENTRY in origins else []
+        if name in self.absent and ENTRY in origins:
+            own.append(outline.introduced[name].index)
         if own and self._included.hide_anything(self._includes_after(min(own))):
             found.append(OPEN)
         return distinct(found)

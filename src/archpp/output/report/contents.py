@@ -119,12 +119,11 @@ class _Index:
         }
 
     def _shown_targets(self, finding: Finding) -> int:
-        """A finding in a mode that has no strips counts for the same core in the modes that have."""
+        """A finding in a mode that the page does not show counts for the same core in those that it does."""
         checked, shown = self._report.checked_matrix, set(self._names)
         elsewhere = checked.where(lambda target: target.name in finding.targets and target.name not in shown)
-        return self._matrix.mask_of(shown.intersection(finding.targets)) | self._matrix.counterparts(
-            checked, elsewhere
-        )
+        here = self._matrix.mask_of(shown.intersection(finding.targets))
+        return here | self._matrix.counterparts(checked, elsewhere)
 
     def _set(self, mask: int) -> int:
         return self._positions.setdefault(mask, len(self._positions))
