@@ -6,6 +6,9 @@ import pytest
     [
         ("#if __NPU_ARCH__ = 2002\n#endif\n", 1),
         ("#ifdef NEVER\n#if X = 1\n#endif\n#endif\n", 2),
+        ("#ifdef NEVER\n#if A &&\n#endif\n#endif\n", 2),
+        ("#define A 1\n#ifdef NEVER\n#if A ==\n#endif\n#endif\n", 3),
+        ("#ifdef NEVER\n#if A B\n#endif\n#endif\n", 2),
         ("#if 1\n#elif (A\n#endif\n", 2),
         ("#ifdef NEVER\n#if __NPU_ARCH__ 2201\n#endif\n#endif\n", 2),
         ("#ifdef NEVER\n#if A == 1:\n#endif\n#endif\n", 2),
@@ -36,7 +39,7 @@ def test_directive_syntax(found, text, line):
         '#\n#pragma whatever\n# 3 "b.h"\n',
         'const char *s = "#if"; // #else\n/*\n#endif\n*/\n',
         "#if 0\n# prose, isn't it\nsee #define above\n#endif\n",
-        "#ifdef NEVER\n#if VERSION(1, 2) && A PLUS_ONE\n#endif\n#endif\n",
+        "#define PLUS_ONE + 1\n#ifdef NEVER\n#if VERSION(1, 2) && A PLUS_ONE\n#endif\n#endif\n",
         '#include "absent.h"\n#if VERSION(1, 2)\n#endif\n',
         '#include "kernel_operator.h"\n#if VERSION(1, 2)\n#endif\n',
         '#include "absent.h"\n#ifndef NZ\n#define NZ\n#endif\n#if defined(F) && F == NZ\n#endif\n',
@@ -59,6 +62,10 @@ def test_doubled_line_ends_give_one_finding_and_no_echo(archpp, write, line_end)
     write("a.h", "#define A(x) \\\n  { \\\n  #x }\nA(1, 2) }\n".replace("\n", line_end))
     (finding,) = archpp("check", "a.h", "--format", "json").json["findings"]
     assert (finding["rule"], finding["line"]) == ("broken-continuation", 1)
+
+
+def test_doubled_line_ends_in_a_short_file_with_no_final_newline(found):
+    assert found("#define A \\\n\n  1\n\n#define B \\\n\n  2") == [("broken-continuation", 1)]
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ import pytest
         ('CHECK(ok, KERNEL_LOG(KERNEL_ERROR, "%d"), return)', "error"),
         ('PRINT("%d", 1, 2)', "warning"),
         ("printf(FORMAT, 1)", "error"),
+        ('AscendC::PRINTF("%d")', "error"),
     ],
 )
 def test_a_mismatch(findings, call, severity):
@@ -68,3 +69,12 @@ def test_a_projects_own_log_macros(found, write):
     assert found('MY_LOG(1, "%d");\n') == []
     write("archpp.toml", "[log-macros]\nMY_LOG = 2\n")
     assert found('MY_LOG(1, "%d");\n') == [("format-arguments", 1)]
+
+
+def test_an_attribute_behind_a_macro(found, write):
+    write(
+        "attribute.h", "#define LIKE(f, v) __attribute__((format(printf, f, v)))\nvoid plain(char *, ...);\n"
+    )
+    prelude = '#include "attribute.h"\nvoid say(int, const char *, ...) LIKE(2, 3);\n'
+    assert found(prelude + 'say(1, "%d");\n') == [("format-arguments", 3)]
+    assert found(prelude + 'say(1, "%d", 2); plain("%d");\n') == []

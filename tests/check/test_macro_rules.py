@@ -75,6 +75,24 @@ def test_paste_no_target_near_misses(found, text):
     assert found(text) == []
 
 
+def test_a_pasted_name_that_only_some_chips_define(findings):
+    only_2002 = "#if __NPU_ARCH__ == 2002\n#define LOG_DEBUG(m) c(m)\n#endif\n"
+    (finding,) = findings(f"{LEVELS}{only_2002}LOG(DEBUG, 1);\n", "--arch", "2002,3002", "--mode", "device")
+    assert (finding["rule"], finding["targets"]) == ("paste-no-target", ["3002"])
+
+
+def test_a_pasted_name_may_be_a_function_of_an_included_header(found, write):
+    write("log.h", LEVELS + "void LOG_DEBUG(int);\n")
+    assert found('#include "log.h"\nLOG(DEBUG, 1);\n') == []
+    assert found('#include "log.h"\nLOG(TRACE, 1);\n') == [("paste-no-target", 2)]
+
+
+@pytest.mark.parametrize("body", ["c", "do { c; } while (0)"])
+def test_a_statement_that_an_ordinary_macro_drops(found, body):
+    text = DCHECK.replace("check(c)", body) + "DCHECK(i++);\n"
+    assert found(text, "--vary", "NDEBUG") == [("dropped-side-effect", 6)]
+
+
 @pytest.mark.parametrize("argument", ["i++", "--i > 0", "(n = read()) > 0", "total += 1"])
 def test_dropped_side_effect(findings, argument):
     text = f"{DCHECK}DCHECK({argument});\n"

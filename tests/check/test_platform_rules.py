@@ -181,3 +181,16 @@ def test_core_type_use_in_a_branch_that_no_target_takes(found):
 )
 def test_core_type_near_misses(found, use):
     assert found(f"{ALIASES}{use}\n") == []
+
+
+def test_a_name_misspelt_twice_in_a_condition_is_one_finding(found):
+    assert found("#if defined(__NPU_ARCH) && __NPU_ARCH == 2201\n#endif\n") == [("misspelt-macro", 1)]
+
+
+def test_underscores_around_a_plain_platform_macro(findings):
+    (finding,) = findings("#ifdef __ASCENDC_CPU_DEBUG__\n#endif\n")
+    assert finding["message"].endswith("did you mean ASCENDC_CPU_DEBUG?")
+
+
+def test_both_sides_of_one_chip_conflict(found):
+    assert found("int a;\n", "-D__DAV_C220_CUBE__", "-D__DAV_C220_VEC__") == [("conflicting-defines", 1)]

@@ -50,9 +50,20 @@ def test_guard_mismatch(found, test):
 
 
 @pytest.mark.parametrize(
+    "text", ["#ifndef A\n#define B\nint a;\n#endif\n", "#ifndef ADD_H\n#define SUB_H\n#endif\n"]
+)
+def test_guard_mismatch_with_unlike_names_or_no_content(found, text):
+    assert found(text) == [("guard-mismatch", 1)]
+
+
+@pytest.mark.parametrize(
     "text",
     [
         guarded("ADD_H"),
+        "#ifndef NDEBUG\n#define DEBUG\nint a;\n#endif\n",
+        "#ifndef USE_FAST\n#define SLOW\nint a;\n#endif\n",
+        "#ifndef __NPU_ARCH__\n#define ON_HOST\nint a;\n#endif\n",
+        "#ifndef FAST\n#define SLOW\n#endif\n",
         "#ifndef NDEBUG\n#define TRACING\nint a;\n#endif\n",
         "#ifndef OTHER_H\n#define NEED_SHIM\nint a;\n#endif\nint b;\n",
         "#ifndef ADD_H\n#define FIRST\n#define ADD_H\nint a;\n#endif\n",
@@ -70,6 +81,11 @@ def test_guard_collision_reads_siblings_that_are_not_under_check(findings, write
         "a.h",
         "b.h",
     )
+
+
+def test_guard_collision_between_headers_that_only_include_others(found, write):
+    write("b.h", guarded("A_H", "#include <x>"))
+    assert found(guarded("A_H", "#include <y>")) == [("guard-collision", 1)]
 
 
 def test_guard_collision_near_misses(found, write):

@@ -10,6 +10,7 @@ _TEST = re.compile(r"#\s*(?:ifndef\s+|if\s*!\s*defined\b\s*\(?\s*)(\w+)\s*\)?")
 _FLAG = re.compile(r"#\s*define\s+(\w+)(?:\s+1)?")
 _UNDEF = re.compile(r"#\s*undef\s+(\w+)")
 _FILLED = re.compile(r"\S")
+_GUARD_NAME = re.compile(r"_(H|HH|HPP|HXX|INC|INL|INCLUDED|GUARD)_*$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,10 @@ class Guard:
     place: Place
     """Of the tested name."""
     covers_all_text: bool
+
+
+def is_named_as_guard(name: str) -> bool:
+    return _GUARD_NAME.search(name) is not None
 
 
 def find_guard(source: Source) -> Guard | None:
@@ -37,10 +42,10 @@ def _as_guard(source: Source, branch: Directive) -> Guard | None:
     if definition.kind == "pragma":
         definition = directives[branch.index + 2]
     test, flag = _TEST.fullmatch(source.line_code(branch)), _FLAG.fullmatch(source.line_code(definition))
-    if not (
-        test and flag and closing.kind == "endif" and _FILLED.search(code, definition.end, closing.start)
-    ):
+    if not (test and flag and closing.kind == "endif"):
         return None
+    if not (_FILLED.search(code, definition.end, closing.start) or is_named_as_guard(test[1])):
+        return None  # A default for a switch.
     if test[1] in _UNDEF.findall(code, closing.end):
         return None  # A flag that lasts only while the file is read.
     outside = (*range(branch.index + 2), *range(closing.index + 1, len(directives) + 1))

@@ -2,17 +2,17 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
 
 from archpp.ascend.platform import is_build_macro
 from archpp.check.checked_file import CheckedFile
 from archpp.check.conditionals import Condition
+from archpp.check.damage import DOUBLED_LINE_ENDS, NUMBERED_LINES, first_cut_line, has_line_numbers
 from archpp.check.registry import all_rules, enabled_rules, rule
 from archpp.check.suppressions import suppressions_in
 from archpp.engine.expression import COMPARISONS
 from archpp.engine.facts import Diagnostic, Kind
 from archpp.engine.includes import header_spelling
-from archpp.engine.lexer import Fault, is_name
+from archpp.engine.lexer import Fault, Token, is_name
 from archpp.engine.macro import parse_define, parse_name
 from archpp.engine.scanner import INCLUDES, KINDS, Directive
 from archpp.engine.source import Place, Source
@@ -21,7 +21,6 @@ from archpp.errors import did_you_mean
 from archpp.findings import Severity
 from archpp.project.problems import Problem, diagnosed
 
-_CONTINUED = re.compile(r"(?m)^[ \t]*(#?).*\\[ \t]*\n")
 _INTERNAL_HEADER = re.compile(r"internal (use|header)|directly|direct(ly)? includ", re.IGNORECASE)
 
 
@@ -40,9 +39,9 @@ def directive_syntax(file: CheckedFile) -> Iterator[Problem]:
     A call of an undefined function-like macro in a condition is reported only if every include was found.
     """
     source = file.source
-    if source.misplaced and _has_line_numbers(source):
-        message = "each line starts with its line number, as if copied from a web page, so no directive works"
-        yield Problem(source.place(source.misplaced[0]), message, help="copy the raw file", explains_all=True)
+    if source.misplaced and has_line_numbers(source.original):
+        first = source.place(source.misplaced[0])
+        yield Problem(first, NUMBERED_LINES, help="copy the raw file", explains_all=True)
         return
     for diagnostic in file.diagnostics(Kind.SYNTAX):
         if not (
@@ -82,11 +81,6 @@ def _rests_on_placeholder(file: CheckedFile, diagnostic: Diagnostic) -> bool:
     return False
 
 
-def _has_line_numbers(source: Source) -> bool:
-    numbers = [int(number) for number in re.findall(r"(?m)^[ \t]*(\d{1,7})", source.original)]
-    return sum(following == number + 1 for number, following in pairwise(numbers)) > source.line_count / 2
-
-
 def _check_condition(file: CheckedFile, condition: Condition) -> None:
     directive, tokens = condition.directive, condition.tokens
     if directive.kind == "else":
@@ -94,17 +88,23 @@ def _check_condition(file: CheckedFile, condition: Condition) -> None:
             if token.text in ("if", "ifdef", "ifndef", "defined", "(", "!"):
                 raise Fault("#else ignores the condition after it; write #elif", token)
     elif condition.fault and not file.unit.tested.get(directive):
-        blamed = tokens.index(condition.fault.token) if condition.fault.token in tokens else 0
-        # Expanding a name beside the fault might mend it, but nothing mends an `=`.
-        names = [each.text for each in tokens[max(blamed - 1, 0) : blamed + 1] if is_name(each.text)]
-        settled = all(name == "defined" or is_build_macro(name) for name in names)
-        if settled or directive.kind.endswith("def") or tokens[blamed].text == "=":
+        if directive.kind.endswith("def") or not _expansion_may_mend(file, tokens, condition.fault):
             raise condition.fault
     elif directive.kind.endswith("def") and len(tokens) > 1 and tokens[1].text in ("&&", "||", *COMPARISONS):
         message = (
             f"#{directive.kind} tests only {tokens[0].text} and ignores the rest; write #if with defined()"
         )
         raise Fault(message, tokens[1])
+
+
+def _expansion_may_mend(file: CheckedFile, tokens: list[Token], fault: Fault) -> bool:
+    """`A AND B` is sound if `AND` is a macro. A name that nothing in sight defines counts as an operand."""
+    blamed = tokens.index(fault.token) if fault.token in tokens else 0
+    beside = [each.text for each in tokens[max(blamed - 1, 0) : blamed + 1]]
+    if "=" in beside or (tokens and tokens[-1].text in ("&&", "||", *COMPARISONS)):
+        return False
+    names = (name for name in beside if is_name(name) and not is_build_macro(name))
+    return any(name in file.settings.known_macros or not file.is_unknown(name) for name in names)
 
 
 def _check_unreached(source: Source, directive: Directive) -> None:
@@ -139,20 +139,10 @@ def broken_continuation(file: CheckedFile) -> Iterator[Problem]:
         if "//" in source.line_text(line) and source.code[start : start + 1] == " ":
             message = "this comment is not UTF-8 and ends in the byte of \\, so it swallows the next line"
             yield Problem(Place(source, start - 1, start), message, help="save the file as UTF-8")
-    if re.search(r"\\[ \t]*\n[ \t]*\S", source.original):
-        return
-    continued = list(_CONTINUED.finditer(source.original))
-    lines = source.original.split("\n")
-    filled = [index for index, line in enumerate(lines) if line.strip()]
-    doubled = all(following - index > 1 for index, following in pairwise(filled))
-    whole_file = doubled and (len(filled) >= 8 or (len(filled) >= 3 and source.original.endswith("\n\n")))
-    loses_text = re.search(r"\\[ \t]*\n\s*\n[ \t]*[^\s#]", source.original)
-    orphaned = len(continued) > 1 and not all(each[1] for each in continued)
-    if continued and (orphaned or (whole_file and loses_text)):
-        start = continued[0].start()  # Nothing is spliced before the first, so its offset holds.
-        message = "line ends are doubled: every \\ is followed by a blank line, which ends its macro early"
+    if first := first_cut_line(source.original):
+        # Nothing is spliced before the first, so its offsets hold.
         cure = "delete every second line, or copy the file again"
-        yield Problem(Place(source, start, continued[0].end() - 1), message, help=cure, explains_all=True)
+        yield Problem(Place(source, first.start, first.stop), DOUBLED_LINE_ENDS, help=cure, explains_all=True)
 
 
 @rule("error-directive", Severity.ERROR)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from archpp.check.checked_file import CheckedFile
 from archpp.check.printf import (
     PRINTF_FAMILY,
+    attribute_macros,
     conversions,
     declared_formats,
     format_positions,
@@ -53,13 +54,12 @@ def format_arguments(file: CheckedFile) -> Iterator[Problem]:
 
 
 def _declared_and_used(file: CheckedFile, known: Mapping[str, int]) -> dict[str, int]:
-    declared: dict[str, int] = {}
-    for source in file.project_sources:
-        declared |= (
-            file.session.memo(declared_formats, source)
-            if source is not file.source
-            else declared_formats(source)
-        )
+    own, *included = file.project_sources
+    # The file itself is not remembered, so that it can be freed after its check.
+    macros = attribute_macros(own).union(*(file.session.memo(attribute_macros, each) for each in included))
+    declared = declared_formats(own, macros)
+    for source in included:
+        declared |= file.session.memo(declared_formats, source, macros)
     if not declared:
         return {}
     produced = {token.text for span in file.unit.spans for each in span.expansions for token in each.tokens}

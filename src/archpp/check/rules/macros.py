@@ -1,5 +1,6 @@
 """Rules on definitions and calls of macros."""
 
+import re
 from collections.abc import Iterator
 
 from archpp.ascend.platform import target_macros
@@ -9,10 +10,11 @@ from archpp.engine.facts import Expansion, Kind, Paste, Span
 from archpp.engine.lexer import NOWHERE, Token, is_name
 from archpp.engine.preprocessor import COMMAND_LINE
 from archpp.engine.source import Place, Source
+from archpp.engine.table import bound_on
 from archpp.findings import Severity
 from archpp.project.problems import Problem, chain_notes, diagnosed
 
-_SHORTEST_FIXED_PART = 3
+_SHORTEST_FIXED_PART = 2
 
 
 @rule("macro-call", Severity.ERROR)
@@ -41,16 +43,8 @@ def macro_redefined(file: CheckedFile) -> Iterator[Problem]:
         if not earlier or not earlier.place:
             continue
         origin = earlier.place.source
-        if file.session.is_stand_in(origin) or file.session.is_stand_in(diagnostic.place.source):
-            continue  # The real SDK may differ.
-        if (
-            origin.real_path == COMMAND_LINE
-            and not file.matrix.chosen
-            and earlier.name in target_macros(file.settings.table)
-        ):
-            continue  # A test stub that imitates a chip is not meant for that chip's compiler.
-        if file.is_header and not (_is_near(file, origin) and _is_near(file, diagnostic.place.source)):
-            continue  # Checked alone, a header may pull in an alternative to itself that no real build does.
+        if _is_artefact(file, earlier.name, earlier.place, diagnostic.place):
+            continue
         where = f"line {earlier.place.line}" if origin is diagnostic.place.source else origin.path
         where = "the command line" if origin.real_path == COMMAND_LINE else where
         problem = Problem(
@@ -61,6 +55,24 @@ def macro_redefined(file: CheckedFile) -> Iterator[Problem]:
             f"remove one definition, or #undef {earlier.name} first",
         )
         yield file.located(problem, diagnostic) if origin is file.source else problem
+
+
+def _is_artefact(file: CheckedFile, name: str, earlier: Place, later: Place) -> bool:
+    """Whether two definitions may meet only here, and in no real build."""
+    sources = earlier.source, later.source
+    if any(map(file.session.is_stand_in, sources)):
+        return True  # The real SDK may differ.
+    # A test stub that imitates a chip's compiler is not meant for that compiler.
+    of_compiler = name in target_macros(file.settings.table) if earlier.source.real_path == COMMAND_LINE else (
+        name.startswith("__") and earlier.source not in file.project_sources
+    )
+    if of_compiler and not file.matrix.chosen:
+        return True
+    # Checked alone, a header may pull in an alternative to itself.
+    if file.is_header and not all(_is_near(file, source) for source in sources):
+        return True
+    deciding = [file.deciding_nodes(place) for place in (earlier, later)]
+    return any(file.is_left_to_build(node.token.text) for node in set(deciding[0]) ^ set(deciding[1]))
 
 
 def _is_near(file: CheckedFile, source: Source) -> bool:
@@ -86,8 +98,10 @@ def paste_no_target(file: CheckedFile) -> Iterator[Problem]:
             called = _called_names(span, expansion) if expansion.pastes else set()
             for paste in expansion.pastes:
                 name = paste.result
-                missing = name in called and not file.unit.macros.get(name) and name not in file.words
-                if missing and len(choices := _siblings(file, paste, expansion.mask)) > 1:
+                if name not in called or bound_on(file.unit.macros.get(name, ())) & expansion.mask:
+                    continue
+                choices = _siblings(file, paste, expansion.mask)
+                if len(choices) > 1 and not _may_be_declared(file, name):
                     yield Problem(
                         Place(file.source, paste.offset, expansion.end),
                         f"pasting gives {name}, which is called but is no macro",
@@ -95,6 +109,19 @@ def paste_no_target(file: CheckedFile) -> Iterator[Problem]:
                         chain_notes(paste.chain),
                         f"there are macros for {', '.join(choices[:12])}",
                     )
+
+
+def _may_be_declared(file: CheckedFile, name: str) -> bool:
+    """Whether the project spells the name anywhere, other than to make it a macro for other targets."""
+    elsewhere = {
+        (macro.place.source, macro.place.line) for _, macro in file.unit.macros.get(name, ()) if macro.place
+    }
+    return any(
+        (source, source.line_of(mention.start())) not in elsewhere
+        for source in file.project_sources
+        if name in source.code
+        for mention in re.finditer(rf"\b{re.escape(name)}\b", source.code)
+    )
 
 
 def _called_names(span: Span, expansion: Expansion) -> set[str]:
@@ -117,9 +144,15 @@ def _siblings(file: CheckedFile, paste: Paste, mask: int) -> list[str]:
     if len(prefix + suffix) < _SHORTEST_FIXED_PART:
         return []
     used = {macro.name for macro in paste.chain}
-    return sorted(
+    # A name that the project pastes may well be one of the SDK's functions, which are not read.
+    paster = paste.chain[-1].place
+    own = set(file.project_sources) if paster and paster.source in file.project_sources else None
+    siblings = {
         name.removeprefix(prefix).removesuffix(suffix)
         for name, binding in file.unit.macros.items()
         if name.startswith(prefix) and name.endswith(suffix) and name[0] != "#" and name not in used
-        if any(targets & mask and macro.parameters is not None for targets, macro in binding)
-    )
+        for targets, macro in binding
+        if targets & mask and macro.parameters is not None and macro.place
+        if own is None or macro.place.source in own
+    }
+    return sorted(siblings)

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import product
 
-from archpp.ascend.architectures import ARCH_MACRO, rare_values, retired_numbers
+from archpp.ascend.architectures import ARCH_MACRO, Architecture, rare_values, retired_numbers
 from archpp.ascend.platform import ARCH_MACROS, BUILD_MACROS, CORE_MACRO, is_build_macro, target_macros
 from archpp.ascend.targets import MODE_MACROS, SIDE_MACROS
 from archpp.check.checked_file import CheckedFile
@@ -55,10 +56,10 @@ def misspelt_macro(file: CheckedFile) -> Iterator[Problem]:
     If your build does define the name, list it under `known-macros` in `archpp.toml`.
     """
     for condition in file.conditionals.conditions.values():
-        for node in condition.nodes:
-            name = node.token.text
-            unknown = node.op in ("name", "defined") and file.is_unknown(name)
-            if unknown and (meant := file.session.memo(_meant, file.session, name)):
+        # `defined(X) && X == 1` is one slip, so only a name's last use counts.
+        uses = {node.token.text: node for node in condition.nodes if node.op in ("name", "defined")}
+        for name, node in uses.items():
+            if file.is_unknown(name) and (meant := file.session.memo(_meant, file.session, name)):
                 effect = "counts as 0" if node.op == "name" else "is never defined"
                 yield Problem(file.source.place(node.token), f"{name} {effect}; did you mean {meant}?")
 
@@ -70,8 +71,8 @@ def _meant(session: Session, name: str) -> str | None:
         return None
     # Without any underscores around it, the name is a build system's own, as `NPU_ARCH` is.
     respelt = [known for known in platform if name.strip("_").upper() == known.strip("_")]
-    if respelt := [known for known in respelt if (name != name.strip("_")) == (known != known.strip("_"))]:
-        return respelt[0]
+    if respelt := [known for known in respelt if name != name.strip("_") or known == known.strip("_")]:
+        return max(respelt, key=len)
     # Another digit or `__DAV_*` name is more likely a new chip or type than a slip.
     for known in platform if not is_build_macro(name) else ():
         if (
@@ -284,7 +285,19 @@ def conflicting_defines(file: CheckedFile) -> Iterator[Problem]:
                 f"-D{debug}={macro.text} is on for defined() but not for == 1, which gives a hybrid build"
             )
             yield Problem(top, message, mask, help="leave it undefined, or set it to 1")
-    cube, vec = SIDE_MACROS.values()
-    if both := bound_on(given.get(cube, ())) & bound_on(given.get(vec, ())):
-        message = f"the flags define both {cube} and {vec}, but a core is one or the other"
-        yield Problem(top, message, both, help="drop the -D, and choose a side with --arch, such as 2201-vec")
+    chips = file.settings.table.values()
+    pairs = [
+        tuple(SIDE_MACROS.values()),
+        *(pair for chip in chips for pair in _one_sided_pairs(chip)),
+    ]
+    for cube, vec in pairs:
+        if both := bound_on(given.get(cube, ())) & bound_on(given.get(vec, ())):
+            message = f"the flags define both {cube} and {vec}, but a core is one or the other"
+            cure = "drop the -D, and choose a side with --arch, such as 2201-vec"
+            yield Problem(top, message, both, help=cure)
+            return
+
+
+def _one_sided_pairs(chip: Architecture) -> Iterable[tuple[str, str]]:
+    cube, vec = chip.cube_defines.keys(), chip.vec_defines.keys()
+    return product(sorted(cube - vec), sorted(vec - cube))

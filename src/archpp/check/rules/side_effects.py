@@ -13,6 +13,8 @@ from archpp.project.problems import Problem
 
 _SIDE_EFFECTS = frozenset(("++", "--", "=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="))
 _UNEVALUATED = ("sizeof", "decltype", "alignof", "typeof", "__typeof__")
+_CONDITIONAL_NAME = re.compile(r"DEBUG|DBG|DFX|PROF|CODE|(^|_)(ONLY|IF|ON|WHEN|RUN|EXEC)(_|$)")
+"""Of a macro that is plainly there to run a statement in some builds only."""
 _LONGEST_FUNCTION = 5000
 
 
@@ -25,7 +27,8 @@ def dropped_side_effect(file: CheckedFile) -> Iterator[Problem]:
     ```
 
     Move the side effect out of the call. Switches such as `NDEBUG` are no part of the default targets: add
-    them with `--vary NDEBUG`. Statements that are passed to a debugging macro are taken as meant.
+    them with `--vary NDEBUG`. A statement that is passed to a macro named like `DEBUG_CODE` or
+    `CPU_ONLY` is taken as meant.
     """
     for span in file.unit.spans:
         for _, group in groupby(span.expansions, lambda expansion: expansion.start):
@@ -48,7 +51,7 @@ def _dropped_in(file: CheckedFile, expansions: Sequence[Expansion]) -> Iterator[
         if (
             kept
             and dropped
-            and not _is_statement(keeping[0])
+            and not (_CONDITIONAL_NAME.search(written[0].text) and _is_statement(keeping[0]))
             and not _is_loop_bound(file.source.code, effect, end)
         ):
             message = (

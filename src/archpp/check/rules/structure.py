@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 
 from archpp.ascend.platform import OPERAND_PREFIXES
 from archpp.check.checked_file import HEADER_SUFFIXES, CheckedFile
-from archpp.check.guards import Guard, find_guard
+from archpp.check.guards import Guard, find_guard, is_named_as_guard
 from archpp.check.registry import rule
 from archpp.engine.dialect import Dialect
 from archpp.engine.facts import Expansion, Kind, Span
@@ -18,7 +18,9 @@ from archpp.engine.source import Place, Source, SourceCache
 from archpp.findings import Severity
 from archpp.project.problems import Problem
 
-_GUARD_LIKE = re.compile(r"_(H|HH|HPP|HXX|INC|INL|INCLUDED|GUARD)_*$", re.IGNORECASE)
+_SWITCH_NAME = re.compile(
+    r"^_|(^|_)(N?DEBUG|USE|NO|HA(S|VE)|WITH(OUT)?|(EN|DIS)ABLED?|BUILD|ONLY|MODE|TEST)(_|$)"
+)
 
 
 @rule("dead-branch", Severity.WARNING)
@@ -69,16 +71,27 @@ def guard_mismatch(file: CheckedFile) -> Iterator[Problem]:
     #define KERNEL_AD_H
     ```
 
-    The header works until some file includes it twice. Use one name in both lines.
+    The header works until some file includes it twice. Use one name in both lines. A header that stands
+    under a switch, such as `#ifndef NDEBUG` or a name in `known-macros`, is left alone.
     """
     guard = file.derived(_guard)
     if not guard or guard.tested == guard.defined or not guard.covers_all_text:
         return
     tested, defined = guard.tested, guard.defined
-    named_as_guard = _GUARD_LIKE.search(tested) or SequenceMatcher(None, tested, defined).ratio() > 0.8
-    if named_as_guard and not file.defines(tested):
+    if not file.defines(tested) and _is_meant_as_guard(file, tested, defined):
         message = f"the guard tests {tested} but defines {defined}, so it never guards"
         yield Problem(guard.place, message, help="use one name in both lines")
+
+
+def _is_meant_as_guard(file: CheckedFile, tested: str, defined: str) -> bool:
+    """A whole header may also stand under a switch of the build, as in `#ifndef NDEBUG`."""
+    if is_named_as_guard(tested):
+        return True
+    if not file.is_unknown(tested) or file.is_left_to_build(tested) or tested == "NDEBUG":
+        return False
+    if SequenceMatcher(None, tested, defined).ratio() > 0.9:
+        return True
+    return file.is_header and not _SWITCH_NAME.search(tested)
 
 
 @rule("guard-collision", Severity.WARNING)
@@ -123,10 +136,15 @@ def _guards_in(directory: str, sources: SourceCache, dialect: Dialect) -> dict[s
 
 
 def _same_code(one: Source, other: Source) -> bool:
-    """Copies that differ only in comments and includes declare the same, and share a guard on purpose."""
+    """Copies that differ only in comments and includes declare the same, and share a guard on purpose.
+
+    That does not hold for a header whose includes are all that it offers.
+    """
 
     def texts(source: Source) -> list[str]:
         includes = [range(each.start, each.end) for each in source.directives if each.kind in INCLUDES]
+        if not re.search(r"(?m)^[ \t]*[^#\s]", source.code):
+            includes = []
         tokens = source.tokens(0, len(source.code))
         return [token.text for token in tokens if not any(token.offset in line for line in includes)]
 
