@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from archpp.ascend.platform import OPERAND_PREFIXES, is_build_macro, target_macros
 from archpp.ascend.targets import HOST
 from archpp.check.conditionals import Conditionals
+from archpp.engine.expression import Node
 from archpp.engine.facts import Call, Diagnostic, Kind, TextPolicy, Unit
 from archpp.engine.source import Place, Source
 from archpp.project.problems import EVERY_TARGET, Problem
@@ -77,6 +78,11 @@ class CheckedFile:
 
     def conditionals_of(self, source: Source) -> Conditionals:
         return self.conditionals if source is self.source else self.session.memo(Conditionals, source)
+
+    def deciding_nodes(self, place: Place) -> list[Node]:
+        """The uses of names in conditions that bear on whether a place is compiled."""
+        branch = place.source.branch_at(place.start)
+        return self.conditionals_of(place.source).deciding_nodes(branch) if branch else []
 
     def defines(self, name: str) -> bool:
         """Whether any branch of the file has a `#define` or an `#undef` of a name."""

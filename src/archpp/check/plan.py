@@ -1,7 +1,7 @@
 """From what the user asked for to the runner's jobs. The command line and the Python API both start here."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from archpp.check.registry import enabled_rules
@@ -18,6 +18,7 @@ def plan_jobs(
     given: Settings,
     config: str | Path | None = None,
     build_dir: str | Path | None = None,
+    on_ignored: Callable[[str], None] | None = None,
 ) -> list[Job]:
     """One job for each way in which each file is compiled.
 
@@ -29,9 +30,9 @@ def plan_jobs(
     enabled_rules(settings.select, settings.ignore)  # A misspelt rule is reported before any work is done.
     if build_dir is None:
         paths = paths or ["."]
-        jobs = [Job(source, settings) for source in find_sources(paths, settings)]
+        jobs = [Job(source, settings) for source in find_sources(paths, settings, on_ignored=on_ignored)]
     else:
-        jobs = _database_jobs(paths, project, given, build_dir)
+        jobs = _database_jobs(paths, project, given, build_dir, on_ignored)
     if not jobs and not (paths and all(map(os.path.isfile, paths))):
         raise ArchppError(
             f"no files to check in {', '.join(paths) or build_dir}: "
@@ -41,14 +42,18 @@ def plan_jobs(
 
 
 def _database_jobs(
-    paths: Sequence[str], project: Settings, given: Settings, build_dir: str | Path
+    paths: Sequence[str],
+    project: Settings,
+    given: Settings,
+    build_dir: str | Path,
+    on_ignored: Callable[[str], None] | None,
 ) -> list[Job]:
     """A database entry wins over archpp.toml, and the command line over both."""
     from archpp.project.compile_db import CompileDatabase
 
     database = CompileDatabase(build_dir)
     if paths:
-        sources = find_sources(paths, project)
+        sources = find_sources(paths, project, on_ignored=on_ignored)
     else:
         excludes = exclusions(project)
         sources = sorted(display_path(source) for source in database.sources if not excludes.covers(source))

@@ -86,7 +86,8 @@ def command(
     """
     given = replace(given, select=split_commas(select), ignore=split_commas(ignore))
     known = read_baseline(baseline) if baseline and not new_baseline else None
-    jobs = plan_jobs(paths, given, config, build_dir)
+    ignored: list[str] = []
+    jobs = plan_jobs(paths, given, config, build_dir, ignored.append)
     with progress_bar("Checking", len(jobs)) as advance:
         everything = check_files(jobs, processes, advance)
 
@@ -99,7 +100,7 @@ def command(
     _print_result(result, baselined, output_format)
     for message in result.unreadable:
         print_error(message)
-    for line in summary_lines(result, baselined):
+    for line in summary_lines(result, baselined, ignored):
         click.echo(line, err=True)
     sys.exit(BAD_INPUT if result.unreadable else exit_status(result.findings, Severity(fail_on)))
 

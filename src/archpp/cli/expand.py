@@ -7,12 +7,14 @@ import click
 from archpp.cli.options import (
     exit_status,
     format_option,
+    print_damage,
     print_findings,
     print_hints,
     print_json,
     unmerged_options,
 )
 from archpp.explain.expansion import inspect
+from archpp.explain.location import Location
 from archpp.findings import Severity
 from archpp.output.expansions import result_lines
 from archpp.output.steps import step_lines
@@ -63,4 +65,5 @@ def command(
         for line in step_lines(inspection.results, inspection.matrix):
             click.echo(line)
     print_hints(inspection.hints)
+    print_damage([Location.parse(at).path] if at else files)
     sys.exit(exit_status(inspection.findings, Severity.ERROR))

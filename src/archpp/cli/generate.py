@@ -9,7 +9,7 @@ import click
 
 from archpp.ascend.render import render_headers, render_inputs, support_of
 from archpp.ascend.targets import HOST, resolve_arch
-from archpp.cli.options import format_option, print_findings, print_json, shared_options
+from archpp.cli.options import chosen_arches, format_option, print_findings, print_json, shared_options
 from archpp.errors import ArchppError
 from archpp.findings import Finding, Severity
 from archpp.generate.compile_probe import compiler_command
@@ -53,7 +53,7 @@ def command(
 ) -> None:
     """Write validated macro headers from the architecture table.
 
-    The headers serve every mode, so of the shared options only --arch and --config bear on them.
+    The headers serve every mode, so of the shared options only the choice of chips bears on them.
 
     \b
     Examples:
@@ -98,7 +98,8 @@ def command(
 def _served(settings: Settings) -> list[str]:
     """A header serves both sides of a chip, and the host pass."""
     table = settings.table
-    chosen = {number for spelling in settings.arches for number, _ in resolve_arch(table, spelling)}
+    # A number from `-D__NPU_ARCH__` that the table lacks is refused here, since there is nothing to render.
+    chosen = {number for name in chosen_arches(settings) for number, _ in resolve_arch(table, name)}
     if chosen == {HOST}:
         raise ArchppError("every header serves the host pass; name at least one chip with --arch")
     return [number for number in table if not chosen or number in chosen]

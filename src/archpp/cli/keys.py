@@ -9,6 +9,7 @@ from archpp.ascend.tiling.numerals import KEY_BITS
 from archpp.cli.options import (
     exit_status,
     format_option,
+    print_damage,
     print_findings,
     print_hints,
     print_json,
@@ -55,6 +56,7 @@ def command(files: tuple[str, ...], decode: str | None, output_format: str, sett
             click.echo("\n\n".join(sections) + "\n" * bool(findings))
         print_findings(findings)
         print_hints(hint for kernel in kernels for hint in include_hints(kernel))
+    print_damage(files)
     sys.exit(exit_status(findings))
 
 

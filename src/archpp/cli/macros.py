@@ -7,6 +7,7 @@ import click
 from archpp.cli.options import (
     exit_status,
     format_option,
+    print_damage,
     print_findings,
     print_hints,
     print_json,
@@ -46,4 +47,5 @@ def command(
             click.echo("\n".join(macro_lines(macro, session.matrix)))
     print_findings(listing.findings, err=True)
     print_hints(listing.hints)
+    print_damage([file])
     sys.exit(exit_status(listing.findings))

@@ -13,6 +13,7 @@ def command(paths: tuple[str, ...], output_format: str, settings: Settings) -> N
 import os
 import sys
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import wraps
 from typing import Any, TypeVar
 
@@ -121,6 +122,26 @@ def print_error(message: str) -> None:
 def print_hints(hints: Iterable[str]) -> None:
     for hint in hints:
         click.echo(f"archpp: note: {printable(hint)}", err=True)
+
+
+def print_damage(paths: Iterable[str]) -> None:
+    """For the commands that run no rules: say why a ruined file gives nonsense."""
+    from archpp.check.damage import damage_of
+    from archpp.engine.limits import LimitExceeded
+    from archpp.engine.source import read_source
+
+    for path in filter(os.path.isfile, paths):
+        with suppress(OSError, LimitExceeded):  # The command reports these itself.
+            if damage := damage_of(read_source(path)):
+                print_hints([f"{path}: {damage}"])
+
+
+def chosen_arches(settings: Settings) -> list[str]:
+    """The chips that `--arch` or `-D__NPU_ARCH__` name, and perhaps the host. Empty if the choice is open."""
+    from archpp.project.session import Session
+
+    matrix = Session(settings, plain=True).matrix
+    return list(dict.fromkeys(target.arch for target in matrix.targets)) if matrix.chosen else []
 
 
 def exit_status(findings: Iterable[Finding], fail_on: Severity = Severity.WARNING) -> int:

@@ -9,7 +9,14 @@ import click
 
 from archpp.ascend.architectures import ARCH_MACRO
 from archpp.ascend.targets import HOST
-from archpp.cli.options import exit_status, print_findings, shared_options
+from archpp.cli.options import (
+    exit_status,
+    format_option,
+    print_damage,
+    print_findings,
+    print_json,
+    shared_options,
+)
 from archpp.engine.facts import TextPolicy, Unit
 from archpp.engine.limits import LimitExceeded
 from archpp.engine.printer import render, render_definitions
@@ -28,9 +35,16 @@ from archpp.project.settings import Settings
 @click.option("-dM", "definitions", is_flag=True, help="Print the macros defined at the end, not the text.")
 @click.option("-o", "output", metavar="FILE", help="Write to FILE, unless there are errors.")
 @click.option("--strict-includes", is_flag=True, help="Make an include that is not found an error.")
+@format_option()
 @shared_options
 def command(
-    file: str, bare: bool, definitions: bool, output: str | None, strict_includes: bool, settings: Settings
+    file: str,
+    bare: bool,
+    definitions: bool,
+    output: str | None,
+    strict_includes: bool,
+    output_format: str,
+    settings: Settings,
 ) -> None:
     """Preprocess FILE for one target, as `cc -E` does.
 
@@ -48,18 +62,27 @@ def command(
         unit = session.run(file, TextPolicy())
     findings = diagnostic_findings(unit.diagnostics, session.matrix)
     findings += _missing_includes(unit, session) if strict_includes else []
-    print_findings(findings, err=True)
     status = exit_status(findings, Severity.ERROR)
-    if unit.aborted:
-        sys.exit(status)
-    result = encode(render_definitions(unit, 1) if definitions else render(unit, 1, line_markers=not bare))
-    if output in (None, "-"):
-        click.echo(result, nl=False)
-    elif os.path.realpath(output) in (unit.source.real_path, *(each.real_path for each in unit.includes)):
-        raise ArchppError(f"-o {output} would overwrite an input")
-    elif not status:
-        write_atomically(Path(output), result)
+    text = None
+    if not unit.aborted:
+        text = render_definitions(unit, 1) if definitions else render(unit, 1, line_markers=not bare)
+    if text is not None and output is not None and output != "-":
+        _refuse_overwriting(output, unit)
+        if not status:
+            write_atomically(Path(output), encode(text))
+        text = None
+    if output_format == "json":
+        print_json({"text": text, "findings": [finding.as_json() for finding in findings]})
+    else:
+        print_findings(findings, err=True)
+        click.echo(encode(text or ""), nl=False)
+    print_damage([file])
     sys.exit(status)
+
+
+def _refuse_overwriting(output: str, unit: Unit) -> None:
+    if os.path.realpath(output) in (unit.source.real_path, *(each.real_path for each in unit.includes)):
+        raise ArchppError(f"-o {output} would overwrite an input")
 
 
 def _standard_input() -> str:

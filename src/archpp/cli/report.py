@@ -11,7 +11,9 @@ from archpp.check.plan import plan_jobs
 from archpp.cli.options import (
     BAD_INPUT,
     exit_status,
+    format_option,
     print_error,
+    print_json,
     processes_option,
     rule_options,
     unmerged_options,
@@ -19,7 +21,7 @@ from archpp.cli.options import (
 from archpp.errors import ArchppError
 from archpp.files import write_atomically
 from archpp.output.progress import progress_bar
-from archpp.output.summary import summary_lines
+from archpp.output.summary import check_json, summary_lines
 from archpp.output.terminal import printable
 from archpp.project.config import split_commas
 from archpp.project.settings import Settings
@@ -36,6 +38,7 @@ from archpp.project.settings import Settings
     help="The page to write.",
 )
 @rule_options
+@format_option()
 @processes_option
 @unmerged_options
 def command(
@@ -43,6 +46,7 @@ def command(
     output: Path,
     select: tuple[str, ...],
     ignore: tuple[str, ...],
+    output_format: str,
     processes: int,
     given: Settings,
     config: str | None,
@@ -60,7 +64,9 @@ def command(
     from archpp.inventory.report import gather_report
     from archpp.output.report.page import render_page
 
-    jobs = plan_jobs(paths, replace(given, select=split_commas(select), ignore=split_commas(ignore)), config)
+    given = replace(given, select=split_commas(select), ignore=split_commas(ignore))
+    ignored: list[str] = []
+    jobs = plan_jobs(paths, given, config, on_ignored=ignored.append)
     if not jobs:
         raise ArchppError("there is nothing to report on: archpp.toml excludes every file that was named")
     if os.path.realpath(output) in (os.path.realpath(job.path) for job in jobs):
@@ -70,8 +76,10 @@ def command(
     write_atomically(output, render_page(report).encode())
 
     checked = report.checked
+    if output_format == "json":
+        print_json(check_json(checked, baselined=0))
     for message in checked.unreadable:
         print_error(message)
-    for line in (*summary_lines(checked, baselined=0), f"Wrote {printable(str(output))}."):
+    for line in (*summary_lines(checked, baselined=0, ignored=ignored), f"Wrote {printable(str(output))}."):
         click.echo(line, err=True)
     sys.exit(BAD_INPUT if checked.unreadable else exit_status(checked.findings))

@@ -7,9 +7,16 @@ from pathlib import Path
 
 import click
 
-from archpp.cli.options import exit_status, print_findings, shared_options
+from archpp.cli.options import (
+    exit_status,
+    format_option,
+    print_damage,
+    print_findings,
+    print_json,
+    shared_options,
+)
 from archpp.errors import ArchppError
-from archpp.files import encode
+from archpp.files import decode, encode
 from archpp.findings import Finding
 from archpp.generate.specialize.mirror import Entry, list_entries, plan_update
 from archpp.generate.specialize.specializer import Result, Specializer
@@ -25,8 +32,11 @@ from archpp.wording import counted
     "-o", "--output", "folder", metavar="DIR", type=click.Path(path_type=Path), help="Mirror the paths there."
 )
 @click.option("--check", is_flag=True, help="Write nothing; print a diff and exit 1 if DIR is out of date.")
+@format_option()
 @shared_options
-def command(paths: tuple[str, ...], folder: Path | None, check: bool, settings: Settings) -> None:
+def command(
+    paths: tuple[str, ...], folder: Path | None, check: bool, output_format: str, settings: Settings
+) -> None:
     """Cut headers down to the chosen targets.
 
     Branches that the targets decide are removed, and partly known conditions are simplified. -D and -U fix
@@ -38,8 +48,9 @@ def command(paths: tuple[str, ...], folder: Path | None, check: bool, settings: 
       archpp specialize kernel.h --arch 2201
       archpp specialize asc-devkit/include asc-devkit/impl --arch 3510-vec --mode device -o sdk-3510/
     """
+    print_damage(paths)
     if folder is not None:
-        sys.exit(_mirror(paths, folder, check, settings))
+        sys.exit(_mirror(paths, folder, check, output_format, settings))
     if check:
         raise ArchppError("--check needs -o DIR, the folder to compare with")
     if len(paths) > 1 or os.path.isdir(paths[0]):
@@ -47,23 +58,35 @@ def command(paths: tuple[str, ...], folder: Path | None, check: bool, settings: 
             "only one file can go to standard output; give -o DIR for a folder or several files"
         )
     result = Specializer(settings, paths).specialize(paths[0])
-    print_findings(result.findings, err=True)
-    click.echo(result.data or b"", nl=False)
+    if output_format == "json":
+        text = None if result.data is None else decode(result.data)
+        print_json({"text": text, "findings": [finding.as_json() for finding in result.findings]})
+    else:
+        print_findings(result.findings, err=True)
+        click.echo(result.data or b"", nl=False)
     sys.exit(exit_status(result.findings))
 
 
-def _mirror(paths: Sequence[str], folder: Path, check: bool, settings: Settings) -> int:
+def _mirror(paths: Sequence[str], folder: Path, check: bool, output_format: str, settings: Settings) -> int:
     entries = list_entries(paths, folder, settings)
     results = _specialize([entry for entry in entries if entry.specialized], settings)
     findings: list[Finding] = sorted(finding for result in results.values() for finding in result.findings)
-    print_findings(findings, err=True)
     planned = (plan_update(entry, results[entry].data if entry in results else None) for entry in entries)
     updates = [update for update in planned if update]
-    for update in updates:
-        if check:
+    for update in () if check else updates:
+        update.apply()
+    if output_format == "json":
+        print_json(
+            {
+                "files": [str(entry.copy) for entry in entries],
+                "changed": [str(update.entry.copy) for update in updates],
+                "findings": [finding.as_json() for finding in findings],
+            }
+        )
+    else:
+        print_findings(findings, err=True)
+        for update in updates if check else ():
             click.echo(encode(update.diff()), nl=False)
-        else:
-            update.apply()
     click.echo(printable(_summary(folder, list(results.values()), len(updates), check)), err=True)
     return int(check and bool(updates)) or exit_status(findings)
 

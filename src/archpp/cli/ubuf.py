@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import click
 
-from archpp.ascend.targets import resolve_arch
-from archpp.cli.options import format_option, print_json, shared_options
+from archpp.cli.options import chosen_arches, format_option, print_damage, print_json, shared_options
 from archpp.errors import ArchppError
 from archpp.inventory.ubuf import marked_apis
 from archpp.output.ubuf import api_json, format_apis
@@ -28,9 +27,7 @@ def command(paths: tuple[str, ...], output_format: str, settings: Settings) -> N
       archpp ubuf asc-devkit/include
       archpp ubuf kernels/ --arch Ascend950
     """
-    arches = list(
-        dict.fromkeys(arch for name in settings.arches for arch, _ in resolve_arch(settings.table, name))
-    )
+    arches = chosen_arches(settings)
     # The SDK's own .gitignore has `log/`, which also matches the headers of its Log APIs.
     sources = find_sources(paths, settings, ignored_too=True)
     if not sources:
@@ -41,3 +38,4 @@ def command(paths: tuple[str, ...], output_format: str, settings: Settings) -> N
         print_json({"apis": [api_json(api) for api in apis]})
     else:
         click.echo(format_apis(apis, arches))
+    print_damage(paths)

@@ -7,6 +7,7 @@ import click
 from archpp.cli.options import (
     exit_status,
     format_option,
+    print_damage,
     print_findings,
     print_hints,
     print_json,
@@ -42,4 +43,5 @@ def command(place: str, output_format: str, given: Settings, config: str | None)
         click.echo("\n".join(reason_lines(reasons, session.matrix)))
     print_findings(reasons.findings, err=True)
     print_hints(reasons.hints)
+    print_damage([location.path])
     sys.exit(exit_status(reasons.findings))

@@ -1,10 +1,11 @@
 """What a run of `check` came to, in words and as JSON."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from archpp.check.runner import CheckResult
 from archpp.findings import Severity
+from archpp.output.terminal import printable
 from archpp.wording import counted
 
 
@@ -22,7 +23,8 @@ def check_json(result: CheckResult, baselined: int) -> dict[str, object]:
     }
 
 
-def summary_lines(result: CheckResult, baselined: int) -> Iterator[str]:
+def summary_lines(result: CheckResult, baselined: int, ignored: Sequence[str] = ()) -> Iterator[str]:
+    """`ignored` holds the sources, and folders of them, that .gitignore left out."""
     if not result.files and not result.unreadable:
         yield "No files were checked: archpp.toml excludes all that were named."
     if not result.files:
@@ -35,5 +37,9 @@ def summary_lines(result: CheckResult, baselined: int) -> Iterator[str]:
     if result.unresolved_includes:
         yield (
             f"{counted(result.unresolved_includes, 'include')} not found: "
-            "list with --select missing-include; supply with -I, --sdk or -p."
+            "list with --select missing-include; supply with -I, --sdk or include-aliases."
         )
+    if ignored:
+        first, *others = sorted(set(ignored))
+        more = f" and {len(others):,} more" if others else ""
+        yield f".gitignore leaves out {printable(first)}{more}: name a path to check it, or exclude it."

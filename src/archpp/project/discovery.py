@@ -1,7 +1,7 @@
 """Finding the source files that paths stand for."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from archpp.errors import ArchppError
@@ -12,11 +12,17 @@ from archpp.project.settings import Settings
 SOURCE_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".c", ".cc", ".cpp", ".cxx", ".asc", ".cce", ".inl", ".tpp")
 
 
-def find_sources(paths: Sequence[str | Path], settings: Settings, ignored_too: bool = False) -> list[str]:
+def find_sources(
+    paths: Sequence[str | Path],
+    settings: Settings,
+    ignored_too: bool = False,
+    on_ignored: Callable[[str], None] | None = None,
+) -> list[str]:
     """Each file once, sorted, spelt as findings show it.
 
     A named file is taken whatever its suffix and whatever .gitignore says. `exclude` holds for it too,
     because a commit hook names every changed file. `ignored_too` disregards .gitignore in folders as well.
+    `on_ignored` is told of each source, and each folder of sources, that only .gitignore leaves out.
     """
     excludes = exclusions(settings)
     found: dict[str, str] = {}
@@ -25,7 +31,9 @@ def find_sources(paths: Sequence[str | Path], settings: Settings, ignored_too: b
             os.stat(path)
             absolute = os.path.abspath(path)
             for file, real in (
-                _walk(absolute, excludes, ignored_too) if os.path.isdir(path) else _named(absolute, excludes)
+                _walk(absolute, excludes, ignored_too, on_ignored)
+                if os.path.isdir(path)
+                else _named(absolute, excludes)
             ):
                 # Of several ways to one file, the one through no link reads best.
                 if real not in found or file == real:
@@ -49,7 +57,9 @@ def _named(file: str, excludes: Patterns) -> Iterator[tuple[str, str]]:
         yield file, os.path.realpath(file)
 
 
-def _walk(root: str, excludes: Patterns, ignored_too: bool) -> Iterator[tuple[str, str]]:
+def _walk(
+    root: str, excludes: Patterns, ignored_too: bool, on_ignored: Callable[[str], None] | None
+) -> Iterator[tuple[str, str]]:
     """The sources below `root`, each with its real path. As in git, links to folders are not followed."""
     real_root = os.path.realpath(root)
     pending = [] if excludes.covers(root, is_folder=True) else [(root, real_root, _gitignores_above(root))]
@@ -65,15 +75,25 @@ def _walk(root: str, excludes: Patterns, ignored_too: bool) -> Iterator[tuple[st
             is_folder = entry.is_dir(follow_symlinks=False)
             if not (is_folder or is_source(name)):
                 continue
-            ignored = not ignored_too and _is_ignored(entry.path, is_folder, gitignores)
-            if ignored or excludes.verdict(entry.path, is_folder):
+            if excludes.verdict(entry.path, is_folder):
                 continue
-            if is_folder:
+            if not ignored_too and _is_ignored(entry.path, is_folder, gitignores):
+                if on_ignored and (not is_folder or _holds_sources(entry.path)):
+                    on_ignored(display_path(entry.path))
+            elif is_folder:
                 pending.append((entry.path, os.path.join(real_folder, name), gitignores))
             elif entry.is_file(follow_symlinks=False):
                 yield entry.path, os.path.join(real_folder, name)
             elif os.path.isfile(entry.path):  # Neither a pipe nor a dangling link, such as an editor's lock.
                 yield entry.path, os.path.realpath(entry.path)
+
+
+def _holds_sources(folder: str) -> bool:
+    """Only at its top, since an ignored folder may be a huge build tree."""
+    try:
+        return any(map(is_source, os.listdir(folder)))
+    except OSError:
+        return False
 
 
 def _is_ignored(path: str, is_folder: bool, gitignores: Sequence[Patterns]) -> bool:

@@ -22,6 +22,10 @@ _MACRO_NAME = r"(?!\d)[\w$]+"
 
 def read_flag(argument: str, following: Iterator[str]) -> Flag | None:
     """The flag that `argument` starts, if it is one of ours. A split value is taken from `following`."""
+    if argument in ("--std", "-std"):
+        argument = "-std=" + next(following, "")
+    elif argument.startswith("--std="):
+        argument = argument[1:]
     name = next((name for name in FLAG_NAMES if argument.startswith(name)), None)
     if name is None:
         return None
