@@ -1,5 +1,8 @@
 """`archpp report`, short of opening the page."""
 
+import os
+import subprocess
+import sys
 from importlib import import_module
 
 import pytest
@@ -33,6 +36,16 @@ def test_the_page_depends_on_neither_the_trees_place_nor_the_processes(archpp, w
         write(f"{processes}/src/a.cpp", '#include "kernel_operator.h"\n__global__ f() { TILING_KEY_IS(1); }')
         archpp("report", tmp_path / f"{processes}/src", "-o", f"{processes}.html", "-j", processes)
     assert (tmp_path / "1.html").read_bytes() == (tmp_path / "2.html").read_bytes()
+
+
+def test_the_page_does_not_depend_on_the_hash_seed(write, tmp_path):
+    write("a.h", "#if __NPU_ARCH__ == 2210\n#endif\n#if __NPU_ARCH\n#endif\n#define A 1\n#define A 2\n")
+    pages = set()
+    for seed in "1", "2", "3":
+        command = [sys.executable, "-m", "archpp", "report", "a.h", "-o", "r.html"]
+        subprocess.run(command, cwd=tmp_path, env={**os.environ, "PYTHONHASHSEED": seed}, capture_output=True)
+        pages.add((tmp_path / "r.html").read_bytes())
+    assert len(pages) == 1
 
 
 @pytest.mark.parametrize(

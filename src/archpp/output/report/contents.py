@@ -24,9 +24,10 @@ def index_of(report: Report, packs: Mapping[str, int]) -> Json:
     """`packs` says, by path, which pack holds a file's text."""
     index = _Index(report)
     findings = report.checked.findings
+    rules = sorted({finding.rule for finding in findings})
     return {
         "targets": report.matrix.names(report.matrix.all),
-        "rules": {name: all_rules()[name].summary for name in {finding.rule for finding in findings}},
+        "rules": {name: all_rules()[name].summary for name in rules},
         "unreadable": list(map(printable, report.checked.unreadable)),
         "findings": list(map(index.finding, findings)),
         "files": [index.file(file, packs[file.path]) for file in report.files],
