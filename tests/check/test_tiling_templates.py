@@ -16,15 +16,9 @@ def lists(declared, *selections):
 
 
 @pytest.fixture
-def check(archpp, write):
-    def run(text, *options, name="k.cpp"):
-        write(
-            name,
-            f'#include "kernel_operator.h"\n#include "ascendc/host_api/tiling/template_argument.h"\n{text}',
-        )
-        return archpp("check", name, *options, "--format", "json").json["findings"]
-
-    return run
+def check(findings):
+    includes = '#include "kernel_operator.h"\n#include "ascendc/host_api/tiling/template_argument.h"\n'
+    return lambda text, *options, name="k.cpp": findings(includes + text, *options, name=name)
 
 
 HITS = [

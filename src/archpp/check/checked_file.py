@@ -11,6 +11,7 @@ from archpp.ascend.targets import HOST
 from archpp.check.conditionals import Conditionals
 from archpp.engine.expression import Node
 from archpp.engine.facts import Call, Diagnostic, Kind, TextPolicy, Unit
+from archpp.engine.masks import lowest
 from archpp.engine.source import Place, Source
 from archpp.project.problems import EVERY_TARGET, Problem
 from archpp.project.session import Session
@@ -55,7 +56,7 @@ class CheckedFile:
             return Unit(self.source, 0)
         devices = self.matrix.where(lambda target: target.arch != HOST) or self.matrix.all
         return self.session.preprocessor(self.path).rehearse(
-            self.unit, branches, self.policy, devices & -devices
+            self.unit, branches, self.policy, lowest(devices)
         )
 
     @cached_property

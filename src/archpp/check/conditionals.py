@@ -8,9 +8,9 @@ from itertools import islice
 
 from archpp.ascend.platform import is_build_macro
 from archpp.engine.expression import Node, parse
-from archpp.engine.lexer import WORD, Fault, Token
+from archpp.engine.lexer import Fault, Token
 from archpp.engine.logic import Atom, Formula, formulas_of, impossible, negation
-from archpp.engine.macro import parse_name
+from archpp.engine.macro import parse_name, written_name
 from archpp.engine.scanner import BRANCHES, INCLUDES, Directive
 from archpp.engine.source import Place, Source
 
@@ -48,9 +48,7 @@ class Conditionals:
                 moment = at_opener[directive.previous] if directive.previous else (directive.index, includes)
                 at_opener[directive] = moment
                 self.conditions[directive] = self._read(directive, *moment)
-            elif kind in ("define", "undef") and (
-                name := WORD.search(source.code, directive.body, directive.end)
-            ):
+            elif kind in ("define", "undef") and (name := written_name(source, directive)):
                 self.changed_at.setdefault(name[0], []).append(directive.index)
             elif kind in INCLUDES or (kind == "pragma" and "pop_macro" in source.line_code(directive)):
                 includes += 1

@@ -1,12 +1,13 @@
 """A macro's definition, parsed into the parts that substitution fills in."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
 
 from archpp.engine.dialect import NAMED_OPERATORS, Dialect
-from archpp.engine.lexer import Fault, Token, as_written, is_name
+from archpp.engine.lexer import WORD, Fault, Token, as_written, is_name
 from archpp.engine.scanner import Directive
 from archpp.engine.source import Place, Source
 
@@ -81,6 +82,11 @@ class Macro:
     def same_as(self, other: "Macro") -> bool:
         """Whether one may repeat the other without `#undef`."""
         return (self.signature, self.text) == (other.signature, other.text)
+
+
+def written_name(source: Source, directive: Directive) -> re.Match[str] | None:
+    """The name in a `#define` or `#undef`, found without parsing a directive that may be faulty."""
+    return WORD.search(source.code, directive.body, directive.end)
 
 
 def parse_name(source: Source, directive: Directive) -> str:

@@ -12,8 +12,8 @@ from typing import NamedTuple
 from archpp.ascend.tiling import vocabulary
 from archpp.ascend.tiling.numerals import meaning
 from archpp.engine.includes import IncludeFinder
-from archpp.engine.lexer import WORD
 from archpp.engine.limits import LimitExceeded
+from archpp.engine.macro import written_name
 from archpp.engine.scanner import BRANCHES, INCLUDES, Directive
 from archpp.engine.source import Source
 from archpp.engine.walk import parse_include
@@ -53,9 +53,7 @@ class Outline:
         source = self.source
         found: dict[str, list[Definition]] = {}
         for directive in source.directives:
-            if directive.kind != "define":
-                continue
-            if name := WORD.search(source.code, directive.body, directive.end):
+            if directive.kind == "define" and (name := written_name(source, directive)):
                 words = source.words(name.end(), directive.end)
                 found.setdefault(name[0], []).append(Definition(source, directive, words))
         return found
