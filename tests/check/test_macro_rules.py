@@ -121,3 +121,18 @@ def test_dropped_side_effect_near_misses(found, use):
 def test_a_loop_counter_that_is_read_later_is_a_side_effect(found):
     use = "int f() { int rounds = 0; do { DCHECK(++rounds < 9); } while (busy()); return rounds; }\n"
     assert found(DCHECK + use, "--vary", "NDEBUG") == [("dropped-side-effect", 6)]
+
+
+def test_definitions_that_a_build_macro_keeps_apart(found):
+    text = "#define N 1\n#ifndef __NPU_DEVICE__\n#define N 2\n#endif\n"
+    assert found(text) == []
+    assert found("#ifndef __NPU_DEVICE__\n#define N 1\n#define N 2\n#endif\n") == [("macro-redefined", 3)]
+
+
+def test_the_sdks_macros(found, write):
+    sdk = "#define __aicore__ [aicore]\n#define TILE 8\n#define a_sync(x) x\n#define b_sync(x) x\n"
+    write("sdk/include/kernel_operator.h", sdk + "void c_sync(int);\n")
+    text = '#include "kernel_operator.h"\n#define __aicore__\n#define TILE 9\n'
+    text += "#define RUN(f) f##_sync(1)\nRUN(c);\n"
+    assert found(text, "--sdk", "sdk") == [("macro-redefined", 3)]
+    assert found(text, "--sdk", "sdk", "--arch", "2201") == [("macro-redefined", 2), ("macro-redefined", 3)]

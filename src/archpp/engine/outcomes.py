@@ -13,6 +13,8 @@ from archpp.engine.site import Context
 from archpp.engine.table import Binding, bound_on, partition, rebind
 
 _KEPT_PER_HEADER = 24
+_MOST_NAMES_KEPT = 2_000_000
+"""About 300 MB. Past that the cache starts afresh."""
 _FEWEST_STEPS = 24
 _NAMES_PER_STEP = 16
 """Replaying this many names costs about as much as walking one directive."""
@@ -55,6 +57,7 @@ class _Outcome:
 class Outcomes:
     def __init__(self) -> None:
         self._kept: dict[Header, list[_Outcome]] = {}
+        self._names_kept = 0
 
     def replay(self, header: Header, mask: int, context: Context, unit: Unit) -> int:
         """Replay for as many targets as possible, and return those that must still walk."""
@@ -100,6 +103,9 @@ class Outcomes:
         # Roughly the earliest names first, so that a guard is compared early.
         touched = log[entry.log :] = list(reversed(earliest.items()))
         bound = {name: binding for name, binding in touched if binding}
+        self._names_kept += len(touched)
+        if self._names_kept > _MOST_NAMES_KEPT:
+            self._kept, self._names_kept = {}, 0
         outcomes = self._kept.setdefault(header, [])
         del outcomes[_KEPT_PER_HEADER - 1 : _KEPT_PER_HEADER]
         outcomes.append(

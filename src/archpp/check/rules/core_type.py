@@ -92,6 +92,4 @@ def _is_if(file: CheckedFile, text: str) -> bool:
 
 
 def _may_be_cpu_only(file: CheckedFile, call: Call) -> bool:
-    branch = file.source.branch_at(call.place.start)
-    deciding = file.conditionals.deciding_nodes(branch) if branch else ()
-    return any(node.token.text in CPU_BUILD_MACROS for node in deciding)
+    return any(node.token.text in CPU_BUILD_MACROS for node in file.deciding_nodes(call.place))

@@ -178,11 +178,9 @@ def _breaks_a_wanted_build(file: CheckedFile, mask: int) -> bool:
 
 def _awaits_its_build(file: CheckedFile, place: Place) -> bool:
     """Besides the known kinds, a name that is compared but defined nowhere comes from the build."""
-    conditionals = file.conditionals_of(place.source)
-    branch = place.source.branch_at(place.start)
     return any(
         file.is_left_to_build(node.token.text) or (node.op == "name" and file.is_unknown(node.token.text))
-        for node in (conditionals.deciding_nodes(branch) if branch else ())
+        for node in file.deciding_nodes(place)
     )
 
 

@@ -63,9 +63,10 @@ def _is_artefact(file: CheckedFile, name: str, earlier: Place, later: Place) -> 
     if any(map(file.session.is_stand_in, sources)):
         return True  # The real SDK may differ.
     # A test stub that imitates a chip's compiler is not meant for that compiler.
-    of_compiler = name in target_macros(file.settings.table) if earlier.source.real_path == COMMAND_LINE else (
-        name.startswith("__") and earlier.source not in file.project_sources
-    )
+    if earlier.source.real_path == COMMAND_LINE:
+        of_compiler = name in target_macros(file.settings.table)
+    else:
+        of_compiler = name.startswith("__") and earlier.source not in file.project_sources
     if of_compiler and not file.matrix.chosen:
         return True
     # Checked alone, a header may pull in an alternative to itself.
