@@ -149,3 +149,7 @@ def test_missing_include_is_off_until_selected(found):
     text = '#include "kernel_operator.h"\n#include "absent.h"\n'
     assert found(text) == []
     assert found(text, "--select", "default,missing-include") == [("missing-include", 2)]
+
+
+def test_a_shell_script_is_not_read_as_c(found):
+    assert found("#!/bin/sh\n# if it is there\necho ${#names}\n", name="common.inc") == []

@@ -85,3 +85,10 @@ def test_sources_that_gitignore_hides_are_mentioned(archpp, write):
     assert archpp("check", "math/log").status == 1
     write("archpp.toml", 'exclude = ["log/"]\n')
     assert ".gitignore" not in archpp("check").stderr
+
+
+def test_preprocess_does_not_drop_a_missing_forced_include(archpp, write):
+    write("a.h", '#include "kept.h"\n')
+    run = archpp("preprocess", "a.h", "-include", "absent.h", "--format", "json")
+    assert run.status == 1
+    assert [each["message"] for each in run.json["findings"]] == ['"absent.h" is not found']

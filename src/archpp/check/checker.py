@@ -73,6 +73,8 @@ class Checker:
         return file
 
     def _problems(self, file: CheckedFile) -> Iterator[tuple[Rule, Problem]]:
+        if file.source.original.startswith("#!"):
+            return  # A script, as some `.inc` files are. No compiler would take its first line.
         rules = self._rules
         if file.unit.aborted:
             # The facts are incomplete. Saying nothing, even under `--select`, would be a false pass.

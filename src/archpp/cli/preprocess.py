@@ -61,7 +61,7 @@ def command(
     else:
         unit = session.run(file, TextPolicy())
     findings = diagnostic_findings(unit.diagnostics, session.matrix)
-    findings += _missing_includes(unit, session) if strict_includes else []
+    findings += _missing_includes(unit, session, strict_includes)
     status = exit_status(findings, Severity.ERROR)
     text = None
     if not unit.aborted:
@@ -110,6 +110,8 @@ def _one_target(settings: Settings) -> Session:
     return session
 
 
-def _missing_includes(unit: Unit, session: Session) -> list[Finding]:
-    problems = (Problem(include.place, f"{include.spelling} is not found") for include in unit.unresolved)
+def _missing_includes(unit: Unit, session: Session, strict: bool) -> list[Finding]:
+    """An `-include` has no line that the output could keep, so its absence is always an error."""
+    missing = (each for each in unit.unresolved if strict or each.place.start == each.place.end)
+    problems = (Problem(include.place, f"{include.spelling} is not found") for include in missing)
     return [problem.finding("missing-include", Severity.ERROR, session.matrix) for problem in problems]
