@@ -127,6 +127,7 @@ def test_an_error_in_a_header_not_under_check_stands_at_the_include(findings, wr
         '#ifndef LIB_INSIDE\n#error "internal header: include lib.h instead"\n#endif\n',
         "#ifndef DTYPE_X\n#error give it\n#endif\n",
         "#if SCENARIO == 1\n#elif SCENARIO == 2\n#else\n#error bad scenario\n#endif\n",
+        "#if defined(__x86_64__)\n#elif defined(__aarch64__)\n#else\n#error unknown processor\n#endif\n",
         "#warning only a warning\n",
     ],
 )

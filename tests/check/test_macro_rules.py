@@ -136,3 +136,23 @@ def test_the_sdks_macros(found, write):
     text += "#define RUN(f) f##_sync(1)\nRUN(c);\n"
     assert found(text, "--sdk", "sdk") == [("macro-redefined", 3)]
     assert found(text, "--sdk", "sdk", "--arch", "2201") == [("macro-redefined", 2), ("macro-redefined", 3)]
+
+
+def test_a_wrong_call_in_a_branch_that_no_target_takes(found, write):
+    call = "#ifdef VERBOSE\nF(1, 2);\n#endif\n"
+    assert found("#define F(a) a\n" + call) == [("macro-call", 3)]
+    write("f.h", "#ifndef F_H\n#define F_H\n#define F(a) a\n#endif\n")
+    assert found('#include "f.h"\n' + call) == [("macro-call", 3)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "#ifdef V\n#define F(a, b) a\n#else\n#define F(a) a\n#endif\n#ifdef V\nF(1, 2);\n#endif\n",
+        "#ifndef V\n#define F(a) a\n#else\nF(1, 2);\n#endif\n",
+        "#ifdef V\nF(1, 2);\n#endif\n#define F(a) a\n",
+        "#define F(a, b) a\n#ifdef V\nF(1,\n#if W\n2\n#endif\n);\n#endif\n",
+    ],
+)
+def test_calls_that_another_build_may_make_right(found, text):
+    assert found(text) == []

@@ -7,9 +7,9 @@ from itertools import chain, islice, pairwise, takewhile
 
 from archpp.ascend.architectures import ArchTable, with_reserved_ubuf
 from archpp.ascend.platform import UBUF_MARK
-from archpp.engine.expander import split_arguments
 from archpp.engine.facts import Expansion
 from archpp.engine.lexer import Token, as_written, is_name, is_string, unquote
+from archpp.engine.macro import split_arguments
 from archpp.engine.source import Place, Source
 from archpp.engine.table import Bindings
 

@@ -1,7 +1,9 @@
 """All that rules may know of one file. What is costly is worked out when a rule first asks."""
 
 import os
+import re
 from collections.abc import Callable, Collection, Container
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeVar
@@ -11,6 +13,7 @@ from archpp.ascend.targets import HOST
 from archpp.check.conditionals import Conditionals
 from archpp.engine.expression import Node
 from archpp.engine.facts import Call, Diagnostic, Kind, TextPolicy, Unit
+from archpp.engine.limits import LimitExceeded
 from archpp.engine.masks import lowest
 from archpp.engine.source import Place, Source
 from archpp.project.problems import EVERY_TARGET, Problem
@@ -62,14 +65,13 @@ class CheckedFile:
     @cached_property
     def project_sources(self) -> list[Source]:
         """This file and all that it includes from outside the SDK."""
-        paths = dict.fromkeys(
-            each.real_path for each in self.unit.includes if each.real_path and not each.toolkit
-        )
-        paths.pop(self.source.real_path, None)
-        return [
-            self.source,
-            *(self.session.sources.load(path, self.source.dialect) for path in paths if path),
-        ]
+        own = (each.real_path for each in self.unit.includes if not each.toolkit)
+        sources = [self.source]
+        for path in dict.fromkeys(own):
+            if path and path != self.source.real_path:
+                with suppress(OSError, LimitExceeded):  # The walk has reported it.
+                    sources.append(self.session.sources.load(path, self.source.dialect))
+        return sources
 
     @property
     def lacks_headers(self) -> bool:
@@ -96,11 +98,10 @@ class CheckedFile:
         return name not in target_macros(self.settings.table)
 
     def is_left_to_build(self, name: str) -> bool:
-        """Whether a real build would supply a macro that was not given here."""
-        supplied = (
-            is_build_macro(name) or name.startswith(OPERAND_PREFIXES) or name in self.settings.known_macros
-        )
-        return supplied and self.is_unknown(name)
+        """Whether a real build, or its compiler, may supply a macro that was not given here."""
+        of_build = is_build_macro(name) or name.startswith(OPERAND_PREFIXES)
+        of_compiler = re.match("_[_A-Z]", name) is not None
+        return (of_build or of_compiler or name in self.settings.known_macros) and self.is_unknown(name)
 
     def diagnostics(self, kind: Kind) -> list[Diagnostic]:
         return [diagnostic for diagnostic in self.unit.diagnostics if diagnostic.kind is kind]

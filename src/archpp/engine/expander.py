@@ -366,16 +366,3 @@ def _space_next_token(stack: Stack) -> None:
         if isinstance(token := stack[index], Token):
             stack[index] = token.spaced(True)
             return
-
-
-def split_arguments(tokens: Sequence[Token]) -> list[list[Token]]:
-    """Split at the commas outside parentheses, as a macro call does. No tokens are no arguments."""
-    arguments: list[list[Token]] = [[]] if tokens else []
-    depth = 0
-    for token in tokens:
-        depth += (token.text == "(") - (token.text == ")")
-        if token.text == "," and not depth:
-            arguments.append([])
-        else:
-            arguments[-1].append(token)
-    return arguments

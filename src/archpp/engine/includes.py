@@ -1,15 +1,18 @@
 """Find the file that an `#include` names."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from archpp.engine.lexer import Fault, Token, as_written
-from archpp.engine.source import SourceCache
+from archpp.engine.scanner import Directive
+from archpp.engine.source import Place, Source, SourceCache
 
 BESIDE = -1
 """The position in the search path of a file that was not found through it."""
+_WRITTEN_HEADER = re.compile(r'\s*("\0+"|<[^>]+>)')
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,15 @@ class Header(NamedTuple):
     directory: str
     position: int = BESIDE
     toolkit: bool = False
+
+
+def parse_include(source: Source, directive: Directive) -> tuple[Place, str]:
+    """The place and spelling of the header. There is no spelling if macros must supply it."""
+    written = _WRITTEN_HEADER.match(source.code, directive.body, directive.end)
+    if not written:
+        return source.place(None, directive), ""
+    start, end = written.span(1)
+    return Place(source, start, end), source.text[start:end]
 
 
 def header_spelling(tokens: Sequence[Token]) -> str:
@@ -62,12 +74,11 @@ class IncludeFinder:
 
     def spelt_path(self, spelling: str, header: Header, includer_path: str) -> str:
         """The path as a compiler would put it together, for `__FILE__` and line markers."""
+        name = spelling[1:-1]
         if header.position == BESIDE:
-            return ("" if spelling[1] == "/" else includer_path[: includer_path.rfind("/") + 1]) + spelling[
-                1:-1
-            ]
+            return name if name[0] == "/" else includer_path[: includer_path.rfind("/") + 1] + name
         entry = self.search_path[header.position]
-        return os.path.join(entry.path, spelling[1:-1].removeprefix(entry.prefix))
+        return os.path.join(entry.path, name.removeprefix(entry.prefix))
 
     def header_at(self, path: str, position: int = BESIDE, toolkit: bool = False) -> Header:
         directory, name = os.path.split(path)

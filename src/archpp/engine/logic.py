@@ -43,7 +43,9 @@ Formula = bool | Atom | Connective
 
 
 def atoms(formula: Formula) -> tuple[Atom, ...]:
-    return () if isinstance(formula, bool) else (formula,) if isinstance(formula, Atom) else formula.atoms
+    if isinstance(formula, bool):
+        return ()
+    return (formula,) if isinstance(formula, Atom) else formula.atoms
 
 
 def negation(formula: Formula) -> Formula:
@@ -62,11 +64,13 @@ def join(op: str, formulas: Iterable[Formula]) -> Formula:
         if isinstance(formula, bool):
             if formula == deciding:
                 return deciding
+        elif isinstance(formula, Connective) and formula.op == op:
+            operands += formula.operands
         else:
-            operands += (
-                formula.operands if formula.op == op and isinstance(formula, Connective) else [formula]
-            )
-    return Connective(op, tuple(operands)) if len(operands) > 1 else operands[0] if operands else not deciding
+            operands.append(formula)
+    if not operands:
+        return not deciding
+    return Connective(op, tuple(operands)) if len(operands) > 1 else operands[0]
 
 
 def formulas_of(

@@ -210,3 +210,16 @@ class _BodyParser:
                     return index
                 break
         raise Fault("__VA_OPT__ needs its text in parentheses", self.written[keyword])
+
+
+def split_arguments(tokens: Sequence[Token]) -> list[list[Token]]:
+    """Split at the commas outside parentheses, as a macro call does. No tokens are no arguments."""
+    arguments: list[list[Token]] = [[]] if tokens else []
+    depth = 0
+    for token in tokens:
+        depth += (token.text == "(") - (token.text == ")")
+        if token.text == "," and not depth:
+            arguments.append([])
+        else:
+            arguments[-1].append(token)
+    return arguments

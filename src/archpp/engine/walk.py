@@ -5,13 +5,12 @@ the targets that take it, and the next branch is offered the rest.
 """
 
 import os
-import re
 from dataclasses import replace
 
 from archpp.engine import limits, pragmas
 from archpp.engine.conditions import Conditions, interpret_operands
 from archpp.engine.facts import Diagnostic, Include, Kind, Reach, Span, TextPolicy, Unit
-from archpp.engine.includes import Header, IncludeFinder, header_spelling
+from archpp.engine.includes import Header, IncludeFinder, header_spelling, parse_include
 from archpp.engine.lexer import Fault, Token, as_written, is_string
 from archpp.engine.limits import Aborted, Budget, LimitExceeded
 from archpp.engine.macro import parse_define, parse_name
@@ -23,7 +22,6 @@ from archpp.engine.source import Place, Source
 from archpp.engine.table import Bindings, MacroTable, bound_on
 from archpp.engine.text import TextExpander
 
-_WRITTEN_HEADER = re.compile(r'\s*("\0+"|<[^>]+>)')
 _STEP_COST = 4
 _DEFINITION_COST = 10
 """Per token, since a definition's tokens are kept."""
@@ -257,15 +255,6 @@ class Walk:
 
     def _report(self, kind: Kind, place: Place, message: str, mask: int) -> None:
         self._context.report(Diagnostic(kind, place, message, mask))
-
-
-def parse_include(source: Source, directive: Directive) -> tuple[Place, str]:
-    """The place and spelling of the header. There is no spelling if macros must supply it."""
-    written = _WRITTEN_HEADER.match(source.code, directive.body, directive.end)
-    if not written:
-        return source.place(None, directive), ""
-    start, end = written.span(1)
-    return Place(source, start, end), source.text[start:end]
 
 
 def check_known(source: Source, directive: Directive) -> None:

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from archpp.engine import facts
-from archpp.engine.expander import split_arguments
 from archpp.engine.lexer import Token, spell
-from archpp.engine.macro import Macro
+from archpp.engine.macro import Macro, split_arguments
 from archpp.engine.preprocessor import COMMAND_LINE
 from archpp.engine.scanner import ALTERNATIVES, chain_of
 from archpp.explain.why import directive_text

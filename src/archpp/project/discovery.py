@@ -30,11 +30,13 @@ def find_sources(
         for path in paths:
             os.stat(path)
             absolute = os.path.abspath(path)
-            for file, real in (
+            is_folder = os.path.isdir(path)
+            files = (
                 _walk(absolute, excludes, ignored_too, on_ignored)
-                if os.path.isdir(path)
+                if is_folder
                 else _named(absolute, excludes)
-            ):
+            )
+            for file, real in files:
                 # Of several ways to one file, the one through no link reads best.
                 if real not in found or file == real:
                     found[real] = file

@@ -10,10 +10,10 @@ from archpp.ascend.tiling.build import Build
 from archpp.ascend.tiling.flaws import Flaw, Topic
 from archpp.ascend.tiling.numerals import meaning
 from archpp.ascend.tiling.survey import Outline
-from archpp.engine.expander import split_arguments
 from archpp.engine.expression import parse
 from archpp.engine.facts import Unit
 from archpp.engine.lexer import WORD, Fault, Token, as_written
+from archpp.engine.macro import split_arguments
 from archpp.engine.scanner import BRANCHES, Directive
 from archpp.engine.source import Place, Source
 from archpp.engine.table import Bindings, View

@@ -8,8 +8,8 @@ from archpp.ascend.platform import KEY_VARIABLE
 from archpp.ascend.tiling import vocabulary
 from archpp.ascend.tiling.lines import Line, lines_between
 from archpp.ascend.tiling.numerals import meaning, read_digits
-from archpp.engine.expander import split_arguments
 from archpp.engine.facts import Span
+from archpp.engine.macro import split_arguments
 from archpp.engine.source import Place
 
 KEY_TEST = re.compile(rf"{KEY_VARIABLE} == \(")

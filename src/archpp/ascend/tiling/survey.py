@@ -11,12 +11,11 @@ from typing import NamedTuple
 
 from archpp.ascend.tiling import vocabulary
 from archpp.ascend.tiling.numerals import meaning
-from archpp.engine.includes import IncludeFinder
+from archpp.engine.includes import IncludeFinder, parse_include
 from archpp.engine.limits import LimitExceeded
 from archpp.engine.macro import written_name
 from archpp.engine.scanner import BRANCHES, INCLUDES, Directive
 from archpp.engine.source import Source
-from archpp.engine.walk import parse_include
 
 _CONSTANT = re.compile(
     r"\bconst(?:expr)?\b[\w\s:]{0,200}?\b(\w+)\s*(?:=([^;{}]{0,200})|\{([^;{}]{0,200})\});"

@@ -7,6 +7,7 @@ from archpp.check.checked_file import CheckedFile
 from archpp.check.registry import rule
 from archpp.engine.facts import Call, Expansion, Span, Unit
 from archpp.engine.lexer import Token
+from archpp.engine.source import Source
 from archpp.findings import Severity
 from archpp.project.problems import EVERY_TARGET, Problem, chain_notes
 
@@ -69,20 +70,19 @@ def _misplaced(file: CheckedFile, unit: Unit) -> Iterator[Call]:
 def _before(span: Span, index: int, expansion: Expansion) -> Token | None:
     """The token of the output before an expansion. None if a directive hides it."""
     end = expansion.start
-    for position in range(index - 1, -2, -1):
-        earlier = span.expansions[position] if position >= 0 else None
-        if earlier and not earlier.mask & expansion.mask:
-            continue
-        start = earlier.end if earlier else span.start
-        written = span.source.code[start:end].rstrip()
-        if written:
-            return list(span.source.tokens(start + max(len(written) - _LOOK_BACK, 0), start + len(written)))[
-                -1
-            ]
-        if earlier and earlier.tokens:
-            return earlier.tokens[-1]
-        end = earlier.start if earlier else end
-    return None
+    for position in reversed(range(index)):
+        earlier = span.expansions[position]
+        if earlier.mask & expansion.mask:
+            if token := _last_token(span.source, earlier.end, end) or next(reversed(earlier.tokens), None):
+                return token
+            end = earlier.start
+    return _last_token(span.source, span.start, end)
+
+
+def _last_token(source: Source, start: int, end: int) -> Token | None:
+    end = start + len(source.code[start:end].rstrip())
+    tokens = list(source.tokens(max(start, end - _LOOK_BACK), end))
+    return tokens[-1] if tokens else None
 
 
 def _is_if(file: CheckedFile, text: str) -> bool:

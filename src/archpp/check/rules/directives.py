@@ -76,7 +76,7 @@ def _rests_on_placeholder(file: CheckedFile, diagnostic: Diagnostic) -> bool:
     bindings = (file.unit.macros.get(node.token.text, ()) for node in nodes if node.op == "name")
     for macro in (macro for binding in bindings for _, macro in binding if macro.place and not macro.body):
         branch = macro.place.source.branch_at(macro.place.start)
-        if branch and macro.name in macro.place.source.words(branch.body, branch.end):
+        if branch and macro.name in macro.place.source.operand_words(branch):
             return True
     return False
 
@@ -152,8 +152,8 @@ def error_directive(file: CheckedFile) -> Iterator[Problem]:
     Not supporting every chip is no fault, so with the default targets an error that only some reach is not
     reported. Name the chips that must build with `--arch`, or `arches` in `archpp.toml`.
 
-    Two kinds are left alone: an error that depends on a macro which the build supplies and you did not give,
-    and a header's own warning against including it directly.
+    Two kinds are left alone: an error that depends on a macro which the build or the compiler
+    supplies and you did not give, and a header's own warning against including it directly.
     """
     reached: dict[Place, list[Diagnostic]] = {}
     for diagnostic in file.diagnostics(Kind.ERROR):

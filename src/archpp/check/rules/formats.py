@@ -13,9 +13,9 @@ from archpp.check.printf import (
     watching,
 )
 from archpp.check.registry import rule
-from archpp.engine.expander import split_arguments
 from archpp.engine.facts import Call
 from archpp.engine.lexer import Token, is_name
+from archpp.engine.macro import split_arguments
 from archpp.findings import Severity
 from archpp.project.problems import Problem, chain_notes
 

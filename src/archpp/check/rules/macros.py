@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from archpp.ascend.platform import target_macros
 from archpp.check.checked_file import CheckedFile
+from archpp.check.guards import find_guard
 from archpp.check.registry import rule
-from archpp.engine.facts import Expansion, Kind, Paste, Span
+from archpp.engine.facts import Diagnostic, Expansion, Kind, Paste, Span
 from archpp.engine.lexer import NOWHERE, Token, is_name
 from archpp.engine.preprocessor import COMMAND_LINE
 from archpp.engine.source import Place, Source
 from archpp.engine.table import bound_on
 from archpp.findings import Severity
-from archpp.project.problems import Problem, chain_notes, diagnosed
+from archpp.project.problems import EVERY_TARGET, Problem, chain_notes, diagnosed
 
 _SHORTEST_FIXED_PART = 2
 
@@ -28,7 +30,27 @@ def macro_call(file: CheckedFile) -> Iterator[Problem]:
     CHECK(IsSameType<T, half>::value)    // two arguments; put parentheses around it
     ```
     """
-    return map(diagnosed, file.diagnostics(Kind.CALL))
+    yield from map(diagnosed, file.diagnostics(Kind.CALL))
+    for diagnostic in file.rehearsal.diagnostics:
+        if diagnostic.kind is Kind.CALL and _is_wrong_in_any_build(file, diagnostic):
+            yield replace(diagnosed(diagnostic), mask=EVERY_TARGET)
+
+
+def _is_wrong_in_any_build(file: CheckedFile, diagnostic: Diagnostic) -> bool:
+    """In a branch that no target takes, only if the macro's one definition is sure to precede the call."""
+    call, macro = diagnostic.place, diagnostic.chain[0]
+    if len(diagnostic.chain) > 1 or not macro.place or call.source.code[call.end - 1] != ")":
+        return False
+    changes = (file.conditionals_of(source).changed_at.get(macro.name, ()) for source in file.project_sources)
+    if sum(map(len, changes)) != 1 or macro.place.source not in file.project_sources:
+        return False
+    home = macro.place.source
+    branch = home.branch_at(macro.place.start)
+    if home is not call.source:
+        guard = find_guard(home)
+        return branch is (guard and guard.branch)
+    _, branch_end = home.text_before(branch.following if branch else len(home.directives))
+    return macro.place.start < call.start < branch_end
 
 
 @rule("macro-redefined", Severity.WARNING)

@@ -96,9 +96,8 @@ def _side_effects(call: Sequence[Token]) -> Iterator[Token]:
     for index, token in enumerate(call):
         braces += (token.text == "{") - (token.text == "}")
         if token.text in _SIDE_EFFECTS and not braces:
-            before = [each.text for each in call[max(index - 3, 0) : index] if each.text not in ("*", "&")][
-                -2:
-            ]
+            recent = call[max(index - 3, 0) : index]
+            before = [each.text for each in recent if each.text not in ("*", "&")][-2:]
             declares = len(before) == 2 and (is_name(before[0]) or before[0] == ">") and is_name(before[1])
             if token.text != "=" or not (declares or before[-1:] in (["["], ["operator"])):
                 yield token

@@ -13,6 +13,7 @@ from archpp.check.registry import rule
 from archpp.engine.dialect import Dialect
 from archpp.engine.facts import Expansion, Kind, Span
 from archpp.engine.limits import LimitExceeded
+from archpp.engine.masks import lowest
 from archpp.engine.scanner import INCLUDES, Directive, chain_of
 from archpp.engine.source import Place, Source, SourceCache
 from archpp.findings import Severity
@@ -240,7 +241,7 @@ def _stray_braces(file: CheckedFile, spans: Sequence[Span], targets: int, when: 
     """One problem: the first brace with no partner on the first of the targets, which stands for them all."""
     if not targets:
         return
-    target = targets & -targets
+    target = lowest(targets)
     unclosed: list[Place] = []
     for brace, place in (brace for span in spans if span.mask & target for brace in _braces(span, target)):
         if brace == "{":

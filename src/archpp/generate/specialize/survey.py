@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 
-from archpp.engine.includes import Header, IncludeFinder
+from archpp.engine.includes import Header, IncludeFinder, parse_include
 from archpp.engine.scanner import Directive
-from archpp.engine.walk import parse_include
 from archpp.generate.specialize.definitions import OPEN, Definition
 from archpp.generate.specialize.fixed import FixedMacros
 from archpp.generate.specialize.outline import Outline
