@@ -14,7 +14,7 @@ from archpp.engine.macro import parse_name
 from archpp.engine.scanner import Directive
 from archpp.engine.site import Context, Frame, Site
 from archpp.engine.source import Source
-from archpp.engine.table import Binding, bound_on
+from archpp.engine.table import Binding
 
 T = TypeVar("T")
 
@@ -96,7 +96,7 @@ class Conditions:
         test = frame.source.parse(directive, _parse_test)
         table = context.table
         if test.name:
-            defined = bound_on(table.read(test.name))
+            defined = table.defined_on(test.name)
             return mask & ~defined if test.negated else mask & defined
         verdict = self._verdicts.get(test.text)
         if verdict is None or [table.read(name) for name in verdict.reads] != list(verdict.reads.values()):

@@ -3,14 +3,18 @@
 An outcome holds every name that the walk read or changed, with the binding that it had on entry. Targets
 never influence one another, so the outcome is good for each target that sees those names bound as they
 were. Usually that is all of them, and replaying is two set operations and one update of the table.
+
+A name that was only tested, as by `#ifdef`, may have any value. That matters to the SDK, each of whose
+headers defines the same flag for the headers below it.
 """
 
 from dataclasses import dataclass, replace
+from itertools import filterfalse
 
 from archpp.engine.facts import Diagnostic, Include, Unit
 from archpp.engine.includes import Header
 from archpp.engine.site import Context
-from archpp.engine.table import Binding, bound_on, partition, rebind
+from archpp.engine.table import Binding, Bindings, bound_on, partition, rebind
 
 _KEPT_PER_HEADER = 24
 _MOST_NAMES_KEPT = 2_000_000
@@ -28,6 +32,7 @@ class Mark:
     """How far a walk had come when it entered a header."""
 
     log: int
+    used: int
     diagnostics: int
     includes: int
     files: int
@@ -36,8 +41,8 @@ class Mark:
 
     @classmethod
     def of(cls, context: Context, unit: Unit) -> "Mark":
-        counts = len(context.table.log), len(unit.diagnostics), len(unit.includes), context.budget.includes
-        return cls(*counts, context.steps, context.uncacheable)
+        lengths = len(context.table.log), len(context.table.used), len(unit.diagnostics), len(unit.includes)
+        return cls(*lengths, context.budget.includes, context.steps, context.uncacheable)
 
 
 @dataclass(slots=True)
@@ -47,6 +52,8 @@ class _Outcome:
     bound: dict[str, Binding]
     unbound: set[str]
     """These two are `touched` again, in the forms that are quickest to compare with a table."""
+    used: set[str]
+    """The bound names whose values mattered."""
     changes: dict[str, Binding]
     removals: list[str]
     diagnostics: list[Diagnostic]
@@ -63,21 +70,10 @@ class Outcomes:
         """Replay for as many targets as possible, and return those that must still walk."""
         outcomes = self._kept.get(header, ())
         bindings = context.table.bindings
-        names, entries = bindings.keys(), bindings.items()
         for outcome in outcomes:
-            if (
-                outcome.mask == mask
-                and names.isdisjoint(outcome.unbound)
-                and entries >= outcome.bound.items()
-            ):
-                context.table.log += outcome.touched
-                bindings.update(outcome.changes)
-                for name in outcome.removals:
-                    del bindings[name]
-                context.budget.includes += outcome.files
-                context.budget.tokens += len(outcome.touched) // _NAMES_PER_TOKEN
-                context.report(*outcome.diagnostics)
-                unit.includes += outcome.includes
+            if outcome.mask == mask and (rebound := _harmless_differences(outcome, bindings)) is not None:
+                context.table.log += rebound  # First, since the earliest entry for a name counts.
+                _replay_whole(outcome, context, unit)
                 return 0
         files = 0
         for outcome in outcomes:
@@ -103,6 +99,7 @@ class Outcomes:
         # Roughly the earliest names first, so that a guard is compared early.
         touched = log[entry.log :] = list(reversed(earliest.items()))
         bound = {name: binding for name, binding in touched if binding}
+        used = context.table.used[entry.used :] = bound.keys() & context.table.used[entry.used :]
         self._names_kept += len(touched)
         if self._names_kept > _MOST_NAMES_KEPT:
             self._kept, self._names_kept = {}, 0
@@ -114,6 +111,7 @@ class Outcomes:
                 touched,
                 bound,
                 earliest.keys() - bound.keys(),
+                used,
                 {name: bindings[name] for name, binding in touched if bindings.get(name, binding) != binding},
                 [name for name in bound if name not in bindings],
                 unit.diagnostics[entry.diagnostics :],
@@ -123,6 +121,32 @@ class Outcomes:
         )
 
 
+def _harmless_differences(outcome: _Outcome, bindings: Bindings) -> list[tuple[str, Binding]] | None:
+    """The tested names that have other values now. None if the outcome does not hold."""
+    if not bindings.keys().isdisjoint(outcome.unbound):
+        return None
+    rebound = []
+    for name, before in filterfalse(bindings.items().__contains__, outcome.bound.items()):
+        now = bindings.get(name)
+        if not now or name in outcome.used or bound_on(now) != bound_on(before):
+            return None
+        rebound.append((name, now))
+    return rebound
+
+
+def _replay_whole(outcome: _Outcome, context: Context, unit: Unit) -> None:
+    table = context.table
+    table.log += outcome.touched
+    table.used += outcome.used
+    table.bindings.update(outcome.changes)
+    for name in outcome.removals:
+        del table.bindings[name]
+    context.budget.includes += outcome.files
+    context.budget.tokens += len(outcome.touched) // _NAMES_PER_TOKEN
+    context.report(*outcome.diagnostics)
+    unit.includes += outcome.includes
+
+
 def _agreeing(outcome: _Outcome, mask: int, context: Context) -> int:
     mask &= outcome.mask
     bindings = context.table.bindings
@@ -130,7 +154,8 @@ def _agreeing(outcome: _Outcome, mask: int, context: Context) -> int:
         now = bindings.get(name, ())
         if now == before:
             continue
-        same = sum(old & new for old, was in before for new, value in now if was == value)
+        any_value = name not in outcome.used
+        same = sum(old & new for old, was in before for new, value in now if any_value or was == value)
         mask &= same | ~(bound_on(before) | bound_on(now))
         if not mask:
             break
@@ -140,6 +165,7 @@ def _agreeing(outcome: _Outcome, mask: int, context: Context) -> int:
 def _replay_for(outcome: _Outcome, mask: int, context: Context, unit: Unit) -> None:
     table = context.table
     table.log += [(name, table.bindings.get(name, ())) for name, _ in outcome.touched]
+    table.used += *outcome.used, *outcome.changes  # A change carries the other targets' values along.
     for name, after in (*outcome.changes.items(), *((name, ()) for name in outcome.removals)):
         binding = table.bindings.get(name, ())
         for targets, value in partition(after, mask):

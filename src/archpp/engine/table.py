@@ -51,10 +51,19 @@ class MacroTable:
         self.bindings = dict(initial)
         self.log: list[tuple[str, Binding]] = []
         """Every name that a directive read or changed, with the binding that it found."""
+        self.used: list[str] = []
+        """Those that had a value, and were not merely tested for having one."""
+
+    def defined_on(self, name: str) -> int:
+        binding = self.bindings.get(name, ())
+        self.log.append((name, binding))
+        return bound_on(binding) if binding else 0
 
     def read(self, name: str) -> Binding:
         binding = self.bindings.get(name, ())
         self.log.append((name, binding))
+        if binding:
+            self.used.append(name)
         return binding
 
     def write(self, name: str, mask: int, value: object) -> Binding:

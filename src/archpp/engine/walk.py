@@ -19,7 +19,7 @@ from archpp.engine.outcomes import Mark, Outcomes
 from archpp.engine.scanner import ALTERNATIVES, INCLUDES, OPENERS, Directive
 from archpp.engine.site import Context, Frame, Site
 from archpp.engine.source import Place, Source
-from archpp.engine.table import Bindings, MacroTable, bound_on
+from archpp.engine.table import Bindings, MacroTable
 from archpp.engine.text import TextExpander
 
 _STEP_COST = 4
@@ -223,7 +223,7 @@ class Walk:
     def _not_yet_read(self, inner: Frame, mask: int, imported: bool) -> int:
         """The targets that `#pragma once` and `#import` let into a file."""
         path = inner.header.real_path
-        mask &= ~bound_on(self._table.read(pragmas.once_flag(path)))
+        mask &= ~self._table.defined_on(pragmas.once_flag(path))
         if imported and mask:
             self._table.write(pragmas.once_flag(path), mask, True)
         return 0 if imported and inner.includer and inner.includer.source is inner.source else mask

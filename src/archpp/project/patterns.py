@@ -8,6 +8,7 @@ import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import PurePath
 
 
@@ -54,6 +55,7 @@ class Patterns:
         return any(self.verdict(folder, True) for folder in folders) or bool(self.verdict(path, is_folder))
 
 
+@lru_cache(maxsize=4096)  # Each folder that is named brings the .gitignore files above it again.
 def _parse(line: str) -> _Pattern | None:
     """None for a comment or a blank line and, as in git, for a malformed pattern."""
     from pathspec import GitIgnoreSpec

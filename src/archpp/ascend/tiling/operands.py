@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from archpp.ascend.platform import is_operand_macro
 from archpp.ascend.tiling import vocabulary
-from archpp.ascend.tiling.survey import Scope, Survey, leading_to
+from archpp.ascend.tiling.survey import Scope, Survey
 from archpp.engine.facts import Unit
 from archpp.engine.scanner import BRANCHES, Directive
 from archpp.engine.source import Place, Source
@@ -36,10 +36,9 @@ class Operands:
             for directive in outline.source.directives
             if directive.kind in BRANCHES
         )
-        bodies = (each.words for definitions in survey.definitions.values() for each in definitions)
-        words = set().union(*conditions, *bodies)
+        words = set().union(*conditions, *(outline.users for outline in survey.outlines))
         self._open = {name: mask for name in words if (mask := self._lacking(name))}
-        self._unsettled = self._open.keys() | leading_to(frozenset(self._open), survey.definitions)
+        self._unsettled = self._open.keys() | survey.leading_to(self._open.keys())
         self.needed: dict[str, int] = {}
         """The operand macros that were not given, with the targets whose keys depend on each."""
         if self._open:

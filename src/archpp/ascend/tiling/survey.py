@@ -4,7 +4,7 @@ It is enough to tell, with no preprocessing, which files can hold tiling macros 
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
@@ -20,6 +20,7 @@ from archpp.engine.source import Source
 _CONSTANT = re.compile(
     r"\bconst(?:expr)?\b[\w\s:]{0,200}?\b(\w+)\s*(?:=([^;{}]{0,200})|\{([^;{}]{0,200})\});"
 )
+_PARAMETERS = re.compile(r"\([^)]*\)")
 _LONGEST_PIECE = 200
 _JOINT = re.compile(r"(?<=_)|(?=_)|(?<=\D)(?=\d)")
 _ENUM = re.compile(r"\benum\b[\w\s:]{0,200}\{([^{}]*)\}")
@@ -34,6 +35,7 @@ class Definition(NamedTuple):
     source: Source
     directive: Directive
     words: set[str]
+    """The names in its body, other than its parameters."""
 
 
 class Outline:
@@ -54,13 +56,23 @@ class Outline:
         for directive in source.directives:
             if directive.kind == "define" and (name := written_name(source, directive)):
                 words = source.words(name.end(), directive.end)
+                if parameters := _PARAMETERS.match(source.code, name.end(), directive.end):
+                    words -= source.words(*parameters.span())
                 found.setdefault(name[0], []).append(Definition(source, directive, words))
         return found
 
     @cached_property
+    def users(self) -> dict[str, list[str]]:
+        """For each name, the macros whose bodies hold it."""
+        users: dict[str, list[str]] = {}
+        for name, bodies in self.definitions.items():
+            for word in set().union(*(body.words for body in bodies)):
+                users.setdefault(word, []).append(name)
+        return users
+
+    @cached_property
     def wraps_tiling(self) -> bool:
-        bodies = (body for each in self.definitions.values() for body in each) if self.mentions_tiling else ()
-        return any(not vocabulary.NAMES.isdisjoint(body.words) for body in bodies)
+        return self.mentions_tiling and not vocabulary.NAMES.isdisjoint(self.users)
 
     @cached_property
     def words(self) -> set[str]:
@@ -101,7 +113,17 @@ class Survey:
         """The project's macros that may expand to a tiling macro, and the pieces that may form one."""
         if not any(outline.wraps_tiling for outline in self.outlines):
             return set()
-        return leading_to(vocabulary.NAMES, self.definitions, pieces=True)
+        return self.leading_to(vocabulary.NAMES, pieces=True)
+
+    def leading_to(self, names: Set[str], pieces: bool = False) -> set[str]:
+        """The macros that may expand to one of some names. `pieces` adds what they may be pasted from."""
+        indexes = [outline.users for outline in self.outlines if outline.users]
+        found: set[str] = set()
+        while names:
+            macros = {user for users in indexes for name in users.keys() & names for user in users[name]}
+            names = macros.union(*map(_pieces, macros - found if pieces else ())) - found
+            found |= names
+        return found
 
     def uses_tiling(self, source: Source) -> bool:
         outline = self.outline(source)
@@ -127,25 +149,6 @@ def include_graph(sources: Iterable[Source], finder: IncludeFinder) -> dict[Sour
                         waiting.append(included)
                     includers.setdefault(included, []).append((source, directive.parent))
     return includers
-
-
-def leading_to(
-    names: frozenset[str], definitions: Mapping[str, list[Definition]], pieces: bool = False
-) -> set[str]:
-    """The macros that may expand to one of some names. `pieces` adds what their names may be pasted from."""
-    users: dict[str, list[str]] = {}
-    waiting = list(names)
-    for name, bodies in definitions.items():
-        for body in bodies:
-            for word in body.words:
-                users.setdefault(word, []).append(name)
-    found: set[str] = set()
-    while waiting:
-        macros = set(users.get(waiting.pop(), ())) - found
-        new = macros.union(*map(_pieces, macros if pieces else ())) - found
-        found |= new
-        waiting += new
-    return found
 
 
 def _pieces(name: str) -> Iterator[str]:
