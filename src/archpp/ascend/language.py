@@ -1,0 +1,22 @@
+"""The words of Ascend C that no header declares."""
+
+from archpp.targets.language import Language
+
+_ADDRESS_SPACES = "gm|ubuf|cbuf|ca|cb|cc|fbuf|biasbuf|ssbuf|local_mem|private"
+_FUNCTION_KINDS = (
+    "global|aicore|aicpu|host_aicore|host|device|cube|vector|callee|sync_alias|sync_noalias|no_simd_vf_fusion"
+    "|sim[dt]_(?:vf|callee)|forceinline|noinline|BLOCK_LOCAL|block_local|VEC_SCOPE|disable_kernel_type_autoinfer"
+)
+
+ASCEND_C = Language(
+    keywords=rf"__(?:{_ADDRESS_SPACES}|{_FUNCTION_KINDS})__",
+    annotations=r"__(?:(?:in|out|inout)_pipe|check_sync_alias|mix|launch_bounds|maxnreg|schedmode)__|LAUNCH_BOUND",
+    marks=r"\[\s*(?:host\s*,\s*)?aicore\s*(?:,\s*host\s*)?\]",
+    entry_marker="__global__",
+    predeclared=(
+        r"half2?|PIPE_\w+|EVENT_ID\d|block_idx|block_num|g_coreType|g_tilingKey|TILING_KEY_VAR"
+        r"|(?:ORIG_DTYPE|DTYPE|FORMAT|DT|KERNEL_TYPE)_\w+|vector_\w+"
+    ),
+    opaque=r"(?:ORIG_)?DTYPE_\w+|TILING_KEY_VAR",
+    declaring_macros=r"GET_TILING_DATA\w*|COPY_TILING_WITH_\w+",
+)

@@ -1,0 +1,157 @@
+"""The text that targets compile, in pieces that can be parsed alone.
+
+A piece is a run of one file's text, continued through other files while a brace is open. It has one variant
+for each group of targets that gets the same text, so a header without conditions has one for all.
+"""
+
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from archpp.engine import lexer
+from archpp.engine.facts import Expansion, Span
+from archpp.engine.lexer import NOWHERE, WORD, Token
+from archpp.engine.masks import split
+from archpp.engine.source import Place, Source
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """Where some expanded text comes from."""
+
+    place: Place
+    """The word as written or, if a macro's body supplied it, the whole call."""
+    call: Place | None
+    """The outermost macro call around it."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Stretch:
+    """Text copied from `start` in a span, or else the result of an expansion."""
+
+    span: Span
+    start: int
+    expansion: Expansion | None = None
+
+
+@dataclass(eq=False, slots=True)
+class Variant:
+    """A piece as some targets get it. Comments and the insides of literals are blank."""
+
+    mask: int
+    text: str
+    _offsets: list[int]
+    _stretches: list[_Stretch]
+
+    def origin(self, offset: int) -> Origin:
+        index = bisect_right(self._offsets, offset) - 1
+        stretch, inset = self._stretches[index], offset - self._offsets[index]
+        source, expansion = stretch.span.source, stretch.expansion
+        if expansion is None:
+            start = min(stretch.start + inset, stretch.span.end - 1)
+            word = WORD.match(source.code, start)
+            return Origin(Place(source, start, word.end() if word else start + 1), None)
+        call = Place(source, expansion.start, expansion.end)
+        token = _token_at(expansion, inset)
+        return Origin(source.place(token) if token and token.offset != NOWHERE else call, call)
+
+    def place(self, offset: int) -> Place:
+        return self.origin(offset).place
+
+    def spans(self, start: int, end: int) -> list[Span]:
+        """Those that a stretch of the text comes from."""
+        return list({id(each.span): each.span for each in self._between(start, end)}.values())
+
+    def expansions(self, start: int, end: int) -> Iterator[tuple[int, Span, Expansion]]:
+        """Those in a stretch of the text, each with the offset of its result."""
+        first = bisect_right(self._offsets, start) - 1
+        for index, stretch in enumerate(self._between(start, end), first):
+            if stretch.expansion:
+                yield self._offsets[index], stretch.span, stretch.expansion
+
+    def _between(self, start: int, end: int) -> list[_Stretch]:
+        return self._stretches[bisect_right(self._offsets, start) - 1 : bisect_right(self._offsets, end - 1)]
+
+
+def variants(spans: Iterable[Span], mask: int, kept: Callable[[str], object]) -> Iterator[Variant]:
+    """Every variant of every piece, in order. Macros whose names are `kept` stay as they are written."""
+    for piece in _pieces(span for span in spans if span.directive is None and span.mask & mask):
+        uses = [[use for use in span.expansions if not _is_kept(span.source, use, kept)] for span in piece]
+        dividers = {span.mask for span in piece}.union(use.mask for each in uses for use in each)
+        by_text: dict[tuple[str, tuple[bool, ...]], Variant] = {}
+        for group in split(mask, dividers):
+            if taken := [(span, each) for span, each in zip(piece, uses, strict=True) if span.mask & group]:
+                variant = _variant(taken, group)
+                key = variant.text, tuple(bool(span.mask & group) for span in piece)
+                by_text.setdefault(key, variant).mask |= group
+        yield from by_text.values()
+
+
+def _is_kept(source: Source, expansion: Expansion, kept: Callable[[str], object]) -> bool:
+    return bool(kept(source.code[expansion.start : expansion.end]))
+
+
+def _pieces(spans: Iterable[Span]) -> Iterator[list[Span]]:
+    piece: list[Span] = []
+    opened: Counter[int] = Counter()
+    for _, run in groupby(spans, lambda span: span.source):
+        for span in run:
+            piece.append(span)
+            _count_braces(span, opened)
+        masks = [mask for mask, count in opened.items() if count]
+        depths = (sum(opened[mask] for mask in masks if mask & group) for group in split(-1, masks))
+        if all(depth <= 0 for depth in depths):
+            yield piece
+            piece, opened = [], Counter()
+    if piece:
+        yield piece
+
+
+def _count_braces(span: Span, opened: Counter[int]) -> None:
+    """Braces that macros supply are left out: a file that opens one so closes it itself."""
+    code = span.source.code
+    opened[span.mask] += code.count("{", span.start, span.end) - code.count("}", span.start, span.end)
+
+
+def _variant(spans: Sequence[tuple[Span, list[Expansion]]], group: int) -> Variant:
+    texts: list[str] = []
+    offsets: list[int] = []
+    stretches: list[_Stretch] = []
+    length = 0
+
+    def add(text: str, stretch: _Stretch) -> None:
+        nonlocal length
+        texts.append(text)
+        offsets.append(length)
+        stretches.append(stretch)
+        length += len(text)
+
+    for span, expansions in spans:
+        code, position = span.source.code, span.start
+        for expansion in expansions:
+            if expansion.mask & group:
+                add(code[position : expansion.start], _Stretch(span, position))
+                add(_result(span.source, expansion), _Stretch(span, expansion.start, expansion))
+                position = expansion.end
+        add(code[position : span.end] + "\n", _Stretch(span, position))
+    return Variant(group, "".join(texts).replace("\0", " "), offsets, stretches)
+
+
+def _compiled(expansion: Expansion) -> list[Token]:
+    return [token for token in expansion.tokens if token.text[0] != "#"]
+
+
+def _result(source: Source, expansion: Expansion) -> str:
+    """A blank stands before each token, and after the last."""
+    text = " ".join(["", *[token.text for token in _compiled(expansion)], ""])
+    return lexer.mask(text, source.dialect).code if '"' in text or "'" in text else text
+
+
+def _token_at(expansion: Expansion, offset: int) -> Token | None:
+    for token in _compiled(expansion):
+        offset -= len(token.text) + 1
+        if offset < 0:
+            return token
+    return None

@@ -1,0 +1,112 @@
+"""The one place that calls tree-sitter.
+
+Its grammar knows no vendor's keywords, and rejects some valid C++. `mend` rewrites both into what it accepts,
+and never moves an offset. A parse error proves nothing by itself.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import TYPE_CHECKING
+
+from archpp.targets.language import Language
+
+if TYPE_CHECKING:
+    from tree_sitter import Node, Parser
+
+_EXTENSIONS = (
+    r"__(?:inline|restrict|extension|volatile)(?:__)?|__forceinline|__(?:host|device|global|shared)__"
+)
+_ANNOTATIONS = r"__attribute__|__attribute|__declspec|__launch_bounds__|_Pragma|alignas"
+_LAUNCH = re.compile(r"<<\s*<(?:[^;{}<>]|->|<[^;{}<>]*>)*>\s*>\s*>")
+_BRACKETS = {"(": re.compile(r"[()]"), "{": re.compile(r"[{}]"), "[": re.compile(r"[\[\]]")}
+_REWRITES = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        (r"\[\s*\[[\w\s:,]*(?:\([^()]*\)\s*)?\]\s*\]", ""),  # An attribute.
+        (r"template(?:(?<=[.>:]template)|(?<=[.:] template)|(?<=-> template))(?=\s+\w)", ""),
+        (r"=\s*\{[^{};]*\}(?=\s*[,)])", "=0"),  # A default argument.
+        (r"typename(?=\s+\w+\s*(?:::|<))(?<!\wtypename)", ""),
+        (r'R"(?<![\w"]R")', ' "'),  # The delimiters of a raw string are blank by now.
+    )
+]
+
+
+def parse(text: str) -> "Node":
+    """The tree of mended text. Its byte offsets are offsets into the text."""
+    return _parser().parse(text.encode()).root_node
+
+
+def parse_body(body: str) -> "Node":
+    """The block of a function's mended body, braces included. Offsets are into `body`."""
+    root = parse(body)
+    return root.children[0] if root.child_count == 1 else root
+
+
+def mend(text: str, language: Language) -> str:
+    if not text.isascii():
+        text = re.sub(r"[^\0-\x7f]", lambda match: " " if match[0].isspace() else "_", text)
+    text = _without_annotations(text, language)
+    for pattern in _removed(language):
+        text = pattern.sub(_padded(""), text)
+    for pattern, replacement in _REWRITES:
+        text = pattern.sub(_padded(replacement), text)
+    return text
+
+
+@cache
+def is_kept(language: Language) -> Callable[[str], object]:
+    """Tells the macros to leave unexpanded, since targets define them in ways that do not matter."""
+    return re.compile(f"inline|{language.keywords}|{language.opaque}").fullmatch
+
+
+def launches(text: str) -> Iterator[int]:
+    """The offset of each `<<<...>>>` in text that is not mended yet."""
+    return (match.start() for match in _LAUNCH.finditer(text))
+
+
+def closing(text: str, opener: int) -> int:
+    """The offset after the bracket that closes the one at `opener`, or -1."""
+    depth, bracket = 0, text[opener]
+    for match in _BRACKETS[bracket].finditer(text, opener):
+        depth += 1 if match[0] == bracket else -1
+        if not depth:
+            return match.end()
+    return -1
+
+
+def spelling(node: "Node") -> str:
+    return (node.text or b"").decode()
+
+
+@cache
+def _parser() -> "Parser":
+    import tree_sitter
+    import tree_sitter_cpp
+
+    return tree_sitter.Parser(tree_sitter.Language(tree_sitter_cpp.language()))
+
+
+def _padded(replacement: str) -> Callable[[re.Match[str]], str]:
+    return lambda match: replacement.ljust(len(match[0]))
+
+
+@cache
+def _removed(language: Language) -> list[re.Pattern[str]]:
+    words = re.compile(rf"\b(?:{language.keywords}|{_EXTENSIONS})\b")
+    return [words, re.compile(language.marks), _LAUNCH]
+
+
+@cache
+def _annotations(language: Language) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{language.annotations}|{_ANNOTATIONS})\b\s*")
+
+
+def _without_annotations(text: str, language: Language) -> str:
+    pieces: list[str] = []
+    position = 0
+    while match := _annotations(language).search(text, position):
+        end = max(match.end(), closing(text, match.end()) if text.startswith("(", match.end()) else 0)
+        pieces += text[position : match.start()], " " * (end - match.start())
+        position = end
+    return "".join([*pieces, text[position:]])

@@ -1,0 +1,42 @@
+"""What a platform adds to C++: its compiler's words, and the names that its SDK declares."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+NEVER = r"(?!)"
+
+
+@dataclass(frozen=True)
+class Language:
+    """The default is plain C++. Every field is a regular expression, for whole words where it names any."""
+
+    keywords: str = NEVER
+    """Words that the grammar does not know, and that no name depends on."""
+    annotations: str = NEVER
+    """Keywords that may take arguments in parentheses."""
+    marks: str = NEVER
+    """The same for what is no word, such as `[aicore]`."""
+    entry_marker: str = NEVER
+    """The keyword that makes a function a kernel's entry."""
+    predeclared: str = NEVER
+    """Names that the compiler or the build declares."""
+    opaque: str = NEVER
+    """Macros that are read as names. The build defines them, and each value would need its own parse."""
+    declaring_macros: str = NEVER
+    """Macros that the build generates, and that declare nothing but some of their arguments."""
+
+
+class Library(Protocol):
+    """The names of an SDK. Masks are over the targets of the session that it was made for."""
+
+    def declared_on(self, name: str) -> int:
+        """Where any namespace has a function, type, variable, enumerator or namespace of this name."""
+
+    def presumed_on(self, name: str) -> int:
+        """Where the SDK uses a name that it never declares, which must therefore be the compiler's."""
+
+    def members(self, class_name: str) -> frozenset[str] | None:
+        """Those of every class so named, inherited ones too. None if there is none, or a base is unknown."""
+
+    def included_on(self, real_path: str) -> int:
+        """The targets for which the SDK's public headers lead to one of its files."""
