@@ -1,77 +1,10 @@
-"""The report in headless Chromium. Every test also fails on a script error or a request."""
+"""What each tab of the page shows."""
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from compilers import require
+from .pages import TARGETS, TREE, cells, conditional
 
-TREE = {
-    "ops/add/add.h": """\
-// Sizes.
-#if __NPU_ARCH__ == 2201
-#define TILE 48
-#elif __NPU_ARCH__ == 3501
-#define TILE 64
-#else
-#define TILE 16
-#endif
-__ASC_USE_RESERVED_UBUF__(2201, "needs scratch")
-void Round(int x);
-""",
-    "ops/add/add.cpp": """\
-#include "kernel_operator.h"
-extern "C" __global__ __aicore__ void add() {
-    if (TILING_KEY_IS(18446744073709551615)) {}
-#if __NPU_ARCH__ == 2201
-    if (TILING_KEY_IS(2)) {}
-#endif
-}
-""",
-    "ops/mul/mul.h": """\
-#define TWO(a, b)
-#ifdef __DAV_VEC__
-#ifdef ASCENDC_CPU_DEBUG
-TWO(1)
-#endif
-#endif
-""",
-    "ops/plain.h": "int plain;\n",
-}
-TARGETS = ["2002", "2201-cube", "2201-vec", "host"]
 MARKUP = """</script><img src=x onerror="document.title='run'"><!--{{ 6 * 7 }}&amp;"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = require("chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
-@pytest.fixture
-def open_report(browser, archpp, write, tmp_path):
-    page = browser.new_page()
-    url = (tmp_path / "report.html").as_uri()
-    trouble = []
-    page.on("pageerror", lambda error: trouble.append(str(error)))
-    page.on("console", lambda message: trouble.append(message.text))
-    page.on("request", lambda request: request.url.startswith(url) or trouble.append(request.url))
-
-    def open_page(tree=TREE, fragment=""):
-        for name, text in tree.items():
-            write(name, text)
-        assert archpp("report", "ops", "-o", "report.html", "--arch", ",".join(TARGETS)).status < 2
-        page.goto(url + fragment)
-        page.wait_for_selector("main > div")
-        return page
-
-    yield open_page
-    page.close()
-    assert trouble == []
-
-
-def cells(page, row_text):
-    return page.locator("tbody tr", has_text=row_text).locator("td")
 
 
 def compiled_on(page, text):
@@ -115,9 +48,9 @@ def test_source_has_strips_and_findings_in_place(open_report):
     assert compiled_on(page, "TILE 64") == []
     assert compiled_on(page, "TILE 16") == ["2002", "host"]
     expect(page.locator("mark")).to_have_text("3501")
-    expect(page.locator(".block:has(mark) .numbers")).to_have_text("4")
+    expect(page.locator(".line:has(mark)")).to_have_attribute("data-line", "4")
     expect(page.locator(".block:has(mark) + .finding")).to_contain_text("did you mean 3510")
-    assert "\n".join(page.locator(".text").all_text_contents()) + "\n" == TREE["ops/add/add.h"]
+    assert "".join(page.locator(".text").all_text_contents()) == TREE["ops/add/add.h"]
 
 
 def test_the_target_picker_dims_what_it_leaves_out(open_report):
@@ -143,7 +76,7 @@ def test_filters(open_report):
     page.get_by_label("Target").select_option("2201-vec")
     expect(places).to_have_text(["mul/mul.h:4"])
     page.get_by_label("Rule").select_option("")
-    page.get_by_label("Path").fill("ADD/")
+    page.get_by_label("Search").fill("ADD/")
     expect(places).to_have_text(["add/add.h:4"])
 
 
@@ -160,14 +93,13 @@ def test_the_keyboard_alone(open_report):
     page.keyboard.type("tttT")
     expect(page.get_by_label("Target")).to_have_value("2201-cube")
     page.keyboard.press("Escape")
+    page.keyboard.press("2")
     expect(page.locator("tbody tr")).to_have_count(2)
 
 
 def test_macros_keys_and_ubuf(open_report):
     page = open_report(fragment="#view=macros")
-    expect(page.locator("tbody td")).to_have_text(
-        ["2002, host", "16", "add/add.h:7", "2201", "48", "add/add.h:3"]
-    )
+    expect(page.locator("tbody td")).to_have_text(["2002, host", "16", "line 7", "2201", "48", "line 3"])
     page.get_by_role("link", name="Tiling keys").click()
     expect(page.locator(".targets")).to_have_text(["2002", "2201"])
     expect(page.locator("summary")).to_have_text(
@@ -176,7 +108,7 @@ def test_macros_keys_and_ubuf(open_report):
     page.locator("summary").last.click()
     expect(page.locator("details tbody tr")).to_have_count(2)
     page.get_by_role("link", name="Reserved UBUF").click()
-    expect(page.locator("tbody td")).to_have_text(["Round", "banned", "needs scratch", "add/add.h:9"])
+    expect(page.locator("tbody td")).to_contain_text(["Round", "needs scratch", "2201"])
 
 
 def test_a_tree_with_nothing_to_show(open_report):
@@ -203,7 +135,7 @@ def test_users_text_stays_text_in_every_view(open_report):
     expect(page.locator(".source h2")).to_have_text(name)
     expect(page.locator(".comment")).to_have_text(f"// {MARKUP}")
     expect(page.locator("img, b")).to_have_count(0)
-    expect(page).to_have_title("<b> · archpp report")
+    expect(page).to_have_title(f"{name} · <b> · archpp report")
 
 
 def test_odd_bytes_keep_lines_and_columns(open_report):
@@ -211,7 +143,7 @@ def test_odd_bytes_keep_lines_and_columns(open_report):
     text = b"\xef\xbb\xbf" + comments + "#if /* 😀 */ __NPU_ARCH__ == 3501\r\n#endif".encode()
     page = open_report({"ops/a.h": text, "ops/binary.h": b"\0"}, "#file=a.h")
     expect(page.locator("mark")).to_have_text("3501")
-    expect(page.locator(".block:has(mark) .numbers")).to_have_text("3")
+    expect(page.locator(".line:has(mark)")).to_have_attribute("data-line", "3")
     expect(page.locator("main")).not_to_contain_text("\u202e")
     page.goto(page.url.replace("a.h", "binary.h"))
     expect(page.locator(".finding")).to_contain_text("binary or UTF-16")
@@ -220,7 +152,7 @@ def test_odd_bytes_keep_lines_and_columns(open_report):
 def test_long_lists_and_files_are_drawn_as_needed(open_report, monkeypatch):
     monkeypatch.setattr("archpp.output.report.page.PACK_CHARACTERS", 1000)
     tree = {f"ops/{number:03}.h": f"#ifdef __DAV_VEC__\nfile{number}\n#endif\n" for number in range(130)}
-    tree["ops/long.h"] = "#ifdef __DAV_VEC__\n" + "".join(f"line{n}\n" for n in range(2, 5000)) + "#endif\n"
+    tree["ops/long.h"] = conditional(5000)
     page = open_report(tree, "#view=files")
     expect(page.locator("tbody tr")).to_have_count(100)
     page.locator(".more").scroll_into_view_if_needed()
@@ -232,3 +164,27 @@ def test_long_lists_and_files_are_drawn_as_needed(open_report, monkeypatch):
     page.goto(page.url + "&file=long.h&line=4321")
     expect(page.locator(".current .text")).to_have_text("line4321")
     expect(page.locator(".current")).to_be_in_viewport()
+
+
+def test_each_tab_has_a_title(open_report):
+    page = open_report()
+    expect(page).to_have_title("Overview · ops · archpp report")
+    for key, name in enumerate(("Findings", "Files", "Macros", "Tiling keys", "Reserved UBUF"), start=2):
+        page.keyboard.press(str(key))
+        expect(page).to_have_title(f"{name} · ops · archpp report")
+        expect(page.locator("main h2")).to_have_text(name)
+
+
+def test_a_folder_opens_on_the_counts_of_its_row(open_report):
+    fault = "#define A 1\n#define A 2\n"
+    tree = {f"ops/{folder}/{n}.h": conditional(3, fault) for folder in ("a", "a/b", "A/b") for n in range(45)}
+    tree |= {f"ops/flat/{n}.h": fault for n in range(45)}
+    page = open_report(tree)
+    rows = [row.locator("td").all_text_contents() for row in page.locator(".heat-map tbody tr").all()]
+    assert [row[0] for row in rows] == [f"{folder}/*45 files" for folder in ("A/b", "a", "a/b", "flat")]
+    expect(page.locator("tfoot td").nth(1)).to_contain_text("180")
+    for label, *counts in rows:
+        page.get_by_role("link", name=label.removesuffix("45 files"), exact=True).click()
+        expect(page.locator(".heat-map tbody tr")).to_have_count(45)
+        expect(page.locator("tfoot td")).to_have_text(["Total", *counts])
+        page.get_by_role("link", name="Show all").click()

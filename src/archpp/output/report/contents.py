@@ -15,8 +15,6 @@ from archpp.output.terminal import printable
 from archpp.output.text import EXCERPT_LENGTH
 from archpp.wording import clipped
 
-LONGEST_BODY = 400
-
 Json = dict[str, object]
 
 
@@ -28,12 +26,12 @@ def index_of(report: Report, packs: Mapping[str, int]) -> Json:
     return {
         "targets": report.matrix.names(report.matrix.all),
         "rules": {name: all_rules()[name].summary for name in rules},
-        "unreadable": list(map(printable, report.checked.unreadable)),
+        "omissions": list(map(printable, report.checked.unreadable)),
         "findings": list(map(index.finding, findings)),
         "files": [index.file(file, packs[file.path]) for file in report.files],
         "macros": [index.macro(macro, file) for file in report.files for macro in file.coverage.differing],
         "kernels": [index.kernel(file) for file in report.files if file.keys],
-        "apis": list(map(index.api, report.apis)),
+        "marks": list(map(index.mark, report.apis)),
         "sets": index.sets(),
     }
 
@@ -88,7 +86,7 @@ class _Index:
         definitions: list[Json] = [
             {
                 "set": self._named_set(each.targets),
-                "body": printable(clipped(spelt_body(each), LONGEST_BODY)),
+                "body": printable(spelt_body(each)),
                 "path": each.path and self._path(each.path),
                 "line": each.line,
             }
@@ -102,14 +100,14 @@ class _Index:
         listings = [
             {
                 "set": self._named_set(targets),
-                "keys": [list(map(printable, row)) for row in listing.rows],
+                "keys": [{"cells": list(map(printable, row))} for row in listing.rows],
                 "remarks": list(map(printable, listing.remarks)),
             }
             for listing, targets in file.keys.items()
         ]
-        return {"path": self._path(file.path), "listings": listings}
+        return {"path": self._path(file.path), "listings": listings, "remarks": []}
 
-    def api(self, api: MarkedApi) -> Json:
+    def mark(self, api: MarkedApi) -> Json:
         return {
             "name": printable(api.name),
             "path": self._path(api.path),

@@ -1,4 +1,4 @@
-// What every view shares: the packed data, the state in the address, and the making of elements.
+// What every script shares: the packed data, and the making of elements.
 
 async function unpack(name) {
   const binary = atob(document.getElementById(`pack-${name}`).textContent);
@@ -8,48 +8,32 @@ async function unpack(name) {
 
 // See contents.py. A `set` anywhere in it is an index into `report.sets`.
 const report = await unpack("index");
-const holds = (set, target) => report.sets[set].members[target] === "1";
+const holds = (set, target) => report.sets[set].members[report.targets.indexOf(target)] === "1";
+const filesByPath = new Map(report.files.map((file) => [file.path, file]));
+const findingsByPath = groupBy(report.findings, (finding) => finding.path);
 
-// The whole state lives in the address, so that Back works and any view can be linked to.
-function readState() {
-  const params = new URLSearchParams(location.hash.slice(1));
-  const names = ["view", "rule", "target", "path", "file", "line"];
-  const read = Object.fromEntries(names.map((name) => [name, params.get(name) ?? ""]));
-  if (!report.targets.includes(read.target)) read.target = "";
-  if (!Object.hasOwn(report.rules, read.rule)) read.rule = "";
-  return read;
-}
-
-let state = readState();
-
-function address(changes) {
-  return "#" + new URLSearchParams(Object.entries({ ...state, ...changes }).filter(([, value]) => value));
-}
-
-const viewAddress = (view, changes) => address({ view, file: "", line: "", ...changes });
-const chosenTarget = () => report.targets.indexOf(state.target);
-const onTarget = (set) => !state.target || holds(set, chosenTarget());
-
-// The leading "./" lets a filter hold to the start of a path.
-const inPath = (path) => `./${path}`.toLowerCase().includes(state.path.trim().toLowerCase());
-const wanted = (finding) => (!state.rule || finding.rule === state.rule) && onTarget(finding.set);
+const [main, nav, form] = ["main", "nav", "form"].map((tag) => document.querySelector(tag));
 
 // The only way that anything gets onto the page. Strings become text nodes, never markup.
 function element(tag, properties, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
-  for (const child of children.flat()) if (child || child === 0) node.append(child);
+  for (const child of children.flat(Infinity)) if (child || child === 0) node.append(child);
   return node;
 }
 
-const span = (className, ...children) => element("span", { className }, ...children);
-const link = (href, ...children) => element("a", { href }, ...children);
-const code = (text) => element("code", {}, text);
-const remark = (...children) => element("p", { className: "remark" }, ...children);
-const empty = (text) => element("p", { className: "empty" }, text);
-const section = (title, ...children) => element("section", {}, element("h2", {}, title), ...children);
+const div = (className, ...children) => element("div", { className }, children);
+const span = (className, ...children) => element("span", { className }, children);
+const code = (...children) => element("code", {}, children);
+const remark = (...children) => element("p", { className: "remark" }, children);
+const empty = (...children) => element("p", { className: "empty" }, children);
+const section = (title, ...children) => element("section", {}, element("h2", {}, title), children);
+const withCode = (text) => text.split("`").map((part, index) => (index % 2 ? code(part) : part));
 const figure = (count) => count.toLocaleString("en");
 const counted = (count, noun) => `${figure(count)} ${noun}${count === 1 ? "" : "s"}`;
 const sum = (items, amount) => items.reduce((total, item) => total + amount(item), 0);
+
+const SEVERITY_SIGNS = { error: "✕", warning: "▲", note: "●" };
+const severity = (name, text = name) => span(`severity ${name}`, `${SEVERITY_SIGNS[name]} ${text}`);
 
 function groupBy(items, key) {
   const groups = new Map();
@@ -59,20 +43,3 @@ function groupBy(items, key) {
   }
   return groups;
 }
-
-const filesByPath = new Map(report.files.map((file) => [file.path, file]));
-const findingsByPath = groupBy(report.findings, (finding) => finding.path);
-const findingsIn = (file) => (findingsByPath.get(file.path) ?? []).filter(wanted);
-const chosenFindings = () => report.findings.filter((finding) => wanted(finding) && inPath(finding.path));
-const chosenFiles = () =>
-  report.files.filter((file) => inPath(file.path) && (!state.rule || findingsIn(file).length));
-
-// A place is a link if the report holds its source.
-function place(path, line) {
-  const parts = (line ? `${path}:${line}` : path).split(/(?<=\/)/);
-  const text = parts.flatMap((part) => [part, element("wbr")]);
-  return span("place", filesByPath.has(path) ? link(address({ file: path, line }), text) : text);
-}
-
-const SEVERITY_SIGNS = { error: "✕", warning: "▲", note: "●" };
-const severity = (name, text = name) => span(`severity ${name}`, `${SEVERITY_SIGNS[name]} ${text}`);

@@ -16,8 +16,11 @@ from archpp.output.report.contents import index_of
 from archpp.output.summary import summary_lines
 from archpp.output.terminal import printable
 
-SCRIPTS = ("page.js", "tables.js", "overview.js", "listings.js", "source.js", "main.js")
-"""Joined in this order into one module, so they share a scope."""
+TABS = ("overview", "findings", "files", "macros", "keys", "ubuf")
+"""The scripts in tabs/, in the order of their tabs."""
+_STYLES = ("page", "tables", "source")
+_SCRIPTS_BEFORE_TABS = ("page", "address", "filters", "tables", "heat", "listing", "strips", "source")
+_SCRIPTS_AFTER_TABS = ("keyboard", "main")
 PACK_CHARACTERS = 500_000
 """Neighbouring files compress well together, and this much unpacks with no delay that can be felt."""
 
@@ -26,7 +29,7 @@ def render_page(report: Report) -> str:
     bundles = _bundles(report.files)
     index = index_of(report, {path: number for number, bundle in enumerate(bundles) for path in bundle})
     packs = {str(number): _pack(list(bundle.values())) for number, bundle in enumerate(bundles)}
-    style, script = _asset("page.css"), "\n".join(map(_asset, SCRIPTS))
+    style, script = "\n".join(_asset(f"{name}.css") for name in _STYLES), _script(TABS)
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
@@ -42,6 +45,12 @@ def render_page(report: Report) -> str:
         script=Markup(script),
         script_hash=_hash(script),
     )
+
+
+def _script(tabs: Sequence[str]) -> str:
+    """The scripts are joined into one module, so they share a scope."""
+    names = (*_SCRIPTS_BEFORE_TABS, *(f"tabs/{tab}" for tab in tabs), *_SCRIPTS_AFTER_TABS)
+    return "\n".join(_asset(f"{name}.js") for name in names)
 
 
 def _bundles(shown: Sequence[FileFacts]) -> list[dict[str, str]]:

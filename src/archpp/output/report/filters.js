@@ -1,0 +1,72 @@
+// What the filters let through, and the list of tabs that they apply to.
+
+const pickedTargets = () => [state.target, state.versus].filter(Boolean);
+
+// With two targets picked, only what tells them apart.
+function onTarget(set) {
+  if (state.versus) return holds(set, state.target) !== holds(set, state.versus);
+  return !state.target || holds(set, state.target);
+}
+
+const wanted = (finding) => (!state.rule || finding.rule === state.rule) && onTarget(finding.set);
+const findingsIn = (file) => (findingsByPath.get(file.path) ?? []).filter(wanted);
+const folderOf = (path) => path.slice(0, path.lastIndexOf("/") + 1);
+
+// "./a/" is all below that folder, "./a/*" the files directly in it, and anything else any part of a path.
+function inPath(path) {
+  if (!state.path.startsWith("./")) return path.toLowerCase().includes(state.path.toLowerCase());
+  const start = state.path.slice(2);
+  return start.endsWith("*") ? folderOf(path) === start.slice(0, -1) : path.startsWith(start);
+}
+
+const searchTerms = () => state.search.toLowerCase().split(/\s+/).filter(Boolean);
+
+function matches(words, terms) {
+  const text = words.flat(Infinity).join("\n").toLowerCase();
+  return terms.every((term) => text.includes(term));
+}
+
+const TABS = [];
+
+// Each script in tabs/ calls this once. A tab with `items` is left out if there are none.
+//   id, name      for the address, and for the reader
+//   about         what the tab shows, in a sentence or two with `code` in backticks
+//   items         its rows. The `path` of one, if it has any, is searched and filtered by folder
+//   words(item)   the other texts that the search looks at, in lists of any depth
+//   keeps(item)   whether the picked rule and targets leave it in
+//   draw(items)   elements for the items that are left, of which there is at least one
+function addTab(tab) {
+  if (!tab.items || tab.items.length) TABS.push(tab);
+}
+
+function chosenIn({ items, words, keeps }) {
+  const terms = searchTerms();
+  const found = (item) => !terms.length || matches([item.path, words(item)], terms);
+  return items.filter((item) => (!item.path || inPath(item.path)) && keeps(item) && found(item));
+}
+
+const listTabs = () => TABS.filter((tab) => tab.items);
+
+function tabView(tab) {
+  if (!tab.items) return div("view", tab.draw());
+  const items = chosenIn(tab);
+  const content = items.length ? tab.draw(items) : nothingMatches();
+  return div("view", section(tabTitle(tab), remark(withCode(tab.about)), content));
+}
+
+function tabTitle({ name }) {
+  if (state.versus) return `${name}: what differs between ${state.target} and ${state.versus}`;
+  return state.target ? `${name} on ${state.target}` : name;
+}
+
+const NO_FILTERS = { rule: "", target: "", versus: "", search: "", path: "" };
+
+function nothingMatches() {
+  const others = listTabs().filter((tab) => state.search && chosenIn(tab).length);
+  return empty(
+    state.versus && !state.search ? "Nothing differs here. " : "Nothing matches here. ",
+    others.map((tab) => [link(toTab(tab.id), `${tab.name} has ${figure(chosenIn(tab).length)}`), ". "]),
+    link(NO_FILTERS, "Clear the filters"),
+    ".",
+  );
+}

@@ -1,0 +1,53 @@
+// The heat map: for files or folders, the share of conditional lines that each target compiles.
+
+const HEAT_LEGEND = "Of the lines under architecture conditions, the percentage that each target compiles.";
+const MOST_LEVEL_HEADINGS = 16;
+
+// Each entry has a `label` and the `files` that it adds up.
+function heatMap(what, entries) {
+  const headings = report.targets.map((name) => heading(link(toTarget(name), name), heatClass(name)));
+  const total = { label: () => "Total", files: entries.flatMap((entry) => entry.files) };
+  const map = table(
+    [heading(what, "wide"), "Findings", heading("Lines", "number"), ...headings],
+    entries,
+    heatRow,
+    report.targets.length > MOST_LEVEL_HEADINGS ? "heat-map crowded" : "heat-map",
+  );
+  if (entries.length > 1) map.firstChild.append(element("tfoot", {}, heatRow(total)));
+  return map;
+}
+
+const fileEntry = (file) => ({ files: [file], label: () => place(file.path) });
+const heatClass = (target) => (pickedTargets().includes(target) ? "heat chosen" : "heat");
+
+function heatRow({ label, files }) {
+  const whole = sum(files, (file) => file.conditional);
+  const compiled = (index) => sum(files, (file) => file.compiled[index]);
+  return row(
+    cell(label(), "wide"),
+    cell(findingCounts(files.flatMap(findingsIn))),
+    cell(figure(whole), "number"),
+    report.targets.map((target, index) => heatCell(target, compiled(index), whole)),
+  );
+}
+
+function heatCell(target, part, whole) {
+  const node = cell(!whole ? "" : part ? percentage(part, whole) : "–", heatClass(target));
+  if (whole) {
+    node.style.setProperty("--share", part / whole);
+    node.title = `${target} compiles ${figure(part)} of ${counted(whole, "line")}`;
+  }
+  return node;
+}
+
+// Rounding never hides that some code is, or is not, compiled.
+function percentage(part, whole) {
+  return part === whole ? 100 : Math.min(99, Math.max(1, Math.round((100 * part) / whole)));
+}
+
+function findingCounts(findings) {
+  const groups = groupBy(findings, (finding) => finding.severity);
+  return Object.keys(SEVERITY_SIGNS)
+    .filter((name) => groups.has(name))
+    .map((name) => Object.assign(severity(name, figure(groups.get(name).length)), { title: `${name}s` }));
+}

@@ -1,0 +1,80 @@
+const KEY_COLUMNS = ["Key", "Kernel type", "Struct", "Group", "Fields"];
+const PREVIEWED_KEYS = 8;
+
+addTab({
+  id: "keys",
+  name: "Tiling keys",
+  about:
+    "The keys that the operator build will find. Architectures that agree share a row. " +
+    "Pick a target and one to compare it with, to see just what differs.",
+  items: report.kernels,
+  words: ({ listings }) => listings.map(({ keys, remarks }) => [keys.map((key) => key.cells), remarks]),
+  keeps: (kernel) => shownListings(kernel).length > 0,
+  draw: (kernels) => table(["Kernel and architectures", "Keys"], kernels, kernelRows, "stacks"),
+});
+
+function shownListings({ listings }) {
+  const shown = listings.filter(({ set }) => onTarget(set));
+  if (!state.versus) return shown.map((each) => ({ ...each, targets: report.sets[each.set].name }));
+  const on = (target) => shown.find(({ set }) => holds(set, target)) ?? { keys: [], remarks: [] };
+  const [one, other] = pickedTargets().map(on);
+  const sides = [onlyIn(one, other, state.target), onlyIn(other, one, state.versus)];
+  return sides.filter(({ keys, remarks }) => keys.length || remarks.length);
+}
+
+function onlyIn(listing, other, target) {
+  const theirs = new Set(other.keys.map((key) => key.cells.join()));
+  return {
+    targets: `only ${target}`,
+    keys: listing.keys.filter((key) => !theirs.has(key.cells.join())),
+    remarks: listing.remarks.filter((text) => !other.remarks.includes(text)),
+  };
+}
+
+function kernelRows(kernel) {
+  const caution = (text) => element("p", { className: "caution" }, text);
+  const listingRow = ({ targets, keys, remarks }) =>
+    memberRow(targets, cell([keys.length > 0 && keyList(kernel, keys), remarks.map(caution)], "wide"));
+  return [
+    groupHeading([place(kernel.path), kernel.remarks.map(caution)], 2),
+    ...shownListings(kernel).map(listingRow),
+  ];
+}
+
+// A kernel may have hundreds of keys, so their table is made when it is opened.
+function keyList(kernel, all) {
+  const keys = searchedKeys(kernel, all);
+  const numbers = keys.slice(0, PREVIEWED_KEYS).map(({ cells: [number] }) => number);
+  const types = [...new Set(keys.map(({ cells: [, type] }) => type))].filter(Boolean).join(", ");
+  const summary = element(
+    "summary",
+    {},
+    keys.length < all.length && `${figure(keys.length)} of `,
+    `${counted(all.length, "key")}: `,
+    code(numbers.join(", ") + (keys.length > PREVIEWED_KEYS ? ", …" : "")),
+    types && span("aside", types),
+  );
+  const details = element("details", {}, summary);
+  details.addEventListener("toggle", () => details.append(keyTable(kernel, keys)), { once: true });
+  return details;
+}
+
+// If the search singles out some keys, just those.
+function searchedKeys(kernel, keys) {
+  const terms = searchTerms().filter((term) => !matches([kernel.path], [term]));
+  const found = keys.filter((key) => matches(key.cells, terms));
+  return found.length ? found : keys;
+}
+
+function keyTable(kernel, keys) {
+  const used = KEY_COLUMNS.map((_, column) => keys.some((key) => key.cells[column]));
+  const shown = (cells) => cells.filter((_, column) => used[column]);
+  const source = (key) =>
+    key.path ? placeFrom(kernel.path, key) : span("aside", "built when no key is found");
+  const keyRow = (key) =>
+    row(
+      shown(key.cells).map((text) => cell(code(text))),
+      cell(source(key)),
+    );
+  return table([...shown(KEY_COLUMNS), "Source"], keys, keyRow);
+}
