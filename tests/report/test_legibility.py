@@ -47,6 +47,10 @@ def test_many_targets_leave_the_name_and_the_finding_in_view(open_report, width)
     page.locator("td.heat").last.scroll_into_view_if_needed()
     expect(page.get_by_role("link", name="kernel.h")).to_be_in_viewport(ratio=1)
 
+    page.keyboard.press("t")
+    expect(page.locator("th.heat")).to_have_count(1)
+    page.keyboard.press("Escape")
+
     page.keyboard.press("2")
     page.get_by_role("link", name="kernel.h:3").click()
     for part in ".source h2", "mark", ".finding":

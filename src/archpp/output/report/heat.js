@@ -5,16 +5,22 @@ const MOST_LEVEL_HEADINGS = 16;
 
 // Each entry has a `label` and the `files` that it adds up.
 function heatMap(what, entries) {
-  const headings = report.targets.map((name) => heading(link(toTarget(name), name), heatClass(name)));
+  const headings = heatColumns().map((name) => heading(link(toTarget(name), name), heatClass(name)));
   const total = { label: () => "Total", files: entries.flatMap((entry) => entry.files) };
   const map = table(
     [heading(what, "wide"), "Findings", heading("Lines", "number"), ...headings],
     entries,
     heatRow,
-    report.targets.length > MOST_LEVEL_HEADINGS ? "heat-map crowded" : "heat-map",
+    headings.length > MOST_LEVEL_HEADINGS ? "heat-map crowded" : "heat-map",
   );
   if (entries.length > 1) map.firstChild.append(element("tfoot", {}, heatRow(total)));
   return map;
+}
+
+// Among many columns, that of a picked target could lie off the screen.
+function heatColumns() {
+  const crowded = report.targets.length > MOST_LEVEL_HEADINGS;
+  return state.versus || (state.target && crowded) ? pickedTargets() : report.targets;
 }
 
 const fileEntry = (file) => ({ files: [file], label: () => place(file.path) });
@@ -22,12 +28,12 @@ const heatClass = (target) => (pickedTargets().includes(target) ? "heat chosen" 
 
 function heatRow({ label, files }) {
   const whole = sum(files, (file) => file.conditional);
-  const compiled = (index) => sum(files, (file) => file.compiled[index]);
+  const compiled = (target) => sum(files, (file) => file.compiled[report.targets.indexOf(target)]);
   return row(
     cell(label(), "wide"),
     cell(findingCounts(files.flatMap(findingsIn))),
     cell(figure(whole), "number"),
-    report.targets.map((target, index) => heatCell(target, compiled(index), whole)),
+    heatColumns().map((target) => heatCell(target, compiled(target), whole)),
   );
 }
 

@@ -3,8 +3,11 @@
 const MOST_STRIPS = 16;
 
 const isEveryTarget = (set) => !report.sets[set].members.includes("0");
-const whereCompiled = (set) =>
-  report.sets[set].members.includes("1") ? `compiled on ${report.sets[set].name}` : "compiled nowhere";
+
+function whereCompiled(set) {
+  if (isEveryTarget(set)) return "compiled everywhere";
+  return report.sets[set].members.includes("1") ? `compiled on ${report.sets[set].name}` : "compiled nowhere";
+}
 
 // The targets of each strip. Where they would crowd out the code, those that agree on a file share one.
 function stripsOf(file) {
@@ -18,7 +21,7 @@ function stripsOf(file) {
 function stripLabel(targets) {
   const picked = pickedTargets().find((target) => targets.includes(target));
   const name = picked ?? targets[0];
-  const label = link(toTarget(name), name, targets.length > 1 && ` and ${targets.length - 1} more`);
+  const label = link(toTarget(name), name, targets.length > 1 && ` (+${targets.length - 1})`);
   return Object.assign(label, { title: targets.join(", "), ariaCurrent: picked ? "true" : null });
 }
 

@@ -1,4 +1,4 @@
-const SHARED_TOKENS_SHOWN = 12;
+const SHARED_WORDS_SHOWN = 8;
 
 addTab({
   id: "macros",
@@ -20,10 +20,10 @@ function shownDefinitions({ definitions }) {
 
 function macroRows(macro) {
   const definitions = shownDefinitions(macro);
-  const bodies = definitions.filter(({ body }) => body !== null).map(({ body }) => tokensOf(body));
+  const bodies = definitions.filter(({ body }) => body !== null).map(({ body }) => wordsOf(body));
   const definitionRow = (definition) => {
     const { set, targets, body, path } = definition;
-    const shown = body === null ? span("aside", "undefined") : contrasted(tokensOf(body), bodies);
+    const shown = body === null ? span("aside", "undefined") : contrasted(wordsOf(body), bodies);
     const node = memberRow(
       targets,
       cell(shown, "wide"),
@@ -36,24 +36,24 @@ function macroRows(macro) {
   return [groupHeading(title, 3), ...definitions.map(definitionRow)];
 }
 
-const tokensOf = (body) => body.match(/\s*(?:\w+|\S)/gu) ?? [];
+const wordsOf = (body) => body.split(/(?<= )/);
 
 // A body with the part marked that the others lack. Long stretches that all of them share are folded.
-function contrasted(tokens, bodies) {
+function contrasted(words, bodies) {
   const shortest = Math.min(...bodies.map((body) => body.length));
-  const agree = (index) => bodies.every((body) => body.at(index) === tokens.at(index));
+  const agree = (index) => bodies.every((body) => body.at(index) === words.at(index));
   let [head, tail] = [0, 0];
   while (head < shortest && agree(head)) head++;
   while (head + tail < shortest && agree(-1 - tail)) tail++;
-  if (bodies.length < 2 || head + tail === 0) return code(tokens.join(""));
-  const [from, to] = [Math.max(0, head - SHARED_TOKENS_SHOWN), tokens.length - tail];
-  const text = (start, end) => tokens.slice(start, end).join("");
+  if (bodies.length < 2 || head + tail === 0) return code(words.join(""));
+  const [from, to] = [Math.max(0, head - SHARED_WORDS_SHOWN), words.length - tail];
+  const text = (start, end) => words.slice(start, end).join("");
   return code(
     folded(text(0, from)),
     text(from, head),
     element("ins", {}, text(head, to)),
-    text(to, to + SHARED_TOKENS_SHOWN),
-    folded(text(to + SHARED_TOKENS_SHOWN)),
+    text(to, to + SHARED_WORDS_SHOWN),
+    folded(text(to + SHARED_WORDS_SHOWN)),
   );
 }
 
