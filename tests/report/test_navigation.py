@@ -92,3 +92,10 @@ def test_a_list_keeps_its_place(open_report):
     page.go_back()
     expect(last).to_be_focused()
     expect(last).to_be_in_viewport()
+
+
+def test_the_key_for_comparing_passes_over_the_picked_target(open_report):
+    page = open_report(fragment="#target=2002")
+    for key, chosen in ("c", "2201-cube"), ("C", ""), ("C", "host"):
+        page.keyboard.press(key)
+        expect(page.get_by_label("Compare with")).to_have_value(chosen)

@@ -1,8 +1,8 @@
 // The keys. The footer lists them.
 
 function cycle(name, step) {
-  const { options, selectedIndex } = form.elements[name];
-  setFilters({ [name]: options[(selectedIndex + step + options.length) % options.length].value });
+  const values = [...form.elements[name].options].filter((each) => !each.disabled).map((each) => each.value);
+  setFilters({ [name]: values.at((values.indexOf(state[name]) + step) % values.length) });
 }
 
 // From the focus if it is on a stop, and otherwise from the marked line or from what is on the screen.

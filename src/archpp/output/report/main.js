@@ -60,14 +60,20 @@ function drawFrame(current, messages) {
   const subject = state.file.slice(folderOf(state.file).length) || current.name;
   document.title = `${subject} · ${REPORT_TITLE}`;
   nav.replaceChildren(...TABS.map((tab) => tabLink(tab, tab === current)));
-  for (const control of form.elements) {
-    if (control.value !== state[control.name]) control.value = state[control.name];
-  }
-  form.elements.versus.disabled = !state.target;
+  drawFilters();
   const scope = remark("Only ", code(state.path.replace(/^\.\//, "")), " ", link({ path: "" }, "Show all"));
   document.getElementById("scope").replaceChildren(state.path && !state.file ? scope : "");
   showMessages(messages);
   refreshLinks();
+}
+
+function drawFilters() {
+  for (const control of form.elements) {
+    if (control.value !== state[control.name]) control.value = state[control.name];
+  }
+  const { versus } = form.elements;
+  versus.disabled = !state.target;
+  for (const option of versus.options) option.disabled = option.index > 0 && option.value === state.target;
 }
 
 function tabLink(tab, isCurrent) {
@@ -89,8 +95,9 @@ function setFilters(changes) {
 }
 
 form.addEventListener("input", ({ target: { name, value } }) => {
-  if (name === "search" && state.file) location.assign(address(toTab(state.view, { search: value })));
-  else setFilters({ [name]: value });
+  const leavesSource = name === "search" && state.file;
+  if (leavesSource) history.pushState(null, "");
+  setFilters({ [name]: value, ...(leavesSource && toTab(state.view)) });
 });
 window.addEventListener("hashchange", draw);
 draw();

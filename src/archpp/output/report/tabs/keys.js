@@ -19,7 +19,8 @@ function shownListings({ listings }) {
   const on = (target) => shown.find(({ set }) => holds(set, target)) ?? { keys: [], remarks: [] };
   const [one, other] = pickedTargets().map(on);
   const sides = [onlyIn(one, other, state.target), onlyIn(other, one, state.versus)];
-  return sides.filter(({ keys, remarks }) => keys.length || remarks.length);
+  const alike = sides.every(({ keys }) => !keys.length) && one.remarks.join() === other.remarks.join();
+  return alike ? [] : sides.filter(({ keys, remarks }) => keys.length || remarks.length);
 }
 
 function onlyIn(listing, other, target) {
@@ -27,7 +28,7 @@ function onlyIn(listing, other, target) {
   return {
     targets: `only ${target}`,
     keys: listing.keys.filter((key) => !theirs.has(key.cells.join())),
-    remarks: listing.remarks.filter((text) => !other.remarks.includes(text)),
+    remarks: listing.remarks,
   };
 }
 
