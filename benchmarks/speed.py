@@ -18,7 +18,9 @@ from measure import Command, Cost, compare, measure, median, total
 import archpp
 from archpp.ascend.architectures import builtin_table
 from archpp.ascend.sdk import open_sdk
-from archpp.ascend.targets import HOST, Target, build_matrix
+from archpp.ascend.targets import build_matrix
+from archpp.targets.target import HOST, Target
+from archpp.workspace.workspace import Workspace
 
 KERNELS = Path(__file__).with_name("kernels.txt").read_text().split()
 DEVICE_TARGETS = [each for each in build_matrix(builtin_table(), (), ["device"]).targets if each.arch != HOST]
@@ -51,7 +53,7 @@ class Bench:
         installed = self.scratch / "installed"
         (installed / "kernel_tiling").mkdir(parents=True)
         (installed / "kernel_tiling/kernel_tiling.h").touch()
-        search_path = open_sdk(str(self.sdk)).search_path
+        search_path = open_sdk(str(self.sdk), Workspace(Path.cwd())).search_path
         for alias in (entry for entry in search_path if entry.prefix):
             real = Path(alias.path)
             for header in real.rglob("*.h") if real.is_dir() else [real]:

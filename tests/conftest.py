@@ -10,7 +10,7 @@ from typing import Any
 import pytest
 
 from archpp.cli.main import main
-from archpp.files import decode, encode
+from archpp.workspace.encoding import decode, encode
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,9 @@ class Run:
 
 
 @pytest.fixture(autouse=True)
-def plain_environment(monkeypatch: pytest.MonkeyPatch) -> None:
-    """A developer's toolkit and colour preferences must not change any result."""
+def plain_environment(monkeypatch: pytest.MonkeyPatch, tmp_path_factory: pytest.TempPathFactory) -> None:
+    """A developer's toolkit, cache and colour preferences must not change any result."""
+    monkeypatch.setenv("ARCHPP_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "cache"))
     for name in ("ASCEND_HOME_PATH", "FORCE_COLOR", "NO_COLOR"):
         monkeypatch.delenv(name, raising=False)
 

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from archpp.api import check, expand
     from archpp.check.runner import CheckResult
+    from archpp.diagnostics.finding import Finding, Note, Severity
     from archpp.errors import ArchppError
     from archpp.explain.expansion import Expansion
     from archpp.explain.steps import Step
-    from archpp.findings import Finding, Note, Severity
 
 __all__ = [
     "ArchppError",
@@ -31,9 +31,9 @@ _HOMES = {
     "ArchppError": "archpp.errors",
     "CheckResult": "archpp.check.runner",
     "Expansion": "archpp.explain.expansion",
-    "Finding": "archpp.findings",
-    "Note": "archpp.findings",
-    "Severity": "archpp.findings",
+    "Finding": "archpp.diagnostics.finding",
+    "Note": "archpp.diagnostics.finding",
+    "Severity": "archpp.diagnostics.finding",
     "Step": "archpp.explain.steps",
     "check": "archpp.api",
     "expand": "archpp.api",

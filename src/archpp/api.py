@@ -5,13 +5,15 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from archpp.check.baseline import read_baseline
-from archpp.check.plan import plan_jobs
+from archpp.ascend.platform import Ascend
 from archpp.check.runner import CheckResult, check_files
+from archpp.diagnostics.baseline import read_baseline
 from archpp.explain.expansion import Expansion, inspect
 from archpp.project.config import split_commas
 from archpp.project.flags import build_flags
+from archpp.project.plan import plan_jobs
 from archpp.project.settings import Settings
+from archpp.workspace.workspace import Workspace
 
 AnyPath = str | os.PathLike[str]
 Paths = AnyPath | Iterable[AnyPath]
@@ -46,7 +48,7 @@ def check(
         select=split_commas(_names(select)),
         ignore=split_commas(_names(ignore)),
     )
-    known = None if baseline is None else read_baseline(Path(baseline))
+    known = None if baseline is None else read_baseline(given.workspace, Path(baseline))
     result = check_files(plan_jobs(_paths(paths), given, _path(config), _path(build_dir)), processes)
     return replace(result, findings=known.new_findings(result.findings)) if known else result
 
@@ -79,13 +81,18 @@ def _given(
 ) -> Settings:
     """The keyword arguments that stand for the commands' shared options."""
     if isinstance(defines, Mapping):
-        defines = [f"{name}={body}" for name, body in defines.items()]
+        defines = [
+            f"{name}={int(body) if isinstance(body, bool) else body}" for name, body in defines.items()
+        ]
     flags = [*(("-D", text) for text in _names(defines)), *(("-I", path) for path in _paths(include_dirs))]
+    workspace = Workspace(os.getcwd())
     return Settings(
+        Ascend(),
+        workspace,
         arches=split_commas(_names(arches)),
         modes=split_commas(_names(modes)),
         vary=_names(vary),
-        flags=build_flags(flags),
+        flags=build_flags(flags, workspace),
         sdk=_path(sdk),
     )
 

@@ -1,6 +1,6 @@
 import pytest
 
-from archpp.ascend.c_expression import evaluate
+from archpp.syntax.constant import evaluate
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,9 @@ from random import Random
 import pytest
 
 from archpp.ascend.architectures import builtin_table
-from archpp.ascend.targets import MODES, Matrix, build_matrix
+from archpp.ascend.targets import MODES, build_matrix
 from archpp.errors import ArchppError
+from archpp.targets.matrix import Matrix
 
 
 def matrix(
@@ -22,7 +23,7 @@ def names(*arguments: Sequence[str]) -> str:
 
 def test_the_default_is_eleven_device_targets_and_the_host() -> None:
     assert names() == "1001 2002 2201-cube 2201-vec 3002 3003 3102 3113 3510-cube 3510-vec 5102 host"
-    assert not matrix().chosen
+    assert not matrix().wanted
 
 
 @pytest.mark.parametrize(

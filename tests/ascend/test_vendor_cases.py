@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from archpp.inventory.keys import KeyFinder
+from archpp.ascend.tiling.listing import KeyFinder
 from archpp.output.keys import kernel_json
-from archpp.project.settings import Settings
+from defaults import settings_with
 
 CASES = Path(__file__).parents[1] / "cases"
 EDGES = [json.loads(line) for line in (CASES / "tiling-edges.jsonl").read_text().splitlines()]
@@ -34,7 +34,7 @@ def test_edge(archpp, write, case):
 def test_real_kernels(corpus, with_sdk):
     sdk = str(corpus / "asc-devkit") if with_sdk else None
     cases = [json.loads(line) for line in (CASES / "real-kernels.jsonl").read_text().splitlines()]
-    finder = KeyFinder(Settings(arches=tuple({case["arch"] for case in cases}), sdk=sdk))
+    finder = KeyFinder(settings_with(arches=tuple({case["arch"] for case in cases}), sdk=sdk))
 
     def found(case):
         kernels = kernel_json(finder.find(str(corpus / case["repo"] / case["path"])), None)

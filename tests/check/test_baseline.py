@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from archpp.check.baseline import read_baseline, write_baseline
+from archpp.diagnostics.baseline import read_baseline, write_baseline
+from archpp.diagnostics.finding import Finding, Severity
 from archpp.errors import ArchppError
-from archpp.findings import Finding, Severity
+from defaults import here
 
 KNOWN = Finding(
     "src/a.h", 3, 5, "unknown-arch", Severity.ERROR, "no 3501", excerpt="#if  ARCH == 3501 // \udcc5"
@@ -19,11 +20,11 @@ BASELINE = Path("baseline.json")
 @pytest.fixture(autouse=True)
 def recorded(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    write_baseline(BASELINE, [KNOWN])
+    write_baseline(here(), BASELINE, [KNOWN])
 
 
 def new(*findings, baseline=BASELINE):
-    return read_baseline(baseline).new_findings(findings)
+    return read_baseline(here(), baseline).new_findings(findings)
 
 
 @pytest.mark.parametrize(
@@ -58,7 +59,7 @@ def test_it_holds_from_another_folder_and_in_another_clone(tmp_path, write, monk
 
 
 def test_the_file_is_sorted_counted_and_versioned():
-    write_baseline(BASELINE, [KNOWN, replace(KNOWN, path="a.h", excerpt="x"), replace(KNOWN, line=9)])
+    write_baseline(here(), BASELINE, [KNOWN, replace(KNOWN, path="a.h", excerpt="x"), replace(KNOWN, line=9)])
     assert json.loads(BASELINE.read_bytes()) == {
         "version": 1,
         "findings": [
@@ -82,4 +83,4 @@ def test_the_file_is_sorted_counted_and_versioned():
 def test_a_malformed_baseline_is_named(text, message):
     BASELINE.write_text(text)
     with pytest.raises(ArchppError, match=rf"^baseline\.json: {message}"):
-        read_baseline(BASELINE)
+        read_baseline(here(), BASELINE)

@@ -3,11 +3,13 @@ import os
 
 import pytest
 
+from archpp.ascend.platform import Ascend
 from archpp.check import runner
 from archpp.check.registry import all_rules
-from archpp.check.runner import Job, check_files
+from archpp.check.runner import check_files
 from archpp.errors import ArchppError
-from archpp.project.settings import Settings
+from archpp.project.plan import Job
+from defaults import settings_with
 
 TYPO = "#if __NPU_ARCH__ == 3501"
 
@@ -64,7 +66,7 @@ def jobs(write, monkeypatch):
     texts = (
         f'#include "shared.h"\n#include <absent>\n#define N {n}\nF({"," * (n % 3)})\n' for n in range(12)
     )
-    return [Job(str(write(f"k{n}.cpp", text)), Settings()) for n, text in enumerate(texts)]
+    return [Job(str(write(f"k{n}.cpp", text)), settings_with()) for n, text in enumerate(texts)]
 
 
 def test_the_result_is_the_same_for_any_number_of_processes(jobs):
@@ -81,11 +83,11 @@ def test_a_worker_that_dies_is_an_error_and_no_pass(jobs, monkeypatch):
 
 
 def test_an_unreadable_file_does_not_hide_the_others(jobs):
-    result = check_files([Job("absent.h", Settings()), *jobs])
+    result = check_files([Job("absent.h", settings_with()), *jobs])
     assert (len(result.findings), result.files, len(result.unreadable)) == (19, 12, 1)
 
 
 def test_every_rule_explains_itself():
-    for rule in all_rules().values():
+    for rule in all_rules(Ascend()).values():
         assert rule.summary.endswith(".")
         assert len(rule.explanation) > len(rule.summary) + 80

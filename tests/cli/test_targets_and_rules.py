@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from archpp.ascend.platform import Ascend
 from archpp.check.registry import all_rules
 
 
@@ -34,12 +35,14 @@ def test_an_unknown_architecture_is_a_usage_error(archpp):
 
 
 def test_rules_lists_every_rule(archpp):
-    assert [line.split()[0] for line in archpp("rules").stdout.splitlines()[1:]] == list(all_rules())
-    assert [rule["name"] for rule in archpp("rules", "--format", "json").json["rules"]] == list(all_rules())
+    assert [line.split()[0] for line in archpp("rules").stdout.splitlines()[1:]] == list(all_rules(Ascend()))
+    assert [rule["name"] for rule in archpp("rules", "--format", "json").json["rules"]] == list(
+        all_rules(Ascend())
+    )
 
 
 def test_rules_explains_one(archpp):
-    assert all_rules()["unknown-arch"].explanation.strip() in archpp("rules", "unknown-arch").stdout
+    assert all_rules(Ascend())["unknown-arch"].explanation.strip() in archpp("rules", "unknown-arch").stdout
     run = archpp("rules", "unknown-arc")
     assert run.status == 2
     assert "unknown-arch" in run.stderr

@@ -6,11 +6,15 @@ from archpp.engine.dialect import choose_dialect
 from archpp.engine.facts import TextPolicy, Unit
 from archpp.engine.preprocessor import Definitions, Preprocessor
 from archpp.engine.printer import render
+from archpp.engine.source import SourceCache
 from compilers import tokens
+from defaults import here
 
 
 def walk(text: str, standard: str = "gnu++17", targets: Sequence[Definitions] = ((),)) -> Unit:
-    return Preprocessor(choose_dialect("", standard=standard), targets).run_text(text, TextPolicy())
+    return Preprocessor(choose_dialect("", standard=standard), targets, SourceCache(here())).run_text(
+        text, TextPolicy()
+    )
 
 
 def output(unit: Unit, target: int = 1) -> list[str]:

@@ -67,7 +67,7 @@ def test_large_input_gives_the_right_result(name: str, result: list[str]) -> Non
 )
 def test_each_limit_is_named(archpp, write, monkeypatch, command, limit, text, message) -> None:
     # Stand-in headers, which `check` reads first, must stay within the lowered limit.
-    monkeypatch.setattr("archpp.project.session.Session.ascend_macros", {})
+    monkeypatch.setattr("archpp.project.session.Session.stand_in_macros", {})
     monkeypatch.setattr(limits, limit, 1000)
     run = archpp(command, write("input.h", text))
     (finding,) = [line for line in (run.stdout + run.stderr).splitlines() if "[limit-exceeded]" in line]

@@ -10,7 +10,9 @@ from archpp.engine.facts import Reach, TextPolicy
 from archpp.engine.includes import SearchDir
 from archpp.engine.preprocessor import Preprocessor
 from archpp.engine.printer import render
+from archpp.engine.source import SourceCache
 from archpp.engine.walk import Walk
+from defaults import here
 
 PADDING = "#undef PADDING\n" * 24
 """Outcomes of short headers are not kept."""
@@ -37,7 +39,9 @@ def run(tmp_path, monkeypatch):
     """The last line of output of some text on each target. All calls share one cache."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(outcomes, "_FEWEST_NAMES_TO_SPLIT", 0)
-    preprocessor = Preprocessor(Dialect(), [[("CHIP", "1")], [("CHIP", "2")]], [SearchDir(".")])
+    preprocessor = Preprocessor(
+        Dialect(), [[("CHIP", "1")], [("CHIP", "2")]], SourceCache(here()), [SearchDir(".")]
+    )
 
     def run_unit(text, mask=BOTH):
         name = f"unit{len(list(tmp_path.iterdir()))}.cc"

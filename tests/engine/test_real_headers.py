@@ -5,11 +5,14 @@ from pathlib import Path
 import pytest
 
 from archpp.ascend.sdk import open_sdk
-from archpp.ascend.targets import MODES, Target
+from archpp.ascend.targets import MODES
 from archpp.engine.facts import TextPolicy, Unit
 from archpp.project.session import Session
-from archpp.project.settings import Flags, Settings
+from archpp.project.settings import Settings
+from archpp.targets.flags import Flags
+from archpp.targets.target import Target
 from compilers import macro_flags, run_preprocessor, tokens, write_empty_headers
+from defaults import here, settings_with
 from engine.harness import errors, output
 
 USES = {
@@ -56,7 +59,7 @@ def test_reference_header_and_its_macros(reference: Path, write, tmp_path: Path,
     stubs = tmp_path / "stubs"
     every = name == "sys_macros.h"
     flags = Flags(include_dirs=(str(stubs),))
-    settings = Settings(() if every else ("host",), MODES if every else (), USES[name], flags)
+    settings = settings_with(() if every else ("host",), MODES if every else (), USES[name], flags)
     session, header = walk_with_stubs(settings, reference / name, stubs)
     main = write("main.cc", f'#include "{reference / name}"\n{a_use_of_each_macro(header)}')
     used = session.run(str(main), TextPolicy())
@@ -69,9 +72,9 @@ def test_reference_header_and_its_macros(reference: Path, write, tmp_path: Path,
 def test_kernel_operator(corpus: Path, write, tmp_path: Path, arches: tuple[str, ...], count: int) -> None:
     sdk, stubs = str(corpus / "asc-devkit"), tmp_path / "stubs"
     main = write("main.cc", '#include "kernel_operator.h"\n')
-    settings = Settings(arches, flags=Flags(include_dirs=(str(stubs),)), sdk=sdk)
+    settings = settings_with(arches, flags=Flags(include_dirs=(str(stubs),)), sdk=sdk)
     session, unit = walk_with_stubs(settings, main, stubs)
-    folders = [str(stubs), *(entry.path for entry in open_sdk(sdk).search_path if not entry.prefix)]
+    folders = [str(stubs), *(entry.path for entry in open_sdk(sdk, here()).search_path if not entry.prefix)]
     devices = [(index, each) for index, each in enumerate(session.matrix.targets) if each.arch != "host"]
     assert len(devices) == count
     for index, target in devices:

@@ -14,7 +14,9 @@ from archpp.engine.facts import Reach, TextPolicy, Unit
 from archpp.engine.includes import SearchDir
 from archpp.engine.preprocessor import Preprocessor
 from archpp.engine.printer import render, render_definitions
+from archpp.engine.source import SourceCache
 from compilers import macro_flags, run_preprocessor, tokens
+from defaults import here
 from engine.harness import errors, output
 from engine.programs import TARGETS, UNITS, ProgramWriter
 
@@ -34,7 +36,7 @@ def write_program(seed: int) -> None:
 
 
 def preprocessor(targets=TARGETS, cache: bool = True) -> Preprocessor:
-    return Preprocessor(Dialect(), targets, [SearchDir(".")], cache=cache)
+    return Preprocessor(Dialect(), targets, SourceCache(here()), [SearchDir(".")], cache=cache)
 
 
 def seen_by(unit: Unit, target: int) -> tuple:

@@ -5,12 +5,13 @@ from contextlib import suppress
 from archpp.engine.dialect import Dialect
 from archpp.engine.expression import evaluate, parse
 from archpp.engine.facts import TextPolicy
-from archpp.engine.lexer import Fault, lex, mask
+from archpp.engine.lexer import Fault, blank, lex
 from archpp.engine.logic import formulas_of, impossible
 from archpp.engine.preprocessor import Preprocessor
 from archpp.engine.printer import render, render_definitions
 from archpp.engine.source import Source, SourceCache
-from archpp.files import decode, encode
+from archpp.workspace.encoding import decode, encode
+from defaults import here
 
 DIALECTS = (Dialect(), Dialect(cpp=False, version=201710, strict=True))
 
@@ -33,7 +34,7 @@ def check_all(data: bytes) -> None:
 
 def check_lexer(text: str, dialect: Dialect) -> None:
     """Tokens lie where they say, in order, and only blanks and comments lie between them."""
-    code, end = mask(text, dialect).code, 0
+    code, end = blank(text, dialect).code, 0
     assert len(code) == len(text)
     for token in lex(text, dialect):
         assert token.offset >= end
@@ -65,7 +66,7 @@ def check_condition(text: str, dialect: Dialect) -> None:
 
 def check_walk(text: str, dialect: Dialect) -> None:
     """Any text gives output that can be written, and diagnostics that can be shown."""
-    preprocessor = Preprocessor(dialect, [(), [("A", "1")]], sources=_NoFiles())
+    preprocessor = Preprocessor(dialect, [(), [("A", "1")]], _NoFiles(here()))
     unit = preprocessor.run_text(text, TextPolicy())
     for target in (1, 2):
         encode(render(unit, target) + render_definitions(unit, target))

@@ -1,7 +1,7 @@
 import pytest
 
 from archpp.ascend.architectures import builtin_table, extend_table
-from archpp.ascend.render import SIGNATURE, render_headers, shipped_folder
+from archpp.ascend.generate.render import SIGNATURE, render_headers, shipped_folder
 from archpp.errors import ArchppError
 from compilers import COMPILERS, preprocessed_tokens, run_compiler
 

@@ -3,7 +3,7 @@
 import pytest
 
 from archpp.ascend.architectures import builtin_table
-from archpp.ascend.render import render_headers
+from archpp.ascend.generate.render import render_headers
 from compilers import COMPILERS, require
 
 CORE, UBUF, TILING = (f"common/{name}.h.j2" for name in ("core_type", "reserved_ubuf", "tiling"))

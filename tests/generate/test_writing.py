@@ -5,15 +5,21 @@ from pathlib import Path
 import pytest
 
 from archpp.ascend.architectures import builtin_table
-from archpp.ascend.render import render_headers
+from archpp.ascend.generate.render import render_headers
+from archpp.ascend.generate.writing import apply_changes, plan_changes, plan_depfile
 from archpp.errors import ArchppError
-from archpp.generate.writing import apply_changes, plan_changes, plan_depfile
+from archpp.workspace.writing import Writer
 from compilers import require
+from defaults import here
+
+
+def apply(changes, force=False):
+    apply_changes([(Writer(here()), change) for change in changes], force)
 
 
 def update(folder: Path, *served: str, force: bool = False) -> list[tuple[str, str]]:
     changes = plan_changes(folder, render_headers(builtin_table(), served))
-    apply_changes(changes, force)
+    apply(changes, force)
     return [(change.action, change.path.relative_to(folder).as_posix()) for change in changes]
 
 
@@ -79,7 +85,7 @@ def test_the_diff_is_one_that_git_can_apply(tmp_path, write, monkeypatch):
 def test_make_reads_awkward_paths_from_the_depfile(tmp_path, write):
     source, folder = write("a b#c$(d):e/in put"), Path("o u#t$")
     header = write(f"{folder}/asc_macros.h")
-    apply_changes(plan_depfile(tmp_path / "rule.d", folder, [source]))
+    apply(plan_depfile(here(), tmp_path / "rule.d", folder, [source]))
     write("Makefile", "include rule.d\n%.h:\n\ttrue\n")
 
     def is_stale() -> int:
@@ -97,12 +103,12 @@ def test_make_reads_awkward_paths_from_the_depfile(tmp_path, write):
 
 def test_a_path_that_would_add_a_command_to_the_depfile_is_refused(tmp_path):
     with pytest.raises(ArchppError, match="no way to spell"):
-        plan_depfile(tmp_path / "rule.d", tmp_path, [Path("a\n\techo")])
+        plan_depfile(here(), tmp_path / "rule.d", tmp_path, [Path("a\n\techo")])
 
 
 def test_the_depfile_replaces_an_earlier_one_but_no_other_file(tmp_path, write):
     for name in ("first", "second"):
-        apply_changes(plan_depfile(tmp_path / "rule.d", tmp_path, [tmp_path / name]))
+        apply(plan_depfile(here(), tmp_path / "rule.d", tmp_path, [tmp_path / name]))
     assert (tmp_path / "rule.d").read_text().endswith("/second:\n")
     with pytest.raises(ArchppError, match="not written by archpp"):
-        apply_changes(plan_depfile(write("Makefile", "all:\n"), tmp_path, [tmp_path]))
+        apply(plan_depfile(here(), write("Makefile", "all:\n"), tmp_path, [tmp_path]))

@@ -3,7 +3,7 @@
 import json
 from dataclasses import replace
 
-from archpp.findings import Finding, Note, Severity
+from archpp.diagnostics.finding import Finding, Note, Severity
 from archpp.output.annotations import github_annotation, gitlab_report
 from archpp.output.json_text import format_json
 

@@ -9,8 +9,9 @@ from importlib.metadata import distribution
 import jsonschema
 import pytest
 
+from archpp.ascend.platform import Ascend
 from archpp.check.registry import all_rules
-from archpp.findings import Finding, Note, Severity
+from archpp.diagnostics.finding import Finding, Note, Severity
 from archpp.output.sarif import sarif_log
 
 # Of sarif-2.1/schema/sarif-schema-2.1.0.json in the OASIS repository oasis-tcs/sarif-spec.
@@ -28,7 +29,7 @@ def schema():
 
 
 def result_of(**changes):
-    [result] = sarif_log([replace(FINDING, **changes)], all_rules().values())["runs"][0]["results"]
+    [result] = sarif_log([replace(FINDING, **changes)], all_rules(Ascend()).values())["runs"][0]["results"]
     return result
 
 
@@ -40,8 +41,8 @@ def test_logs_fit_the_schema(schema):
         ),
         replace(FINDING, severity=Severity.NOTE, length=0),
     ]
-    jsonschema.validate(sarif_log([], all_rules().values()), schema)
-    log = sarif_log(findings, all_rules().values(), ["c.h: Permission denied"])
+    jsonschema.validate(sarif_log([], all_rules(Ascend()).values()), schema)
+    log = sarif_log(findings, all_rules(Ascend()).values(), ["c.h: Permission denied"])
     jsonschema.validate(log, schema)
     assert log["runs"][0]["invocations"][0]["executionSuccessful"] is False
     log["runs"][0]["results"][0]["level"] = "fatal"
@@ -50,10 +51,13 @@ def test_logs_fit_the_schema(schema):
 
 
 def test_a_result_points_at_its_rule_and_its_place():
-    [run] = sarif_log([FINDING], all_rules().values())["runs"]
+    [run] = sarif_log([FINDING], all_rules(Ascend()).values())["runs"]
     [result] = run["results"]
     rule = run["tool"]["driver"]["rules"][result["ruleIndex"]]
-    assert (rule["id"], rule["help"]["markdown"]) == ("unknown-arch", all_rules()["unknown-arch"].explanation)
+    assert (rule["id"], rule["help"]["markdown"]) == (
+        "unknown-arch",
+        all_rules(Ascend())["unknown-arch"].explanation,
+    )
     region = result["locations"][0]["physicalLocation"]["region"]
     assert region == {"startLine": 4, "startColumn": 7, "endColumn": 11}
 

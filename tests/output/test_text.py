@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from click import unstyle
 
-from archpp.findings import Finding, Note, Severity
+from archpp.diagnostics.finding import Finding, Note, Severity
 from archpp.output.text import EXCERPT_LENGTH, format_finding
 
 FINDING = Finding(

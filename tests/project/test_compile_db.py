@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from archpp.ascend.architectures import builtin_table
 from archpp.errors import ArchppError
 from archpp.project.compile_db import CompileDatabase, split_command
-from archpp.project.settings import Flags
+from archpp.targets.flags import Flags
 from compilers import require
+from defaults import settings_with
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def ways(tmp_path, write):
             {"directory": str(tmp_path / "build"), "file": "../src/k.cpp", **entry} for entry in entries
         ]
         write("build/compile_commands.json", json.dumps(document))
-        return CompileDatabase(tmp_path / "build").settings_for(str(tmp_path / "src/k.cpp"), builtin_table())
+        return CompileDatabase(tmp_path / "build", settings_with()).settings_for(str(tmp_path / "src/k.cpp"))
 
     return read
 
@@ -88,9 +88,9 @@ def test_a_database_from_cmake(tmp_path, write):
     build = tmp_path / "build"
     options = ["-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", "-DCMAKE_CXX_COMPILER_WORKS=ON"]
     subprocess.run([require("cmake"), "-S", source.parent, "-B", build, *options], check=True)
-    database = CompileDatabase(build)
+    database = CompileDatabase(build, settings_with())
     assert database.sources == [str(source)]
-    [settings] = database.settings_for(str(source), builtin_table())
+    [settings] = database.settings_for(str(source))
     assert settings.flags.macros == (("NAME", '"a b"'),)
     assert [source.parent.samefile(folder) for folder in settings.flags.include_dirs] == [True]
 
@@ -128,4 +128,4 @@ def test_a_bad_entry_is_named(ways, write, entry, message):
 )
 def test_a_bad_database_is_named(write, content, message):
     with pytest.raises(ArchppError, match=rf"db\.json: .*{message}"):
-        CompileDatabase(write("db.json", content))
+        CompileDatabase(write("db.json", content), settings_with())

@@ -4,7 +4,8 @@ import pytest
 
 from archpp.errors import ArchppError
 from archpp.project.config import find_config, load_settings, read_config
-from archpp.project.settings import Flags, Settings
+from archpp.targets.flags import Flags
+from defaults import here, settings_with
 
 EVERY_KEY = """\
 arches = ["2201", 3510]
@@ -30,17 +31,21 @@ socs = ["Example4001"]
 """
 
 
+def config_in(path):
+    return read_config(path, settings_with())
+
+
 def test_every_key_is_read_and_paths_are_relative_to_the_file(tmp_path, write):
     path = write("project/archpp.toml", EVERY_KEY)
-    settings = read_config(path)
-    assert settings.table["4001"].socs == ("Example4001",)
-    assert settings == Settings(
+    settings = config_in(path)
+    assert settings.platform.table["4001"].socs == ("Example4001",)
+    assert settings == settings_with(
         arches=("2201", "3510"),
         modes=("device", "cpu"),
         vary=("NDEBUG", "LEVEL=1,2"),
         flags=Flags((("A", "2"), ("B", "1")), include_dirs=(f"{path.parent}/common/inc",)),
         sdk=f"{tmp_path}/sdk",
-        table=settings.table,
+        platform=settings.platform,
         include_aliases={"../inc/": f"{path.parent}/common/inc/op_kernel/", "old.h": f"{path.parent}/new.h"},
         select=("dead-branch",),
         ignore=("unknown-arch",),
@@ -52,22 +57,20 @@ def test_every_key_is_read_and_paths_are_relative_to_the_file(tmp_path, write):
 
 
 def test_defines_and_vary_may_be_tables(write):
-    settings = read_config(
-        write("a.toml", 'defines = { A = 2, B = "x y" }\nvary = { N = [], L = [1, "two"] }')
-    )
+    settings = config_in(write("a.toml", 'defines = { A = 2, B = "x y" }\nvary = { N = [], L = [1, "two"] }'))
     assert settings.flags.macros == (("A", "2"), ("B", "x y"))
     assert settings.vary == ("N", "L=1,two")
 
 
 def test_a_file_saved_on_windows_reads_the_same(write):
-    clean = read_config(write("archpp.toml", EVERY_KEY))
+    clean = config_in(write("archpp.toml", EVERY_KEY))
     saved = b"\xef\xbb\xbf" + ("# 配置\n" + EVERY_KEY.rstrip()).replace("\n", "\r\n").encode("gbk")
-    assert read_config(write("archpp.toml", saved)) == clean
+    assert config_in(write("archpp.toml", saved)) == clean
 
 
 def test_the_command_line_wins(write):
     path = write("archpp.toml", EVERY_KEY)
-    given = Settings(
+    given = settings_with(
         arches=("2002",),
         flags=Flags((("A", None),), include_dirs=("mine",)),
         select=("unknown-arch",),
@@ -82,21 +85,21 @@ def test_the_command_line_wins(write):
 
 def test_arch_overrides_a_defined_architecture(write):
     path = write("archpp.toml", 'defines = ["__NPU_ARCH__=2201", "A"]')
-    assert load_settings(Settings(arches=("3510",)), path).flags.macros == (("A", "1"),)
+    assert load_settings(settings_with(arches=("3510",)), path).flags.macros == (("A", "1"),)
 
 
 def test_ignored_rules_add_up(write):
-    settings = load_settings(Settings(ignore=("macro-call",)), write("archpp.toml", EVERY_KEY))
+    settings = load_settings(settings_with(ignore=("macro-call",)), write("archpp.toml", EVERY_KEY))
     assert settings.ignore == ("unknown-arch", "macro-call")
 
 
 def test_the_nearest_file_is_above_all_the_paths(tmp_path, write, monkeypatch):
     outer, inner = write("tree/archpp.toml"), write("tree/op/archpp.toml")
     monkeypatch.chdir(write("tree/other/b.h").parent)
-    assert find_config() == outer
-    assert find_config(["../op/kernel/a.h"]) == inner
-    assert find_config(["../op/kernel/a.h", "b.h"]) == outer
-    assert find_config([str(tmp_path / "outside.h")]) == outer
+    assert find_config(here()) == outer
+    assert find_config(here(), ["../op/kernel/a.h"]) == inner
+    assert find_config(here(), ["../op/kernel/a.h", "b.h"]) == outer
+    assert find_config(here(), [str(tmp_path / "outside.h")]) == outer
 
 
 @pytest.mark.parametrize(
@@ -120,4 +123,4 @@ def test_the_nearest_file_is_above_all_the_paths(tmp_path, write, monkeypatch):
 )
 def test_a_fault_is_named_with_its_file(write, text, message):
     with pytest.raises(ArchppError, match=rf"archpp\.toml: {message}"):
-        read_config(write("archpp.toml", text))
+        config_in(write("archpp.toml", text))

@@ -8,8 +8,8 @@ import pytest
 
 from archpp.errors import ArchppError
 from archpp.project.discovery import SOURCE_SUFFIXES, find_sources
-from archpp.project.settings import Settings
 from compilers import require
+from defaults import settings_with
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def tree(tmp_path, write, monkeypatch):
 
 
 def find(*paths, **settings):
-    return find_sources(paths, Settings(**settings))
+    return find_sources(paths, settings_with(**settings))
 
 
 def test_a_walk_takes_sources_only_and_sorts_them(tree):

@@ -4,12 +4,13 @@ import pytest
 
 from archpp.errors import ArchppError
 from archpp.project.flags import build_flags, overlay_flags, read_flag
-from archpp.project.settings import Flags
+from archpp.targets.flags import Flags
+from defaults import here
 
 
 def parse(*words, directory=""):
     rest = iter(words)
-    return build_flags([flag for word in rest if (flag := read_flag(word, rest))], directory)
+    return build_flags([flag for word in rest if (flag := read_flag(word, rest))], here(), directory)
 
 
 def test_joined_and_split_values_are_the_same():

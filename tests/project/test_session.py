@@ -2,11 +2,14 @@
 
 import pytest
 
+from archpp.ascend.tiling.precompile import precompile_session
 from archpp.engine.facts import TextPolicy
 from archpp.engine.printer import render
 from archpp.errors import ArchppError
 from archpp.project.session import Session
-from archpp.project.settings import Flags, Settings
+from archpp.project.settings import Settings
+from archpp.targets.flags import Flags
+from defaults import settings_with
 
 
 def by_target(settings: Settings, text: str, path: str = "") -> dict[str, str]:
@@ -27,19 +30,19 @@ def by_target(settings: Settings, text: str, path: str = "") -> dict[str, str]:
     ],
 )
 def test_defining_the_architecture_selects_it(number: str, arches: tuple[str, ...], expected: dict) -> None:
-    settings = Settings(arches, flags=Flags(macros=(("__NPU_ARCH__", number),)))
+    settings = settings_with(arches, flags=Flags(macros=(("__NPU_ARCH__", number),)))
     assert by_target(settings, "__NPU_ARCH__ __CCE_AICORE__") == expected
 
 
 def test_flags_override_the_chip_and_an_axis_overrides_flags() -> None:
     flags = Flags(macros=(("__CCE_AICORE__", "9"), ("A", "1"), ("A", None), ("F(x)", "[x]"), ("V", "0")))
-    found = by_target(Settings(("2002",), vary=("V",), flags=flags), "__CCE_AICORE__ A F(V)")
+    found = by_target(settings_with(("2002",), vary=("V",), flags=flags), "__CCE_AICORE__ A F(V)")
     assert found == {"2002": "9 A [V]", "2002+V": "9 A [1]"}
 
 
 def test_a_faulty_definition_names_its_flag() -> None:
     with pytest.raises(ArchppError, match=r"-DF\(x\)=#y.*parameter"):
-        by_target(Settings(flags=Flags(macros=(("F(x)", "#y"),))), "")
+        by_target(settings_with(flags=Flags(macros=(("F(x)", "#y"),))), "")
 
 
 @pytest.mark.parametrize(
@@ -54,21 +57,21 @@ def test_a_faulty_definition_names_its_flag() -> None:
     ],
 )
 def test_the_language_follows_the_suffix_and_the_flags(path: str, flags: Flags, expected: str) -> None:
-    settings = Settings(("host",), flags=flags)
+    settings = settings_with(("host",), flags=flags)
     assert by_target(settings, "__cplusplus __STDC_VERSION__", path) == {"host": expected}
 
 
 def test_an_alias_stands_for_the_start_of_a_spelling(write) -> None:
     header = write("common/platform.h", "found")
-    settings = Settings(("host",), include_aliases={"../inc/": str(header.parent)})
+    settings = settings_with(("host",), include_aliases={"../inc/": str(header.parent)})
     assert by_target(settings, '#include "../inc/platform.h"') == {"host": "found"}
 
 
 def test_without_an_sdk_the_stand_in_supplies_the_macros() -> None:
     text = '#include "kernel_operator.h"\nTILING_KEY_IS(7)'
-    assert by_target(Settings(("2002",)), text) == {"2002": "(g_tilingKey == (7))"}
+    assert by_target(settings_with(("2002",)), text) == {"2002": "(g_tilingKey == (7))"}
 
 
 def test_the_precompile_session_has_the_same_cores_but_no_host() -> None:
-    matrix = Session(Settings(("2002", "host"), modes=("cpu",))).precompile.matrix
+    matrix = precompile_session(Session(settings_with(("2002", "host"), modes=("cpu",)))).matrix
     assert matrix.names(matrix.all) == ("2002+precompile",)

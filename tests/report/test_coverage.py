@@ -5,8 +5,8 @@ import pytest
 from archpp.engine.facts import Reach, TextPolicy
 from archpp.explain.coverage import coverage_of
 from archpp.project.session import Session
-from archpp.project.settings import Settings
 from compilers import macro_flags, run_compiler, tokens
+from defaults import settings_with
 
 SOURCE = """\
 #ifndef A_H
@@ -35,7 +35,7 @@ line19
 
 @pytest.fixture
 def session():
-    return Session(Settings(arches=("2002", "2201", "host"), modes=("device", "cpu")))
+    return Session(settings_with(arches=("2002", "2201", "host"), modes=("device", "cpu")))
 
 
 @pytest.fixture
@@ -44,7 +44,9 @@ def cover(session, write):
 
     def coverage(text):
         unit = session.run(str(write("a.h", text)), TextPolicy(Reach.MAIN))
-        return coverage_of(unit, session.matrix, session.matrix.where(lambda each: each.mode == "device"))
+        return coverage_of(
+            unit, session.matrix, session.matrix.where(lambda each: each.mode == "device"), session.platform
+        )
 
     return coverage
 

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from archpp.ascend.architectures import builtin_table
-from archpp.ascend.platform import target_macros
+from archpp.ascend.macros import target_macros
 from archpp.ascend.targets import build_matrix
 from compilers import preprocessed_tokens
 

@@ -7,9 +7,11 @@ import pytest
 
 from archpp.ascend.architectures import builtin_table
 from archpp.ascend.sdk import open_sdk
-from archpp.ascend.targets import HOST, build_matrix
-from archpp.files import decode
+from archpp.ascend.targets import build_matrix
+from archpp.targets.target import HOST
+from archpp.workspace.encoding import decode
 from compilers import macro_flags, preprocessed_tokens, run_preprocessor, write_empty_headers
+from defaults import here
 
 DEVICES = [each for each in build_matrix(builtin_table(), [], ["device"]).targets if each.arch != HOST]
 ARCHITECTURE_TEST = re.compile(r"^[ \t]*#[ \t]*(?:el)?if.*?\b(__NPU_ARCH__|__CCE_AICORE__|__DAV_\w+)", re.M)
@@ -51,7 +53,7 @@ def missing_headers(corpus, tmp_path_factory):
 
 
 def umbrella_tokens(sdk, missing, flags):
-    folders = [entry.path for entry in open_sdk(str(sdk)).search_path if not entry.prefix]
+    folders = [entry.path for entry in open_sdk(str(sdk), here()).search_path if not entry.prefix]
     includes = [f"-I{folder}" for folder in (*folders, missing)]
     positions = ["-w", "-D__LINE__=0", "-D__FILE__=0"]
     return preprocessed_tokens("gcc", '#include "kernel_operator.h"\n', *flags, *includes, *positions)

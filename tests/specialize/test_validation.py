@@ -2,7 +2,7 @@
 
 import pytest
 
-from archpp.generate.specialize import specializer
+from archpp.specialize import specializer
 
 YES = "__NPU_ARCH__ == 2201"
 

@@ -1,7 +1,6 @@
 """The architecture table: the built-in data file, with a project's additions laid over it."""
 
 import re
-import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -9,11 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from archpp.errors import ArchppError, did_you_mean
-
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
+from archpp.workspace.documents import macro_values, shipped_toml, string_list
 
 ARCH_MACRO = "__NPU_ARCH__"
 KERNEL_TYPE_PREFIX = "KERNEL_TYPE_"
@@ -48,18 +43,8 @@ ArchTable = Mapping[str, Architecture]
 """By `__NPU_ARCH__` number, in ascending order."""
 
 
-def read_toml(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig", errors="surrogateescape"))
-    except OSError as error:
-        raise ArchppError(f"{path}: {error.strerror}") from None
-    except (ValueError, RecursionError) as error:
-        raise ArchppError(f"{path}: not valid TOML in UTF-8: {error}") from None
-
-
-@cache
 def _data() -> dict[str, Any]:
-    return read_toml(TABLE_FILE)
+    return shipped_toml(TABLE_FILE)
 
 
 @cache
@@ -115,20 +100,3 @@ def _with_key(arch: Architecture, key: str, value: Any) -> Architecture:
     else:
         value = {**current, **macro_values(where, value)}
     return replace(arch, **{attribute: value})
-
-
-def string_list(where: str, value: object) -> tuple[str, ...]:
-    if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
-        raise ArchppError(f"{where} must be a list of strings")
-    return tuple(value)
-
-
-def macro_values(where: str, value: object) -> dict[str, str]:
-    if not isinstance(value, dict):
-        raise ArchppError(f"{where} must be a table of macro names and values")
-    for name, body in value.items():
-        if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
-            raise ArchppError(f"{where}: {name!r} is not a macro name")
-        if type(body) not in (int, str) or re.search(r"[\r\n]", str(body)):
-            raise ArchppError(f"{where}.{name} must be an integer or a string of one line")
-    return {name: str(body) for name, body in value.items()}

@@ -7,12 +7,12 @@ apart. Taking it from the target would hide a header that declares it wrongly.
 import re
 from collections.abc import Iterable, Iterator
 
-from archpp.ascend.c_expression import evaluate
 from archpp.ascend.constants import header_constants
 from archpp.engine.facts import Span
-from archpp.engine.lexer import mask, spell
+from archpp.engine.lexer import blank, spell
 from archpp.engine.printer import output_tokens
 from archpp.engine.source import Source
+from archpp.syntax.constant import evaluate
 
 CORE_VARIABLE = "g_coreType"
 
@@ -49,7 +49,7 @@ def _declarations(span: Span, target: int) -> Iterator[tuple[str, str]]:
     """The constants at file scope or in the SDK's namespace. Elsewhere the same names mean other things."""
     source = span.source
     before = source.code[: span.start]
-    expanded = mask(spell(output_tokens(span, target)), source.dialect).code
+    expanded = blank(spell(output_tokens(span, target)), source.dialect).code
     foreign_scopes: list[bool] = []
     for match in _BRACE_OR_CONSTANT.finditer(f"{before}\n{expanded}"):
         if match["opening"]:

@@ -1,46 +1,110 @@
-"""The macros that the compiler and the operator build supply, as opposed to those that source defines."""
+"""Ascend, as the generic layers see it."""
 
-from archpp.ascend.architectures import ARCH_MACRO, ArchTable
-from archpp.ascend.constants import header_constants
-from archpp.ascend.targets import MODE_MACROS, SIDE_MACROS
+import re
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import ClassVar
 
-CORE_MACRO = "__CCE_AICORE__"
-ARCH_MACROS = (ARCH_MACRO, CORE_MACRO)
-KEY_MACRO = "TILING_KEY_VAR"
-KEY_VARIABLE = "g_tilingKey"
-"""What `KEY_MACRO` stands for until the build fixes a key."""
-UBUF_MARK = "__ASC_USE_RESERVED_UBUF__"
-CORE_TYPE_TESTS = ("ASCEND_IS_AIV", "ASCEND_IS_AIC", "ASCEND_IS_NOT_AIV", "ASCEND_IS_NOT_AIC")
-OPERAND_PREFIXES = ("DTYPE_", "ORIG_DTYPE_", "FORMAT_")
+from archpp.ascend import core_type, macros, sdk
+from archpp.ascend.architectures import ARCH_MACRO, Architecture, ArchTable, builtin_table, extend_table
+from archpp.ascend.compiler import compiler_options
+from archpp.ascend.targets import MODE_MACROS, MODES, arch_spellings, build_matrix, resolve_arches
+from archpp.engine.facts import Span
+from archpp.engine.source import Source
+from archpp.errors import ArchppError
+from archpp.targets.matrix import Matrix
+from archpp.targets.platform import Platform, Sdk
+from archpp.targets.target import MacroFlags, Target
+from archpp.workspace.workspace import Workspace
 
-CPU_BUILD_MACROS = ("ASCENDC_CPU_DEBUG", "__CCE_KT_TEST__")
-BUILD_MACROS = (
-    *ARCH_MACROS,
-    *(name for names in MODE_MACROS.values() for name in names),
-    "NPU_ARCH",
-    KEY_MACRO,
-    "__ASC_NPU_HOST__",
-    "__CCE_KT_TEST__",
-    "__CCE_UT_TEST__",
-    "__DAV_C220__",
-    "__DAV_M200_VEC__",
-    "__NPU_COMPILER_INTERNAL_PURE_SIMT__",
-    "__NPU_DEVICE__",
-    "__NPU_HOST__",
-)
+_FAMILY = re.compile(r"__DAV_([A-Z]\d+)_")
 
 
-def target_macros(table: ArchTable) -> set[str]:
-    """The macros that some target predefines."""
-    names = {ARCH_MACRO, *SIDE_MACROS.values(), *(name for names in MODE_MACROS.values() for name in names)}
-    return names.union(*((*arch.defines, *arch.cube_defines, *arch.vec_defines) for arch in table.values()))
+@dataclass(frozen=True)
+class Ascend(Platform):
+    name = "ascend"
+    config_table = "arch"
+    rule_package = "archpp.ascend.rules"
+    modes = MODES
+    sdk_variable = "ASCEND_HOME_PATH"
+    arch_macro = ARCH_MACRO
+    log_macros: ClassVar[Mapping[str, int]] = {
+        **dict.fromkeys(("PRINTF", "HCCL_ERROR", "HCCL_INFO", "HCCL_WARNING", "HCCL_DEBUG"), 1),
+        **{f"{family}{level}": 2 for family in ("OP_LOG", "OPS_LOG_") for level in "EWID"},
+        "KERNEL_LOG": 2,
+    }
+    run_time_variables = (core_type.CORE_VARIABLE, macros.KEY_VARIABLE)
+    condition_macros = macros.CORE_TYPE_TESTS
+
+    table: ArchTable = field(default_factory=builtin_table, hash=False)
+
+    def configured(self, entries: Mapping[str, object]) -> "Ascend":
+        return Ascend(extend_table(self.table, entries))
+
+    def matrix(
+        self, arches: Sequence[str], modes: Sequence[str], vary: Sequence[str], macros: MacroFlags
+    ) -> Matrix:
+        """`-D__NPU_ARCH__=N` selects that architecture, or makes a one-off one that has only its number."""
+        table = self.table
+        if (number := dict(macros).get(ARCH_MACRO)) is not None:
+            sides = [side for arch, side in resolve_arches(table, arches) if arch == number]
+            arches = tuple(f"{number}-{side}" if side else number for side in sides or [None])
+            table = {number: table.get(number, Architecture(number))}
+        return build_matrix(table, arches, modes, vary)
+
+    def arch_names(self) -> Iterable[str]:
+        return arch_spellings(self.table)
+
+    def compiler_options(self, arguments: Sequence[str]) -> tuple[tuple[str, ...], MacroFlags]:
+        return compiler_options(arguments, self.table)
+
+    @cached_property
+    def target_macros(self) -> Set[str]:
+        return macros.target_macros(self.table)
+
+    @property
+    def mode_macros(self) -> Set[str]:
+        return {name for names in MODE_MACROS.values() for name in names}
+
+    def given_macros(self, macros: MacroFlags) -> MacroFlags:
+        """A `-D__NPU_ARCH__` has chosen the targets, which define it themselves."""
+        return tuple(flag for flag in macros if flag[0] != ARCH_MACRO or flag[1] is None)
+
+    def is_arch_macro(self, name: str) -> bool:
+        return name in macros.ARCH_MACROS or name.startswith("__DAV_")
+
+    def is_build_macro(self, name: str) -> bool:
+        return macros.is_build_macro(name)
+
+    def is_operand_macro(self, name: str) -> bool:
+        return name.startswith(macros.OPERAND_PREFIXES)
+
+    def is_foreign_macro(self, name: str, target: Target) -> bool:
+        """The table lacks some of a chip's macros, such as __DAV_M200_VEC__, but no other chip has them."""
+        family = _families([name])
+        own = (each for each, _ in target.macros)
+        return bool(family) and family <= _families(self.target_macros) - _families(own)
+
+    def open_sdk(self, directory: str, workspace: Workspace) -> Sdk:
+        return sdk.open_sdk(directory, workspace)
+
+    def stand_in(self) -> Sdk:
+        return sdk.stand_in(self.table)
+
+    def may_declare_constants(self, source: Source, start: int, end: int) -> bool:
+        return core_type.may_declare_core_type(source, start, end)
+
+    def constants(self, spans: Iterable[Span], target: int) -> dict[str, int]:
+        return core_type.core_constants(spans, target)
 
 
-def is_build_macro(name: str) -> bool:
-    """Whether a name comes from the build, so that no header defines or undefines it."""
-    return name in BUILD_MACROS or name.startswith(("__DAV_", "ORIG_DTYPE_"))
+def table_of(platform: Platform) -> ArchTable:
+    """For the commands and rules that make sense on Ascend only."""
+    if not isinstance(platform, Ascend):
+        raise ArchppError(f'this command is for Ascend C, but archpp.toml says platform = "{platform.name}"')
+    return platform.table
 
 
-def is_operand_macro(name: str) -> bool:
-    """Whether a name describes an operand, as `FORMAT_X` does and the constant `FORMAT_ND` does not."""
-    return name.startswith(OPERAND_PREFIXES) and name not in header_constants()["formats"]
+def _families(names: Iterable[str]) -> set[str]:
+    return {match[1] for match in map(_FAMILY.match, names) if match}

@@ -1,14 +1,15 @@
 """Where the SDK's headers lie: in a checkout, in an installed toolkit or, failing both, in our stand-in."""
 
 import os
-from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
 from archpp.ascend.architectures import ArchTable, builtin_table
-from archpp.ascend.render import render_headers, shipped_folder
+from archpp.ascend.generate.render import render_headers, shipped_folder
 from archpp.engine.includes import SearchDir
 from archpp.errors import ArchppError
+from archpp.targets.platform import Sdk
+from archpp.workspace.workspace import Workspace
 
 UMBRELLA = "kernel_operator.h"
 
@@ -46,22 +47,16 @@ _STAND_INS = {
     "tiling/template_argument.h": ("asc_template_keys.h",),
 }
 """The SDK's headers that hold macros which we model, and the generated headers that replace each."""
-STAND_IN_HEADERS = ("asc_macros.h", "asc_data_types.h", "asc_template_keys.h")
+_MACRO_HEADERS = (f"<{UMBRELLA}>", "<utils/tiling/template_argument.h>")
 
 
-@dataclass(frozen=True)
-class Sdk:
-    search_path: tuple[SearchDir, ...] = ()
-    overlay: dict[str, str] = field(default_factory=dict)
-    """Headers that exist only in memory."""
-
-
-def open_sdk(directory: str) -> Sdk:
+def open_sdk(directory: str, workspace: Workspace) -> Sdk:
     home = Path(directory)
-    if not home.is_dir():
+    if not workspace.is_folder(home):
         raise ArchppError(f"the SDK folder {directory} does not exist")
-    for root in (home, *sorted(home.glob("*-linux/asc")), home / "asc"):
-        if any((root / part / UMBRELLA).is_file() for part in _VENDOR_ORDER):
+    installed = [home / each.name / "asc" for each in workspace.entries(home) if each.name.endswith("-linux")]
+    for root in (home, *installed, home / "asc"):
+        if any(workspace.is_file(root / part / UMBRELLA) for part in _VENDOR_ORDER):
             break
     else:
         raise ArchppError(
@@ -69,12 +64,12 @@ def open_sdk(directory: str) -> Sdk:
         )
     folders = [root / part for part in _VENDOR_ORDER]
     if root != home:
-        folders += [root.resolve().parent / part for part in _BESIDE_INSTALLED_ROOT]
-    present = [SearchDir(str(folder), toolkit=True) for folder in folders if folder.is_dir()]
+        folders += [Path(workspace.real_path(root)).parent / part for part in _BESIDE_INSTALLED_ROOT]
+    present = [SearchDir(str(folder), toolkit=True) for folder in folders if workspace.is_folder(folder)]
     aliases = [
         SearchDir(str(root / real), spelt, toolkit=True) for spelt, real in _INSTALLED_SPELLINGS.items()
     ]
-    return Sdk((*present, *aliases))
+    return Sdk((*present, *aliases), headers=_MACRO_HEADERS)
 
 
 @cache
@@ -92,4 +87,4 @@ def stand_in(table: ArchTable) -> Sdk:
     if table != builtin_table():
         files |= render_headers(table)
     overlay = {os.path.join(directory, name): text for name, text in files.items()}
-    return Sdk((SearchDir(directory, toolkit=True),), overlay)
+    return Sdk((SearchDir(directory, toolkit=True),), overlay, _MACRO_HEADERS)

@@ -1,11 +1,6 @@
-"""Targets, each one set of predefined macros, and the matrix that numbers them as the bits of a mask."""
+"""The targets of Ascend: chips, their sides and the build modes, and how users spell them."""
 
-import math
-import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import product
+from collections.abc import Iterable, Sequence
 
 from archpp.ascend.architectures import (
     ARCH_MACRO,
@@ -14,10 +9,11 @@ from archpp.ascend.architectures import (
     retired_numbers,
     with_reserved_ubuf,
 )
-from archpp.engine.masks import lowest
 from archpp.errors import ArchppError, did_you_mean
+from archpp.targets.axes import along_axes
+from archpp.targets.matrix import Matrix
+from archpp.targets.target import HOST, Target
 
-HOST = "host"
 SIDE_MACROS = {"cube": "__DAV_CUBE__", "vec": "__DAV_VEC__"}
 MODE_MACROS = {
     "device": (),
@@ -26,125 +22,9 @@ MODE_MACROS = {
     "no-ubuf": ("__ASC_DISABLE_RESERVED_UBUF__",),
 }
 MODES = tuple(MODE_MACROS)
-MAX_TARGETS = 1024
-_MOST_NAMES_SPELT_OUT = 2
-"""`2201-vec, 3510-vec` is plainer than `*-vec`."""
-
-MacroFlags = tuple[tuple[str, str | None], ...]
-"""Definitions in order, as (name, body). No body means undefined."""
 
 Core = tuple[str, str | None]
 """An architecture's number or `HOST`, and the side if its cores are split."""
-
-
-@dataclass(frozen=True)
-class Target:
-    arch: str
-    """The `__NPU_ARCH__` number, or `HOST`."""
-    side: str | None = None
-    mode: str = "device"
-    macros: MacroFlags = ()
-    """What the chip, side and mode predefine."""
-    varied: MacroFlags = ()
-    """This target's point on the `--vary` axes. It overrides `-D`."""
-    variant: tuple[str, ...] = ()
-    """That point as it is spelt in the name."""
-
-    @property
-    def core(self) -> str:
-        return f"{self.arch}-{self.side}" if self.side else self.arch
-
-    @property
-    def suffixes(self) -> tuple[str, ...]:
-        return self.variant if self.mode == "device" else (self.mode, *self.variant)
-
-    @cached_property
-    def name(self) -> str:
-        return "+".join((self.core, *self.suffixes))
-
-
-@dataclass(frozen=True)
-class Matrix:
-    """Target `i` is bit `i` of a mask."""
-
-    targets: tuple[Target, ...]
-    chosen: bool = False
-    """Whether the user named the architectures, and so expects each of them to build."""
-
-    @property
-    def all(self) -> int:
-        return (1 << len(self.targets)) - 1
-
-    def where(self, wanted: Callable[[Target], object]) -> int:
-        return sum(1 << index for index, target in enumerate(self.targets) if wanted(target))
-
-    def members(self, mask: int) -> list[Target]:
-        return [target for index, target in enumerate(self.targets) if mask >> index & 1]
-
-    def names(self, mask: int) -> tuple[str, ...]:
-        return tuple(target.name for target in self.members(mask))
-
-    def mask_of(self, names: Iterable[str]) -> int:
-        return sum(map(self._bits.__getitem__, set(names)))
-
-    def counterparts(self, other: "Matrix", mask: int) -> int:
-        """The targets here, in any mode, that have the cores and `--vary` values of some targets there."""
-        wanted = {(target.core, target.variant) for target in other.members(mask)}
-        return self.where(lambda target: (target.core, target.variant) in wanted)
-
-    def fold(self, mask: int) -> str:
-        """A short name for a set of targets: `all`, `2201`, `all but host`."""
-        if not mask:
-            return "none"
-        if mask == self.all and len(self.targets) > 1:
-            return "all"
-        present, absent = self._cover(mask), self._cover(self.all & ~mask)
-        if 0 < len(absent) < len(present) - 1 or (present, absent) == (["*+device"], [HOST]):
-            return "all but " + ", ".join(absent)
-        return ", ".join(present)
-
-    def _cover(self, mask: int) -> list[str]:
-        """Few group names whose union is exactly the mask, in the matrix's order."""
-        by_chip = self._greedy_cover(mask, [group for group in self._groups if "*" not in group[0]])
-        if len(by_chip) <= _MOST_NAMES_SPELT_OUT:
-            return by_chip
-        return min(by_chip, self._greedy_cover(mask, self._groups), key=len)
-
-    @staticmethod
-    def _greedy_cover(mask: int, groups: list[tuple[str, int]]) -> list[str]:
-        cover, rest = [], mask
-        for name, group in groups:
-            if group & rest and not group & ~mask:
-                cover.append((lowest(group), name))
-                rest &= ~group
-        return [name for _, name in sorted(cover)]
-
-    @cached_property
-    def _bits(self) -> dict[str, int]:
-        return {target.name: 1 << index for index, target in enumerate(self.targets)}
-
-    @cached_property
-    def _groups(self) -> list[tuple[str, int]]:
-        """Every nameable set of targets, the largest first."""
-        groups: dict[str, int] = {}
-        for index, target in enumerate(self.targets):
-            for name in dict.fromkeys(_group_names(target)):
-                groups[name] = groups.get(name, 0) | 1 << index
-        # Among equal sets, `+device` says nothing; a name without `*` and then a longer one says more.
-        return sorted(
-            groups.items(),
-            key=lambda item: (-item[1].bit_count(), "+device" in item[0], "*" in item[0], -len(item[0])),
-        )
-
-
-def _group_names(target: Target) -> Iterator[str]:
-    """A bare core stands for all modes and variants, so the plain ones are spelt `+device` and `+!NAME`."""
-    variant = (*target.variant, *(f"!{name}" for name, body in target.varied if body is None))
-    spelt = (target.mode, *variant) if target.arch != HOST else variant
-    for core in (target.arch, target.core, f"*-{target.side}" if target.side else "*", "*"):
-        for suffixes in ((), *((suffix,) for suffix in spelt), spelt):
-            if core != "*" or suffixes:
-                yield "+".join((core, *suffixes))
 
 
 def build_matrix(
@@ -170,7 +50,9 @@ def build_matrix(
     if not targets:
         having = ", ".join(with_reserved_ubuf(table))
         raise ArchppError(f"mode no-ubuf applies only to the architectures with reserved UBUF: {having}")
-    return Matrix(_along_axes(targets, vary), chosen=bool(cores))
+    if any(spec.partition("=")[0] == ARCH_MACRO for spec in vary):
+        raise ArchppError(f"cannot vary {ARCH_MACRO}: choose architectures with --arch")
+    return Matrix.of(along_axes(targets, vary), wanted=bool(cores))
 
 
 def _sides(arch: Architecture) -> tuple[str | None, ...]:
@@ -183,34 +65,6 @@ def _target(arch: Architecture, side: str | None, mode: str) -> Target:
         macros |= {SIDE_MACROS[side]: "1", **(arch.cube_defines if side == "cube" else arch.vec_defines)}
     macros |= dict.fromkeys(MODE_MACROS[mode], "1")
     return Target(arch.number, side, mode, tuple(macros.items()))
-
-
-def _along_axes(targets: list[Target], vary: Sequence[str]) -> tuple[Target, ...]:
-    axes = dict(map(_axis, vary))
-    count = len(targets) * math.prod(map(len, axes.values()))
-    if count > MAX_TARGETS:
-        raise ArchppError(f"{count} targets are past the limit of {MAX_TARGETS}; vary less or choose --arch")
-    return tuple(
-        replace(
-            target,
-            varied=tuple((name, body) for name, (_, body) in zip(axes, point, strict=True)),
-            variant=tuple(label for label, _ in point if label),
-        )
-        for point in product(*axes.values())
-        for target in targets
-    )
-
-
-def _axis(spec: str) -> tuple[str, list[tuple[str, str | None]]]:
-    """A macro's name, and the label and body of each point on its axis."""
-    name, has_values, values = spec.partition("=")
-    if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) or not values.isprintable():
-        raise ArchppError(f"cannot vary {spec!r}: write NAME or NAME=A,B")
-    if name == ARCH_MACRO:
-        raise ArchppError(f"cannot vary {ARCH_MACRO}: choose architectures with --arch")
-    if not has_values:
-        return name, [("", None), (name, "1")]
-    return name, [(f"{name}={value}", value) for value in dict.fromkeys(values.split(","))]
 
 
 def arch_spellings(table: ArchTable) -> dict[str, list[Core]]:

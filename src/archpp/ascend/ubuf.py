@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import chain, islice, pairwise, takewhile
 
 from archpp.ascend.architectures import ArchTable, with_reserved_ubuf
-from archpp.ascend.platform import UBUF_MARK
+from archpp.ascend.macros import UBUF_MARK
 from archpp.engine.facts import Expansion
 from archpp.engine.lexer import Token, as_written, is_name, is_string, unquote
 from archpp.engine.macro import split_arguments

@@ -14,15 +14,10 @@ from archpp.engine.source import Source
 from archpp.project.settings import Settings
 
 PRINTF_FAMILY = {
-    **dict.fromkeys(("printf", "printf_s", "PRINTF"), 1),
+    **dict.fromkeys(("printf", "printf_s"), 1),
     **dict.fromkeys(("fprintf", "fprintf_s", "sprintf", "asprintf", "dprintf"), 2),
     **dict.fromkeys(("snprintf", "sprintf_s"), 3),
     "snprintf_s": 4,
-}
-_LOG_MACROS = {
-    **dict.fromkeys(("HCCL_ERROR", "HCCL_INFO", "HCCL_WARNING", "HCCL_DEBUG"), 1),
-    **{f"{family}{level}": 2 for family in ("OP_LOG", "OPS_LOG_") for level in "EWID"},
-    "KERNEL_LOG": 2,
 }
 
 _CONVERSION = re.compile(
@@ -37,7 +32,7 @@ _DECLARATION_REACH = 1000
 
 def format_positions(settings: Settings) -> dict[str, int]:
     """Callees known by name, with the position of the format among their arguments, counted from 1."""
-    return {**PRINTF_FAMILY, **_LOG_MACROS, **settings.log_macros}
+    return {**PRINTF_FAMILY, **settings.platform.log_macros, **settings.log_macros}
 
 
 def watching(policy: TextPolicy, names: Iterable[str], targets: int) -> TextPolicy:

@@ -9,14 +9,15 @@ from pkgutil import iter_modules
 from typing import TYPE_CHECKING
 
 from archpp.check import rules
+from archpp.diagnostics.finding import Severity
 from archpp.errors import ArchppError, did_you_mean
-from archpp.findings import Severity
+from archpp.targets.platform import Platform
 
 if TYPE_CHECKING:
-    from archpp.check.checked_file import CheckedFile
-    from archpp.project.problems import Problem
+    from archpp.check.facts import FileFacts
+    from archpp.diagnostics.problem import Problem
 
-Check = Callable[["CheckedFile"], Iterable["Problem"]]
+Check = Callable[["FileFacts"], Iterable["Problem"]]
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,8 @@ class Rule:
     name: str
     severity: Severity
     default: bool
+    watches: frozenset[str]
+    """The macros whose calls it needs among the facts."""
     check: Check
 
     @property
@@ -39,24 +42,29 @@ class Rule:
 _RULES: dict[str, Rule] = {}
 
 
-def rule(name: str, severity: Severity, default: bool = True) -> Callable[[Check], Check]:
+def rule(
+    name: str, severity: Severity, default: bool = True, watches: Iterable[str] = ()
+) -> Callable[[Check], Check]:
     def register(check: Check) -> Check:
-        _RULES[name] = Rule(name, severity, default, check)
+        _RULES[name] = Rule(name, severity, default, frozenset(watches), check)
         return check
 
     return register
 
 
 @cache
-def all_rules() -> dict[str, Rule]:
-    for family in iter_modules(rules.__path__):
-        import_module(f"{rules.__name__}.{family.name}")
-    return dict(sorted(_RULES.items()))
+def all_rules(platform: Platform) -> dict[str, Rule]:
+    """The generic rules and the platform's own."""
+    packages = tuple(filter(None, (rules.__name__, platform.rule_package)))
+    for package in packages:
+        for family in iter_modules(import_module(package).__path__):
+            import_module(f"{package}.{family.name}")
+    return {name: each for name, each in sorted(_RULES.items()) if each.check.__module__.startswith(packages)}
 
 
-def enabled_rules(select: Sequence[str], ignore: Sequence[str]) -> list[Rule]:
+def enabled_rules(platform: Platform, select: Sequence[str], ignore: Sequence[str]) -> list[Rule]:
     """`select` replaces the default rules, unless it names `default` among its own; `all` is every rule."""
-    known = all_rules()
+    known = all_rules(platform)
     groups = {"all": list(known), "default": [name for name, each in known.items() if each.default]}
     for name in (*select, *ignore):
         if name not in known and name not in groups:

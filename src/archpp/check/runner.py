@@ -1,34 +1,29 @@
 """Check many files, in one process or several, and merge what they find."""
 
-import os
 import signal
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from archpp.ascend.targets import Matrix
-from archpp.check.checked_file import CheckedFile
-from archpp.check.checker import UNUSED_SUPPRESSION, Checker, Tally
+from archpp.check.checker import Checker, Tally
+from archpp.check.facts import FileFacts
+from archpp.diagnostics.finding import Finding
+from archpp.diagnostics.pipeline import UNUSED_SUPPRESSION, consolidate
 from archpp.engine.source import SourceCache
 from archpp.errors import ArchppError
-from archpp.findings import Finding
-from archpp.project.problems import consolidate
+from archpp.project.plan import Job
 from archpp.project.settings import Settings
+from archpp.targets.matrix import Matrix
+from archpp.workspace.workspace import Workspace
 
 T = TypeVar("T")
-Observer = Callable[[CheckedFile], T]
+Observer = Callable[[FileFacts], T]
 _Outcome = tuple[Tally, list[Any]]
 
 _BATCH = 48
 """Neighbouring files share headers, so they go to one process together."""
 _FILES_PER_PROCESS = 150
 """Each process reads the shared headers for itself, which fewer files than this do not repay."""
-
-
-@dataclass(frozen=True)
-class Job:
-    path: str
-    settings: Settings
 
 
 @dataclass(frozen=True)
@@ -57,13 +52,14 @@ class _Worker:
         self._observe = observe
         self._configurations = configurations
         self._asked = asked
-        self._sources = SourceCache()
+        self._sources: dict[Workspace, SourceCache] = {}
         self._checkers: dict[int, Checker] = {}
 
     def checker(self, configuration: int) -> Checker:
         if configuration not in self._checkers:
             settings = self._configurations[configuration]
-            self._checkers = {configuration: Checker(settings, self._asked, self._sources)}
+            sources = self._sources.setdefault(settings.workspace, SourceCache(settings.workspace))
+            self._checkers = {configuration: Checker(settings, self._asked, sources)}
         return self._checkers[configuration]
 
     def check(self, batch: _Batch) -> _Outcome:
@@ -72,6 +68,7 @@ class _Worker:
         for index, path in enumerate(batch.paths):
             if file := checker.check(path, tally, first=batch.opens_configuration and not index):
                 observations.append(self._observe(file))
+        tally.files_read = checker.session.workspace.files_read
         return tally, observations
 
 
@@ -87,7 +84,7 @@ def check_and_observe(
 ) -> tuple[CheckResult, list[T]]:
     """Also return what `observe` makes of each readable file. It and its results must pickle."""
     configurations, batches = _plan(jobs)
-    asked = {os.path.realpath(job.path): job.path for job in reversed(jobs)}
+    asked = {job.settings.workspace.real_path(job.path): job.path for job in reversed(jobs)}
     worker = _Worker(configurations, asked, observe)
     # This also rejects bad settings before any work starts.
     matrices = [worker.checker(index).session.matrix for index in reversed(range(len(configurations)))]
@@ -99,6 +96,7 @@ def check_and_observe(
     observations: list[T] = []
     for (tally, observed), batch in zip(outcomes, batches, strict=True):
         total.add(tally)
+        configurations[batch.configuration].workspace.files_read |= tally.files_read
         observations += observed
         if on_progress:
             on_progress(len(batch.paths))
@@ -119,7 +117,7 @@ def check_and_observe(
     return result, observations
 
 
-def _ignore(file: CheckedFile) -> None:
+def _ignore(file: FileFacts) -> None:
     pass
 
 

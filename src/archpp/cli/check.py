@@ -6,12 +6,12 @@ from pathlib import Path
 
 import click
 
-from archpp.check.baseline import read_baseline, write_baseline
-from archpp.check.plan import plan_jobs
+from archpp.ascend.platform import Ascend
 from archpp.check.registry import all_rules
 from archpp.check.runner import CheckResult, check_files
 from archpp.cli.options import (
     BAD_INPUT,
+    NAMED_PATH,
     exit_status,
     format_option,
     print_error,
@@ -21,11 +21,15 @@ from archpp.cli.options import (
     rule_options,
     unmerged_options,
 )
-from archpp.findings import Severity
+from archpp.diagnostics.baseline import read_baseline, write_baseline
+from archpp.diagnostics.finding import Severity
 from archpp.output.progress import progress_bar
 from archpp.output.summary import check_json, summary_lines
 from archpp.project.config import split_commas
+from archpp.project.plan import plan_jobs
 from archpp.project.settings import Settings
+from archpp.workspace.workspace import Workspace
+from archpp.workspace.writing import BASELINE, Writer
 
 
 @click.command()
@@ -48,14 +52,14 @@ from archpp.project.settings import Settings
 @click.option(
     "--baseline",
     metavar="FILE",
-    type=click.Path(path_type=Path),
+    type=NAMED_PATH,
     help="Report only findings that FILE lacks.",
 )
 @click.option(
     "--write-baseline",
     "new_baseline",
     metavar="FILE",
-    type=click.Path(path_type=Path),
+    type=NAMED_PATH,
     help="Accept the present findings, and record them in FILE.",
 )
 @processes_option
@@ -85,14 +89,16 @@ def command(
       archpp check --write-baseline archpp-baseline.json
     """
     given = replace(given, select=split_commas(select), ignore=split_commas(ignore))
-    known = read_baseline(baseline) if baseline and not new_baseline else None
+    known = read_baseline(given.workspace, baseline) if baseline and not new_baseline else None
+    if new_baseline:
+        Writer(given.workspace, kind=BASELINE).permit(new_baseline)
     ignored: list[str] = []
     jobs = plan_jobs(paths, given, config, build_dir, ignored.append)
     with progress_bar("Checking", len(jobs)) as advance:
         everything = check_files(jobs, processes, advance)
 
     new = known.new_findings(everything.findings) if known else everything.findings
-    if new_baseline and _record(new_baseline, everything):
+    if new_baseline and _record(given.workspace, new_baseline, everything):
         new = ()
     result = replace(everything, findings=new)
     baselined = len(everything.findings) - len(new)
@@ -105,12 +111,12 @@ def command(
     sys.exit(BAD_INPUT if result.unreadable else exit_status(result.findings, Severity(fail_on)))
 
 
-def _record(baseline: Path, result: CheckResult) -> bool:
+def _record(workspace: Workspace, baseline: Path, result: CheckResult) -> bool:
     """A run that missed files must not replace the record of a whole one."""
     if result.unreadable or not result.files:
         print_error(f"{baseline} was not written, because files were left unchecked")
         return False
-    write_baseline(baseline, result.findings)
+    write_baseline(workspace, baseline, result.findings)
     return True
 
 
@@ -122,7 +128,7 @@ def _print_result(result: CheckResult, baselined: int, output_format: str) -> No
     elif output_format == "sarif":
         from archpp.output.sarif import sarif_log
 
-        print_json(sarif_log(result.findings, all_rules().values(), result.unreadable))
+        print_json(sarif_log(result.findings, all_rules(Ascend()).values(), result.unreadable))
     elif output_format == "github":
         from archpp.output.annotations import github_annotation
 

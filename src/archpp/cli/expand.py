@@ -13,9 +13,9 @@ from archpp.cli.options import (
     print_json,
     unmerged_options,
 )
+from archpp.diagnostics.finding import Severity
 from archpp.explain.expansion import inspect
 from archpp.explain.location import Location
-from archpp.findings import Severity
 from archpp.output.expansions import result_lines
 from archpp.output.steps import step_lines
 from archpp.project.settings import Settings
@@ -65,5 +65,5 @@ def command(
         for line in step_lines(inspection.results, inspection.matrix):
             click.echo(line)
     print_hints(inspection.hints)
-    print_damage([Location.parse(at).path] if at else files)
+    print_damage([Location.parse(at, given.workspace).path] if at else files)
     sys.exit(exit_status(inspection.findings, Severity.ERROR))

@@ -3,42 +3,42 @@
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import click
 
-from archpp.ascend.render import render_headers, render_inputs, support_of
-from archpp.ascend.targets import HOST, resolve_arch
-from archpp.cli.options import chosen_arches, format_option, print_findings, print_json, shared_options
+from archpp.ascend.generate.compile_probe import compiler_command
+from archpp.ascend.generate.render import render_headers, render_inputs, support_of
+from archpp.ascend.generate.writing import apply_changes, plan_changes, plan_depfile
+from archpp.ascend.platform import table_of
+from archpp.ascend.targets import resolve_arch
+from archpp.cli.options import (
+    NAMED_PATH,
+    chosen_arches,
+    format_option,
+    print_findings,
+    print_json,
+    shared_options,
+)
+from archpp.diagnostics.finding import Finding, Severity
 from archpp.errors import ArchppError
-from archpp.findings import Finding, Severity
-from archpp.generate.compile_probe import compiler_command
-from archpp.generate.writing import Change, apply_changes, plan_changes, plan_depfile
 from archpp.output.columns import format_columns
 from archpp.output.terminal import printable
 from archpp.project.settings import Settings
+from archpp.targets.target import HOST
 from archpp.wording import counted
-
-
-class _NamedPath(click.Path):
-    """Never empty: an unset shell variable must not stand for the working directory."""
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
-        if value == "":
-            self.fail("the path is empty", param, ctx)
-        return Path(value)
-
-
-_PATH = _NamedPath()
+from archpp.workspace.change import Change
+from archpp.workspace.writing import Writer
 
 
 @click.command()
-@click.option("-o", "--output", "folder", metavar="DIR", type=_PATH, required=True, help="Where to write.")
+@click.option(
+    "-o", "--output", "folder", metavar="DIR", type=NAMED_PATH, required=True, help="Where to write."
+)
 @click.option("--check", is_flag=True, help="Write nothing; print a diff and exit 1 if DIR is out of date.")
 @click.option("--force", is_flag=True, help="Overwrite files that archpp did not write.")
-@click.option("--templates", metavar="DIR", type=_PATH, help="Templates that replace the built-in ones.")
+@click.option("--templates", metavar="DIR", type=NAMED_PATH, help="Templates that replace the built-in ones.")
 @click.option("--cc", metavar="COMPILER", help="Also compile a kernel with the headers, in CPU-debug mode.")
-@click.option("--depfile", metavar="FILE", type=_PATH, help="List the inputs there, for Make or Ninja.")
+@click.option("--depfile", metavar="FILE", type=NAMED_PATH, help="List the inputs there, for Make or Ninja.")
 @format_option()
 @shared_options
 def command(
@@ -61,21 +61,27 @@ def command(
       archpp generate -o include/ --arch 2201,3510 --cc g++
       archpp generate -o include/ --check
     """
-    from archpp.generate.validate import validate  # pcpp and pycparser are slow to load for `--help`.
+    from archpp.ascend.generate.validate import validate  # pcpp and pycparser are slow to load for `--help`.
 
     if check and depfile:
         raise ArchppError("--check writes nothing, so it cannot go with --depfile")
     compiler = compiler_command(cc) if cc is not None else ()
     served = _served(settings)
-    files = render_headers(settings.table, served, templates)
+    files = render_headers(table_of(settings.platform), served, templates)
     faults = validate(files, folder, settings, served, _run_check, compiler)
     changes = [] if faults else plan_changes(folder, files)
     if not faults and not check:
         inputs = [*filter(None, [settings.config_file]), *render_inputs(templates)]
-        apply_changes([*changes, *(plan_depfile(depfile, folder, inputs) if depfile else ())], force)
+        workspace = settings.workspace
+        planned = [(Writer(workspace, folder), change) for change in changes]
+        if depfile:
+            planned += [
+                (Writer(workspace), each) for each in plan_depfile(workspace, depfile, folder, inputs)
+            ]
+        apply_changes(planned, force)
 
     findings = [*faults, *(map(_drift, changes) if check else ())]
-    support = {number: support_of(settings.table[number]) for number in served}
+    support = {number: support_of(table_of(settings.platform)[number]) for number in served}
     if output_format == "json":
         print_json(
             {
@@ -97,7 +103,7 @@ def command(
 
 def _served(settings: Settings) -> list[str]:
     """A header serves both sides of a chip, and the host pass."""
-    table = settings.table
+    table = table_of(settings.platform)
     # A number from `-D__NPU_ARCH__` that the table lacks is refused here, since there is nothing to render.
     chosen = {number for name in chosen_arches(settings) for number, _ in resolve_arch(table, name)}
     if chosen == {HOST}:
@@ -106,7 +112,8 @@ def _served(settings: Settings) -> list[str]:
 
 
 def _run_check(files: Mapping[str, Settings]) -> Sequence[Finding]:
-    from archpp.check.runner import Job, check_files
+    from archpp.check.runner import check_files
+    from archpp.project.plan import Job
 
     result = check_files([Job(path, settings) for path, settings in files.items()], 1)
     if result.unreadable:

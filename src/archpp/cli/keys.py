@@ -5,6 +5,7 @@ import sys
 
 import click
 
+from archpp.ascend.tiling.listing import KeyFinder
 from archpp.ascend.tiling.numerals import KEY_BITS
 from archpp.cli.options import (
     exit_status,
@@ -15,11 +16,9 @@ from archpp.cli.options import (
     print_json,
     shared_options,
 )
+from archpp.diagnostics.pipeline import consolidate
 from archpp.errors import ArchppError
-from archpp.files import display_path
-from archpp.inventory.keys import KeyFinder
 from archpp.output.keys import format_kernel, include_hints, kernel_json
-from archpp.project.problems import consolidate
 from archpp.project.settings import Settings
 
 _KEY = re.compile(r"(?:0x0*([0-9a-f]{1,16})|0*([0-9]{1,20}))u?l{0,2}", re.IGNORECASE)
@@ -46,7 +45,7 @@ def command(files: tuple[str, ...], decode: str | None, output_format: str, sett
     """
     decoded = None if decode is None else _parse_key(decode)
     finder = KeyFinder(settings)
-    kernels = [finder.find(path, decoded) for path in dict.fromkeys(map(display_path, files))]
+    kernels = [finder.find(path, decoded) for path in dict.fromkeys(map(settings.workspace.shown, files))]
     findings = consolidate((finding for kernel in kernels for finding in kernel.findings), finder.matrix)
     if output_format == "json":
         listed = [entry for kernel in kernels for entry in kernel_json(kernel, decoded)]

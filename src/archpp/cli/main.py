@@ -17,20 +17,28 @@ from archpp.cli.options import BAD_INPUT, print_error
 from archpp.errors import ArchppError, did_you_mean
 from archpp.output.terminal import wants_colour
 
-COMMANDS = (
+_PLANNED = (
+    "init",
     "check",
+    "diff",
+    "support",
     "expand",
     "macros",
     "why",
     "preprocess",
     "keys",
+    "operators",
+    "apis",
     "ubuf",
     "generate",
     "specialize",
     "report",
     "targets",
     "rules",
+    "lsp",
+    "cache",
 )
+COMMANDS = tuple(name for name in _PLANNED if os.path.exists(f"{os.path.dirname(__file__)}/{name}.py"))
 # What a shell reports for a process that SIGINT or SIGPIPE ended.
 INTERRUPTED = 130
 PIPE_CLOSED = 141

@@ -14,23 +14,44 @@ import os
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from dataclasses import replace
 from functools import wraps
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
-from archpp.ascend.targets import MODES, arch_spellings
+from archpp.ascend.platform import Ascend
+from archpp.ascend.targets import MODES
 from archpp.cli.compiler_flags import COLLECTOR, DOCUMENTED, DocumentedFlag
+from archpp.diagnostics.finding import Finding, Severity
 from archpp.errors import ArchppError
-from archpp.findings import Finding, Severity
 from archpp.output.terminal import printable, wants_colour
 from archpp.project.config import load_settings, split_commas
 from archpp.project.flags import Flag, build_flags
 from archpp.project.settings import Settings
+from archpp.workspace.workspace import Workspace
 
 BAD_INPUT = 2
 
 Callback = TypeVar("Callback", bound=Callable[..., Any])
+
+
+class _NamedPath(click.Path):
+    """Never empty: an unset shell variable must not stand for the working directory."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
+        if value == "":
+            self.fail("the path is empty", param, ctx)
+        return Path(value)
+
+
+NAMED_PATH = _NamedPath()
+
+
+def default_settings() -> Settings:
+    """Where every command starts: Ascend, and the files below the working directory."""
+    return Settings(Ascend(), Workspace(os.getcwd()))
 
 
 def shared_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -56,8 +77,11 @@ def unmerged_options(command: Callable[..., None]) -> Callable[..., None]:
         compiler_flags: tuple[Flag, ...],
         **params: Any,
     ) -> None:
-        flags = build_flags(compiler_flags)
-        given = Settings(split_commas(arches), split_commas(modes), vary, flags, sdk)
+        blank = default_settings()
+        flags = build_flags(compiler_flags, blank.workspace)
+        given = replace(
+            blank, arches=split_commas(arches), modes=split_commas(modes), vary=vary, flags=flags, sdk=sdk
+        )
         command(*args, given=given, **params)
 
     decorated: Callable[..., None] = with_given
@@ -126,13 +150,14 @@ def print_hints(hints: Iterable[str]) -> None:
 
 def print_damage(paths: Iterable[str]) -> None:
     """For the commands that run no rules: say why a ruined file gives nonsense."""
-    from archpp.check.damage import damage_of
     from archpp.engine.limits import LimitExceeded
     from archpp.engine.source import read_source
+    from archpp.syntax.damage import damage_of
 
-    for path in filter(os.path.isfile, paths):
+    workspace = default_settings().workspace
+    for path in filter(workspace.is_file, paths):
         with suppress(OSError, LimitExceeded):  # The command reports these itself.
-            if damage := damage_of(read_source(path)):
+            if damage := damage_of(read_source(workspace, path)):
                 print_hints([f"{path}: {damage}"])
 
 
@@ -141,7 +166,7 @@ def chosen_arches(settings: Settings) -> list[str]:
     from archpp.project.session import Session
 
     matrix = Session(settings, plain=True).matrix
-    return list(dict.fromkeys(target.arch for target in matrix.targets)) if matrix.chosen else []
+    return list(dict.fromkeys(target.arch for target in matrix.targets)) if matrix.wanted else []
 
 
 def exit_status(findings: Iterable[Finding], fail_on: Severity = Severity.WARNING) -> int:
@@ -150,10 +175,10 @@ def exit_status(findings: Iterable[Finding], fail_on: Severity = Severity.WARNIN
 
 def complete_arches(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[str]:
     try:
-        settings = load_settings(Settings(), ctx.params.get("config"))
+        settings = load_settings(default_settings(), ctx.params.get("config"))
     except ArchppError:
-        settings = Settings()
-    return _complete_list(incomplete, arch_spellings(settings.table))
+        settings = default_settings()
+    return _complete_list(incomplete, settings.platform.arch_names())
 
 
 def complete_modes(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[str]:
@@ -163,7 +188,7 @@ def complete_modes(ctx: click.Context, param: click.Parameter, incomplete: str) 
 def complete_rules(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[str]:
     from archpp.check.registry import all_rules
 
-    return _complete_list(incomplete, all_rules())
+    return _complete_list(incomplete, all_rules(Ascend()))
 
 
 def _complete_list(incomplete: str, words: Iterable[str]) -> list[str]:

@@ -1,14 +1,10 @@
 """`archpp preprocess`: `cc -E` for one target."""
 
-import os
 import sys
 from dataclasses import replace
-from pathlib import Path
 
 import click
 
-from archpp.ascend.architectures import ARCH_MACRO
-from archpp.ascend.targets import HOST
 from archpp.cli.options import (
     exit_status,
     format_option,
@@ -17,16 +13,19 @@ from archpp.cli.options import (
     print_json,
     shared_options,
 )
+from archpp.diagnostics.finding import Finding, Severity
+from archpp.diagnostics.pipeline import diagnostic_findings
+from archpp.diagnostics.problem import Problem
 from archpp.engine.facts import TextPolicy, Unit
-from archpp.engine.limits import LimitExceeded
+from archpp.engine.limits import FILE_BYTES, LimitExceeded
 from archpp.engine.printer import render, render_definitions
-from archpp.engine.source import read_stream
+from archpp.engine.source import source_text
 from archpp.errors import ArchppError
-from archpp.files import encode, write_atomically
-from archpp.findings import Finding, Severity
-from archpp.project.problems import Problem, diagnostic_findings
 from archpp.project.session import Session
 from archpp.project.settings import Settings
+from archpp.targets.target import HOST
+from archpp.workspace.encoding import encode
+from archpp.workspace.writing import Writer
 
 
 @click.command()
@@ -67,9 +66,10 @@ def command(
     if not unit.aborted:
         text = render_definitions(unit, 1) if definitions else render(unit, 1, line_markers=not bare)
     if text is not None and output is not None and output != "-":
-        _refuse_overwriting(output, unit)
+        writer = Writer(settings.workspace)
+        writer.permit(output)
         if not status:
-            write_atomically(Path(output), encode(text))
+            writer.write(output, encode(text))
         text = None
     if output_format == "json":
         print_json({"text": text, "findings": [finding.as_json() for finding in findings]})
@@ -80,14 +80,11 @@ def command(
     sys.exit(status)
 
 
-def _refuse_overwriting(output: str, unit: Unit) -> None:
-    if os.path.realpath(output) in (unit.source.real_path, *(each.real_path for each in unit.includes)):
-        raise ArchppError(f"-o {output} would overwrite an input")
-
-
 def _standard_input() -> str:
+    if sys.stdin is None:
+        raise ArchppError("cannot read standard input: it is closed")
     try:
-        return read_stream(sys.stdin.buffer)
+        return source_text(sys.stdin.buffer.read(FILE_BYTES + 1))
     except LimitExceeded as limit:
         raise ArchppError(f"cannot read standard input: {limit}") from None
 
@@ -95,7 +92,11 @@ def _standard_input() -> str:
 def _one_target(settings: Settings) -> Session:
     """The targets in archpp.toml are those of the whole project, so only the command line chooses here."""
     given = click.get_current_context().params
-    plain = not given["arches"] and not given["modes"] and ARCH_MACRO not in dict(settings.flags.macros)
+    plain = (
+        not given["arches"]
+        and not given["modes"]
+        and settings.platform.arch_macro not in dict(settings.flags.macros)
+    )
     settings = replace(
         settings,
         arches=(HOST,) if plain else settings.arches if given["arches"] else (),

@@ -1,13 +1,11 @@
 """`archpp report`."""
 
-import os
 import sys
 from dataclasses import replace
 from pathlib import Path
 
 import click
 
-from archpp.check.plan import plan_jobs
 from archpp.cli.options import (
     BAD_INPUT,
     exit_status,
@@ -19,12 +17,13 @@ from archpp.cli.options import (
     unmerged_options,
 )
 from archpp.errors import ArchppError
-from archpp.files import write_atomically
 from archpp.output.progress import progress_bar
 from archpp.output.summary import check_json, summary_lines
 from archpp.output.terminal import printable
 from archpp.project.config import split_commas
+from archpp.project.plan import plan_jobs
 from archpp.project.settings import Settings
+from archpp.workspace.writing import PAGE, Writer
 
 
 @click.command()
@@ -61,7 +60,7 @@ def command(
       archpp report kernels/ -o report.html
       archpp report kernels/ --arch 2201,3510 --mode device,cpu -o report.html
     """
-    from archpp.inventory.report import gather_report
+    from archpp.ascend.report import gather_report
     from archpp.output.report.page import render_page
 
     given = replace(given, select=split_commas(select), ignore=split_commas(ignore))
@@ -69,11 +68,11 @@ def command(
     jobs = plan_jobs(paths, given, config, on_ignored=ignored.append)
     if not jobs:
         raise ArchppError("there is nothing to report on: archpp.toml excludes every file that was named")
-    if os.path.realpath(output) in (os.path.realpath(job.path) for job in jobs):
-        raise ArchppError(f"-o {output} would overwrite an input")
+    writer = Writer(given.workspace, kind=PAGE)
+    writer.permit(output)
     with progress_bar("Checking", len(jobs)) as advance:
         report = gather_report(jobs, processes, advance)
-    write_atomically(output, render_page(report).encode())
+    writer.write(output, render_page(report).encode())
 
     checked = report.checked
     if output_format == "json":

@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from archpp.cli.options import (
+    NAMED_PATH,
     exit_status,
     format_option,
     print_damage,
@@ -15,22 +16,21 @@ from archpp.cli.options import (
     print_json,
     shared_options,
 )
+from archpp.diagnostics.finding import Finding
 from archpp.errors import ArchppError
-from archpp.files import decode, encode
-from archpp.findings import Finding
-from archpp.generate.specialize.mirror import Entry, list_entries, plan_update
-from archpp.generate.specialize.specializer import Result, Specializer
 from archpp.output.progress import progress_bar
 from archpp.output.terminal import printable
 from archpp.project.settings import Settings
+from archpp.specialize.mirror import Entry, list_entries, plan_update
+from archpp.specialize.specializer import Result, Specializer
 from archpp.wording import counted
+from archpp.workspace.encoding import decode, encode
+from archpp.workspace.writing import Writer
 
 
 @click.command()
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path())
-@click.option(
-    "-o", "--output", "folder", metavar="DIR", type=click.Path(path_type=Path), help="Mirror the paths there."
-)
+@click.option("-o", "--output", "folder", metavar="DIR", type=NAMED_PATH, help="Mirror the paths there.")
 @click.option("--check", is_flag=True, help="Write nothing; print a diff and exit 1 if DIR is out of date.")
 @format_option()
 @shared_options
@@ -74,7 +74,7 @@ def _mirror(paths: Sequence[str], folder: Path, check: bool, output_format: str,
     planned = (plan_update(entry, results[entry].data if entry in results else None) for entry in entries)
     updates = [update for update in planned if update]
     for update in () if check else updates:
-        update.apply()
+        update.apply(Writer(settings.workspace, folder))
     if output_format == "json":
         print_json(
             {

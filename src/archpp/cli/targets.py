@@ -2,11 +2,12 @@
 
 import click
 
-from archpp.ascend.targets import Target
+from archpp.ascend.platform import Ascend
 from archpp.cli.options import format_option, print_json, shared_options
 from archpp.output.columns import format_columns
 from archpp.project.session import Session
 from archpp.project.settings import Settings
+from archpp.targets.target import Target
 
 
 @click.command()
@@ -46,7 +47,8 @@ def _as_row(target: Target, settings: Settings) -> tuple[str, str, str]:
 
 
 def _socs(target: Target, settings: Settings) -> tuple[str, ...]:
-    return settings.table[target.arch].socs if target.arch in settings.table else ()
+    table = settings.platform.table if isinstance(settings.platform, Ascend) else {}
+    return table[target.arch].socs if target.arch in table else ()
 
 
 def _macros(target: Target) -> dict[str, str]:

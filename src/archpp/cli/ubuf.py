@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import click
 
+from archpp.ascend.marked_apis import marked_apis
 from archpp.cli.options import chosen_arches, format_option, print_damage, print_json, shared_options
 from archpp.errors import ArchppError
-from archpp.inventory.ubuf import marked_apis
 from archpp.output.ubuf import api_json, format_apis
 from archpp.project.discovery import find_sources
 from archpp.project.session import Session

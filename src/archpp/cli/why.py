@@ -33,7 +33,7 @@ def command(place: str, output_format: str, given: Settings, config: str | None)
       archpp why kernel.h:11
       archpp why kernel.h:11 --mode device,cpu --vary NDEBUG
     """
-    location = Location.parse(place)
+    location = Location.parse(place, given.workspace)
     # A condition that is answered from the cache may list macros that it no longer reads.
     session = Session(load_settings(given, config, [location.path]), cache=False)
     reasons = explain_line(session, location)

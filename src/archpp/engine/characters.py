@@ -4,7 +4,7 @@ import re
 
 from archpp.engine.dialect import Dialect
 from archpp.engine.lexer import Fault, Token, is_universal_character
-from archpp.files import decode, encode
+from archpp.workspace.encoding import decode, encode
 
 _CHARACTER = re.compile(
     r"\\(?:([0-7]{1,3})|x([0-9a-fA-F]+)|(u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8})|(.))|(.)", re.DOTALL

@@ -30,7 +30,7 @@ class _Test(NamedTuple):
 
 
 @dataclass(slots=True)
-class _Verdict:
+class _Decision:
     """What a condition gave, valid while the names that it read are bound as they were."""
 
     reads: dict[str, Binding]
@@ -83,11 +83,11 @@ def interpret_operands(
 
 
 class Conditions:
-    """The SDK has 40,000 directives but only a few hundred different conditions, so verdicts are kept."""
+    """The SDK has 40,000 directives but only a few hundred different conditions, so decisions are kept."""
 
     def __init__(self, cache: bool) -> None:
         self._cache = cache
-        self._verdicts: dict[str, _Verdict] = {}
+        self._decisions: dict[str, _Decision] = {}
 
     def decide(self, context: Context, frame: Frame, directive: Directive, mask: int) -> int:
         """A faulty condition is false."""
@@ -98,22 +98,22 @@ class Conditions:
         if test.name:
             defined = table.defined_on(test.name)
             return mask & ~defined if test.negated else mask & defined
-        verdict = self._verdicts.get(test.text)
-        if verdict is None or [table.read(name) for name in verdict.reads] != list(verdict.reads.values()):
-            verdict = _Verdict({})
-        true = verdict.true & mask
-        if mask & ~verdict.known:
+        decision = self._decisions.get(test.text)
+        if decision is None or [table.read(name) for name in decision.reads] != list(decision.reads.values()):
+            decision = _Decision({})
+        true = decision.true & mask
+        if mask & ~decision.known:
             logged = len(table.log)
             for site, value in interpret_operands(
-                context, frame, directive, mask & ~verdict.known, _evaluate
+                context, frame, directive, mask & ~decision.known, _evaluate
             ):
                 taken = site.view.agreeing if value else 0
                 true |= taken
                 if value is not None and not site.positional and self._cache:
-                    verdict.known |= site.view.agreeing
-                    verdict.true |= taken
-                    self._verdicts[test.text] = verdict
-            verdict.reads.update(table.log[logged:])
+                    decision.known |= site.view.agreeing
+                    decision.true |= taken
+                    self._decisions[test.text] = decision
+            decision.reads.update(table.log[logged:])
         return true
 
 

@@ -61,6 +61,7 @@ class IncludeFinder:
     def __init__(self, search_path: Sequence[SearchDir], sources: SourceCache) -> None:
         self.search_path = search_path
         self.sources = sources
+        self.workspace = sources.workspace
         self._found: dict[tuple[str, str, int, bool], Header | None] = {}
         self._real_directories: dict[str, str] = {}
 
@@ -83,10 +84,11 @@ class IncludeFinder:
     def header_at(self, path: str, position: int = BESIDE, toolkit: bool = False) -> Header:
         directory, name = os.path.split(path)
         if directory not in self._real_directories:
-            self._real_directories[directory] = os.path.realpath(directory)
+            self._real_directories[directory] = self.workspace.real_path(directory)
         directory = self._real_directories[directory]
         path = os.path.join(directory, name)
-        return Header(os.path.realpath(path) if os.path.islink(path) else path, directory, position, toolkit)
+        real_path = self.workspace.real_path(path) if self.workspace.is_link(path) else path
+        return Header(real_path, directory, position, toolkit)
 
     def _cached(self, spelling: str, directory: str, start: int, toolkit: bool) -> Header | None:
         key = spelling, directory, start, toolkit
@@ -102,7 +104,7 @@ class IncludeFinder:
             return self.header_at(path) if self.sources.exists(path) else None
         for position, entry in enumerate(self.search_path[start:], start):
             if name.startswith(entry.prefix) and (spelling[0] == '"' or not entry.quoted_only):
-                path = os.path.abspath(entry.path) + os.sep + name.removeprefix(entry.prefix)
+                path = self.workspace.absolute(entry.path) + os.sep + name.removeprefix(entry.prefix)
                 if self.sources.exists(path.removesuffix(os.sep)):
                     return self.header_at(path.removesuffix(os.sep), position, entry.toolkit)
         return None

@@ -1,6 +1,6 @@
 """Text to tokens, and back.
 
-Lexing has two stages. `mask` makes one quick pass and returns the text's *code*: a string of the same
+Lexing has two stages. `blank` makes one quick pass and returns the text's *code*: a string of the same
 length in which comments are blanks and the insides of literals are NULs. Whatever is found in the code
 (a `#`, a brace, a name) is therefore real, and most of a file is never looked at again. `tokenize`
 cuts just the stretches that someone needs.
@@ -42,7 +42,7 @@ class Fault(Exception):  # noqa: N818 - the project's word for what is wrong in 
 
 
 @dataclass(slots=True)
-class Masked:
+class Blanked:
     code: str
     faults: list[Fault] = field(default_factory=list)
 
@@ -74,7 +74,7 @@ is_name = re.compile(_NAME).fullmatch
 is_suffix = re.compile(_SUFFIX).fullmatch
 
 
-def mask(text: str, dialect: Dialect) -> Masked:
+def blank(text: str, dialect: Dialect) -> Blanked:
     pieces: list[str] = []
     faults: list[Fault] = []
     copied = position = 0
@@ -111,7 +111,7 @@ def mask(text: str, dialect: Dialect) -> Masked:
     code = "".join(pieces)
     if "\\" in code:
         _check_universal_characters(code, faults)
-    return Masked(code, faults)
+    return Blanked(code, faults)
 
 
 def is_universal_character(code_point: int, basic: bool = False) -> bool:
@@ -181,15 +181,15 @@ def tokenize(text: str, code: str, dialect: Dialect, start: int, end: int) -> It
 
 def lex(text: str, dialect: Dialect) -> list[Token]:
     """The tokens of a piece of text that stands in no file."""
-    return list(tokenize(text, mask(text, dialect).code, dialect, 0, len(text)))
+    return list(tokenize(text, blank(text, dialect).code, dialect, 0, len(text)))
 
 
 def lex_strictly(text: str, dialect: Dialect) -> list[Token]:
     """The same, but an open comment or the like is a `Fault`."""
-    masked = mask(text, dialect)
-    if masked.faults:
-        raise Fault(str(masked.faults[0]))
-    return list(tokenize(text, masked.code, dialect, 0, len(text)))
+    blanked = blank(text, dialect)
+    if blanked.faults:
+        raise Fault(str(blanked.faults[0]))
+    return list(tokenize(text, blanked.code, dialect, 0, len(text)))
 
 
 def is_string(text: str) -> bool:

@@ -1,6 +1,5 @@
 """The engine's entry point: one configuration of targets and search path, with the caches that it allows."""
 
-import os
 from collections.abc import Sequence
 
 from archpp.engine.conditions import Conditions
@@ -30,15 +29,15 @@ class Preprocessor:
         self,
         dialect: Dialect,
         targets: Sequence[Definitions],
+        sources: SourceCache,
         search_path: Sequence[SearchDir] = (),
-        sources: SourceCache | None = None,
         forced_includes: Sequence[str] = (),
         cache: bool = True,
     ) -> None:
         """Target `i` is bit `i` of every mask. `cache` never changes a result; tests turn it off."""
         self.dialect = dialect
         self.all = (1 << len(targets)) - 1
-        self.finder = IncludeFinder(search_path, sources or SourceCache())
+        self.finder = IncludeFinder(search_path, sources)
         self.predefined = _predefine(dialect, targets)
         self._forced_includes = [f'"{path}"' for path in forced_includes]
         self._conditions = Conditions(cache)
@@ -46,7 +45,7 @@ class Preprocessor:
 
     def run(self, path: str, policy: TextPolicy, mask: int | None = None) -> Unit:
         """Walk a file. One that is past a limit gives a unit that says so."""
-        header = self.finder.header_at(os.path.join(os.getcwd(), path))
+        header = self.finder.header_at(path)
         try:
             source = self.finder.sources.load(header.real_path, self.dialect)
         except OSError as error:
@@ -68,16 +67,18 @@ class Preprocessor:
             source = Source(name, text, self.dialect)
         except LimitExceeded as limit:
             return self._refusal(name, limit)
-        frame = Frame(source, Header(name, os.getcwd()), name, None, 0, policy.reach > Reach.NONE)
+        frame = Frame(
+            source, Header(name, self.finder.workspace.directory), name, None, 0, policy.reach > Reach.NONE
+        )
         return self._walk(frame, policy, mask, includes)
 
-    def rehearse(self, unit: Unit, branches: set[Directive], policy: TextPolicy, mask: int) -> Unit:
+    def walk_untaken(self, unit: Unit, branches: set[Directive], policy: TextPolicy, mask: int) -> Unit:
         """What branches that no target takes would give, with the macros that the unit ends with."""
         source = unit.source
-        rehearsal = Unit(source, mask)
+        untaken = Unit(source, mask)
         frame = Frame(source, self.finder.header_at(source.real_path), source.path, None, 0, True)
-        Walk(rehearsal, unit.macros, policy, self.finder, self._conditions, None).rehearse(frame, branches)
-        return rehearsal
+        Walk(untaken, unit.macros, policy, self.finder, self._conditions, None).walk_untaken(frame, branches)
+        return untaken
 
     def _walk(self, main: Frame, policy: TextPolicy, mask: int | None, includes: Sequence[str] = ()) -> Unit:
         unit = Unit(main.source, self.all if mask is None else mask)
@@ -86,7 +87,7 @@ class Preprocessor:
         return unit
 
     def _refusal(self, real_path: str, limit: LimitExceeded) -> Unit:
-        source = Source(real_path, "", self.dialect)
+        source = Source(real_path, "", self.dialect, self.finder.workspace.shown(real_path))
         diagnostic = Diagnostic(Kind.LIMIT, Place(source, 0, 0), str(limit), self.all)
         return Unit(source, self.all, self.predefined, [diagnostic])
 

@@ -2,19 +2,18 @@
 
 import os
 import re
-import stat
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
-from typing import BinaryIO, TypeVar
+from typing import TypeVar
 
 from archpp.engine import limits
 from archpp.engine.dialect import Dialect
-from archpp.engine.lexer import NOWHERE, Token, mask, tokenize
+from archpp.engine.lexer import NOWHERE, Token, blank, tokenize
 from archpp.engine.scanner import BRANCHES, Directive, scan
-from archpp.files import display_path
+from archpp.workspace.workspace import Workspace
 
 T = TypeVar("T")
 
@@ -28,27 +27,24 @@ _RAW_STRING = re.compile(r'(?:u8|[uUL])?R"')
 class Source:
     """Offsets everywhere are into `text`, from which line splices are gone, or equally into `code`."""
 
-    def __init__(self, real_path: str, original: str, dialect: Dialect) -> None:
+    def __init__(self, real_path: str, original: str, dialect: Dialect, shown: str | None = None) -> None:
         """`original` has `\\n` line ends. A pseudo-file has a name such as `<command line>`."""
         self.real_path = real_path
+        self.path = shown or real_path
+        """As messages show it."""
         self.original = original
         self.dialect = dialect
         if dialect.trigraphs:
             self.text = _SPLICE_OR_TRIGRAPH.sub(lambda match: _TRIGRAPHS.get(match[1], ""), original)
         else:
             self.text = _SPLICE.sub("", original) if "\\" in original else original
-        masked = mask(self.text, dialect)
-        self.code = masked.code
+        blanked = blank(self.text, dialect)
+        self.code = blanked.code
         scanned = scan(self.code)
         self.directives = scanned.directives
         self.misplaced = scanned.misplaced
         # An open comment swallows the `#endif`s after it; those are echoes.
-        self.faults = masked.faults or scanned.faults
-
-    @cached_property
-    def path(self) -> str:
-        """As messages show it."""
-        return display_path(self.real_path) if os.path.isabs(self.real_path) else self.real_path
+        self.faults = blanked.faults or scanned.faults
 
     @cached_property
     def may_have_pragma_once(self) -> bool:
@@ -178,19 +174,29 @@ class Place:
 class SourceCache:
     """Files by real path. `overlay` holds files that exist only in memory, by real path too."""
 
-    def __init__(self, overlay: Mapping[str, str] | None = None) -> None:
+    def __init__(self, workspace: Workspace, overlay: Mapping[str, str] | None = None) -> None:
+        self.workspace = workspace
         self.overlay = dict(overlay or {})
         self._sources: dict[tuple[str, Dialect], Source] = {}
 
     def exists(self, path: str) -> bool:
-        return os.path.normpath(path) in self.overlay or (os.path.exists(path) and not os.path.isdir(path))
+        workspace = self.workspace
+        return os.path.normpath(path) in self.overlay or (
+            workspace.exists(path) and not workspace.is_folder(path)
+        )
 
     def load(self, real_path: str, dialect: Dialect) -> Source:
         """Raises `OSError`, or `LimitExceeded` for what is no source file."""
         source = self._sources.get((real_path, dialect))
         if source is None:
-            text = self.overlay[real_path] if real_path in self.overlay else read_source(real_path)
-            source = self._sources[real_path, dialect] = Source(real_path, text, dialect)
+            text = (
+                self.overlay[real_path]
+                if real_path in self.overlay
+                else read_source(self.workspace, real_path)
+            )
+            source = self._sources[real_path, dialect] = Source(
+                real_path, text, dialect, self.workspace.shown(real_path)
+            )
         return source
 
     def forget(self, source: Source) -> None:
@@ -198,17 +204,15 @@ class SourceCache:
         self._sources.pop((source.real_path, source.dialect), None)
 
 
-def read_source(path: str) -> str:
-    status = os.stat(path)
-    if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode) or path == os.devnull):
+def read_source(workspace: Workspace, path: str) -> str:
+    is_special = not workspace.is_file(path) and workspace.exists(path) and not workspace.is_folder(path)
+    if is_special and path != os.devnull:
         raise limits.LimitExceeded("it is a device or a pipe; input is limited to regular files")
-    with open(path, "rb") as file:
-        return read_stream(file)
+    return source_text(workspace.read(path, limits.FILE_BYTES + 1))
 
 
-def read_stream(stream: BinaryIO) -> str:
-    """Its text with `\\n` line ends and no byte order mark. Raises `LimitExceeded` for what is no source."""
-    data = stream.read(limits.FILE_BYTES + 1)
+def source_text(data: bytes) -> str:
+    """With `\\n` line ends and no byte order mark. Raises `LimitExceeded` for what is no source."""
     if len(data) > limits.FILE_BYTES:
         raise limits.LimitExceeded(f"the file is past the size limit of {limits.FILE_BYTES >> 20} MiB")
     if b"\0" in data:

@@ -4,7 +4,6 @@ A set of targets is an `int` with one bit each. A conditional splits the set: ea
 the targets that take it, and the next branch is offered the rest.
 """
 
-import os
 from dataclasses import replace
 
 from archpp.engine import limits, pragmas
@@ -47,7 +46,8 @@ class Walk:
         unit.macros = self._table.bindings
 
     def run(self, main: Frame, forced_includes: list[str]) -> None:
-        command_line = Frame(main.source, main.header._replace(directory=os.getcwd()), "", main, 0, False)
+        directory = self._context.finder.workspace.directory
+        command_line = Frame(main.source, main.header._replace(directory=directory), "", main, 0, False)
         start = Place(main.source, 0, 0)
         try:
             try:
@@ -59,7 +59,7 @@ class Walk:
         except Aborted:
             pass
 
-    def rehearse(self, main: Frame, branches: set[Directive]) -> None:
+    def walk_untaken(self, main: Frame, branches: set[Directive]) -> None:
         """Read the text and definitions of some branches as if the unit's targets took them all."""
         source, mask = main.source, self._unit.mask
         try:

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from archpp.ascend.platform import ARCH_MACROS
-from archpp.ascend.targets import Matrix
 from archpp.engine.facts import Unit
 from archpp.engine.scanner import BRANCHES, Directive
 from archpp.engine.source import Source
 from archpp.explain.macros import MacroVariants, variants
+from archpp.targets.matrix import Matrix
+from archpp.targets.platform import Platform
 
 
 @dataclass(frozen=True)
@@ -22,12 +22,12 @@ class Coverage:
     """The macros that the file defines and that are not the same on every target."""
 
 
-def coverage_of(unit: Unit, matrix: Matrix, mask: int) -> Coverage:
+def coverage_of(unit: Unit, matrix: Matrix, mask: int, platform: Platform) -> Coverage:
     """The main file's coverage, for some of the targets that it was walked for."""
     own = (variants(name, unit.macros.get(name, ()), matrix, mask) for name in _defined_names(unit.source))
     return Coverage(
         [(line, matrix.names(targets)) for line, targets in _runs(unit, mask)],
-        {matrix.names(targets): lines for targets, lines in _conditional_lines(unit, mask).items()},
+        {matrix.names(targets): lines for targets, lines in _conditional_lines(unit, mask, platform).items()},
         [
             macro
             for macro in own
@@ -56,7 +56,7 @@ def _runs(unit: Unit, mask: int) -> Iterator[tuple[int, int]]:
         previous = targets
 
 
-def _conditional_lines(unit: Unit, mask: int) -> dict[int, int]:
+def _conditional_lines(unit: Unit, mask: int, platform: Platform) -> dict[int, int]:
     source = unit.source
     counts: dict[int, int] = {}
     conditional: set[Directive] = set()
@@ -64,7 +64,7 @@ def _conditional_lines(unit: Unit, mask: int) -> dict[int, int]:
     for directive, closing in zip_longest(boundaries, boundaries[1:]):
         opens = directive.kind in BRANCHES
         inherits = directive.parent in conditional or directive.previous in conditional
-        if opens and (inherits or _tests_target(unit, directive, mask)):
+        if opens and (inherits or _tests_target(unit, directive, mask, platform)):
             conditional.add(directive)
         branch = directive if opens else directive.parent
         if branch in conditional:
@@ -74,13 +74,13 @@ def _conditional_lines(unit: Unit, mask: int) -> dict[int, int]:
     return counts
 
 
-def _tests_target(unit: Unit, branch: Directive, mask: int) -> bool:
+def _tests_target(unit: Unit, branch: Directive, mask: int, platform: Platform) -> bool:
     """Whether a condition tells the targets apart, or asks about a chip that none of them is."""
     tested = unit.tested.get(branch, 0) & mask
     if unit.reaching(branch) & mask not in (0, tested):
         return True
     consulted = unit.consulted.get(branch, ()) if tested else ()
-    return any(name in ARCH_MACROS or name.startswith("__DAV_") for name in consulted)
+    return any(map(platform.is_arch_macro, consulted))
 
 
 def _defined_names(source: Source) -> list[str]:

@@ -1,16 +1,13 @@
 """What some text, or a line of a file, becomes on each target."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from archpp.ascend.c_expression import evaluate
-from archpp.ascend.core_type import CORE_VARIABLE, core_constants, may_declare_core_type
-from archpp.ascend.platform import CORE_TYPE_TESTS, KEY_VARIABLE
-from archpp.ascend.sdk import UMBRELLA
-from archpp.ascend.targets import Matrix
+from archpp.diagnostics.finding import Finding
+from archpp.diagnostics.pipeline import diagnostic_findings
 from archpp.engine.facts import Diagnostic, Span, TextPolicy, Unit, alike
+from archpp.engine.lexer import WORD
 from archpp.engine.masks import lowest
 from archpp.engine.printer import output_lines, output_tokens
 from archpp.errors import ArchppError
@@ -18,15 +15,12 @@ from archpp.explain import hints
 from archpp.explain.excerpt import excerpt_at
 from archpp.explain.location import Location, directive_on, find_header, require_complete
 from archpp.explain.steps import Step, readable_steps
-from archpp.findings import Finding
 from archpp.project.config import load_settings
-from archpp.project.problems import diagnostic_findings
 from archpp.project.session import Session
 from archpp.project.settings import Settings
+from archpp.syntax.constant import evaluate
+from archpp.targets.matrix import Matrix
 
-_SDK_HEADERS = (f"<{UMBRELLA}>", "<utils/tiling/template_argument.h>")
-_POLICY = TextPolicy(wanted=may_declare_core_type)
-_VARIABLE = re.compile(rf"\b(?:{CORE_VARIABLE}|{KEY_VARIABLE})\b")
 _TRACE_COST = "; steps count towards it, so try without --steps"
 _LONGEST_CONSTANT = 100_000
 
@@ -79,13 +73,17 @@ def inspect(
         raise ArchppError(
             "--at takes its text and macros from the file, so it goes with neither TEXT nor --in"
         )
-    location = Location.parse(at)
+    location = Location.parse(at, given.workspace)
     return _inspect_line(Session(load_settings(given, config, [location.path])), location, steps)
 
 
+def _policy(session: Session) -> TextPolicy:
+    return TextPolicy(wanted=session.platform.may_declare_constants)
+
+
 def _inspect_text(session: Session, text: str, files: Sequence[str], steps: bool) -> Inspection:
-    includes = [f'"{find_header(session, file)}"' for file in files] or _SDK_HEADERS
-    policy = replace(_POLICY, traced=range(len(text) if steps else 0))
+    includes = [f'"{find_header(session, file)}"' for file in files] or session.sdk.headers
+    policy = replace(_policy(session), traced=range(len(text) if steps else 0))
     unit = session.preprocessor(*files[:1]).run_text(text.replace("\r\n", "\n"), policy, includes)
     require_complete(unit, _TRACE_COST if steps else "")
     source = unit.source
@@ -95,11 +93,11 @@ def _inspect_text(session: Session, text: str, files: Sequence[str], steps: bool
     advice = _leftovers(session, unit, shown)
     if not (advice or source.directives or any(span.expansions for span in spans)):
         advice = hints.unknown_name(source.tokens(0, len(source.text)), unit)
-    return _inspection(unit, session.matrix, shown, diagnostics, advice)
+    return _inspection(unit, session, shown, diagnostics, advice)
 
 
 def _inspect_line(session: Session, location: Location, steps: bool) -> Inspection:
-    unit = session.run(location.path, _POLICY)
+    unit = session.run(location.path, _policy(session))
     require_complete(unit)
     line = _line_of_code(unit, location)
     compiling = unit.reaching(unit.source.branch_at(line.start))
@@ -108,7 +106,7 @@ def _inspect_line(session: Session, location: Location, steps: bool) -> Inspecti
     if steps and extents:
         # Only now is it known where the calls start that reach into the line.
         traced = range(min(each.start for each in extents), max(each.stop for each in extents))
-        unit = session.run(location.path, replace(_POLICY, traced=traced))
+        unit = session.run(location.path, replace(_policy(session), traced=traced))
         require_complete(unit, _TRACE_COST)
         shown = _excerpts(unit, compiling, line)
     diagnostics = [
@@ -123,9 +121,11 @@ def _inspect_line(session: Session, location: Location, steps: bool) -> Inspecti
         advice.append(f"{subject}; see archpp why {location}")
     if compiling and not any(span.expansions for [span] in shown.values()):
         advice += hints.missing_includes(unit)
-    for name in sorted(unit.source.words(line.start, line.stop).intersection(CORE_TYPE_TESTS)):
+    for name in sorted(
+        unit.source.words(line.start, line.stop).intersection(session.platform.condition_macros)
+    ):
         advice.append(f"for the value of {name}, run archpp expand {name} --in {location.path}")
-    return _inspection(unit, session.matrix, shown, diagnostics, advice)
+    return _inspection(unit, session, shown, diagnostics, advice)
 
 
 def _line_of_code(unit: Unit, location: Location) -> range:
@@ -146,12 +146,15 @@ def _excerpts(unit: Unit, mask: int, line: range) -> Shown:
 
 
 def _inspection(
-    unit: Unit, matrix: Matrix, shown: Shown, diagnostics: Sequence[Diagnostic], advice: Sequence[str]
+    unit: Unit, session: Session, shown: Shown, diagnostics: Sequence[Diagnostic], advice: Sequence[str]
 ) -> Inspection:
+    matrix, platform = session.matrix, session.platform
     groups: dict[tuple[str, int | None, str | None], Shown] = {}
     for mask, spans in shown.items():
         text = "\n".join(line.text.lstrip() for line in output_lines(spans, lowest(mask)))
-        value, variable = _value(text, core_constants(unit.spans, lowest(mask)))
+        value, variable = _value(
+            text, platform.constants(unit.spans, lowest(mask)), platform.run_time_variables
+        )
         groups.setdefault((text, value, variable), {})[mask] = spans
     results = [
         Expansion(
@@ -167,11 +170,13 @@ def _inspection(
     return Inspection(matrix, results, _findings(diagnostics, sum(shown), matrix), advice)
 
 
-def _value(text: str, constants: dict[str, int]) -> tuple[int | None, str | None]:
+def _value(text: str, constants: dict[str, int], run_time: Sequence[str]) -> tuple[int | None, str | None]:
     """The text's value or, if only variables keep it from having one, their names."""
     if len(text) > _LONGEST_CONSTANT:
         return None, None
-    variables = dict.fromkeys((name for name in _VARIABLE.findall(text) if name not in constants), 1)
+    variables = dict.fromkeys(
+        (name for name in WORD.findall(text) if name in run_time and name not in constants), 1
+    )
     value = evaluate(text, constants | variables)
     return (None, " and ".join(variables)) if variables and value is not None else (value, None)
 
@@ -196,5 +201,5 @@ def _leftovers(session: Session, unit: Unit, shown: Shown) -> list[str]:
     for mask, spans in shown.items():
         target = lowest(mask)
         result = [token for span in spans if span.mask & target for token in output_tokens(span, target)]
-        advice += hints.unexpanded(result, unit, session.ascend_macros)
+        advice += hints.unexpanded(result, unit, session)
     return list(dict.fromkeys(advice))

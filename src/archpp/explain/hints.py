@@ -3,11 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
-from archpp.ascend.sdk import UMBRELLA
 from archpp.engine.facts import Unit
 from archpp.engine.lexer import Token, is_name
-from archpp.engine.table import Bindings
 from archpp.errors import did_you_mean
+from archpp.project.session import Session
 
 _MOST_NAMED = 3
 
@@ -21,7 +20,7 @@ def missing_includes(unit: Unit) -> list[str]:
     return [f"macros may be missing with {', '.join(spellings[:_MOST_NAMED])}{more}; supply with -I or --sdk"]
 
 
-def unexpanded(result: Sequence[Token], unit: Unit, sdk_macros: Bindings) -> Iterator[str]:
+def unexpanded(result: Sequence[Token], unit: Unit, session: Session) -> Iterator[str]:
     """Names that are left in a result although they were probably meant to expand."""
     texts = [token.text for token in result if not token.blocked]
     called = {name for name, following in pairwise(texts) if following == "("}
@@ -29,8 +28,9 @@ def unexpanded(result: Sequence[Token], unit: Unit, sdk_macros: Bindings) -> Ite
         macros = [macro for _, macro in unit.macros.get(name, ())]
         if macros and name not in called and all(macro.parameters is not None for macro in macros):
             yield f"{name} expands only where it is called, as in {macros[0].signature}"
-        elif not macros and name in sdk_macros:
-            yield f"{name} is not defined here; if it should come from the SDK, add -include {UMBRELLA}"
+        elif not macros and name in session.stand_in_macros:
+            umbrella = session.sdk.headers[0].strip("<>")
+            yield f"{name} is not defined here; if it should come from the SDK, add -include {umbrella}"
 
 
 def unknown_name(asked: Iterable[Token], unit: Unit) -> list[str]:

@@ -1,6 +1,5 @@
 """How users point at source: `FILE:LINE`, and headers by path or by the name that `#include` knows."""
 
-import os
 from typing import NamedTuple
 
 from archpp.engine.facts import Kind, Unit
@@ -9,6 +8,7 @@ from archpp.engine.scanner import Directive
 from archpp.engine.source import Source
 from archpp.errors import ArchppError
 from archpp.project.session import Session
+from archpp.workspace.workspace import Workspace
 
 
 class Location(NamedTuple):
@@ -16,11 +16,11 @@ class Location(NamedTuple):
     line: int
 
     @classmethod
-    def parse(cls, spelling: str) -> "Location":
+    def parse(cls, spelling: str, workspace: Workspace) -> "Location":
         """A column may follow, so that a place can be pasted from a finding."""
         path, _, last = spelling.removesuffix(":").rpartition(":")
         head, _, middle = path.rpartition(":")
-        if head and _is_number(middle) and not os.path.exists(path):
+        if head and _is_number(middle) and not workspace.exists(path):
             path, last = head, middle
         if not path or not _is_number(last) or not int(last):
             raise ArchppError(f"{spelling!r} is not a place: write FILE:LINE, with lines counted from 1")
@@ -50,11 +50,11 @@ def directive_on(source: Source, line: range) -> Directive | None:
 
 def find_header(session: Session, name: str) -> str:
     """The path of a file or, if there is none of that name, of what `#include <name>` would find."""
-    if os.path.isdir(name):
+    if session.workspace.is_folder(name):
         raise ArchppError(f"cannot read {name}: it is a folder")
-    if os.path.exists(name):
+    if session.workspace.exists(name):
         return name
-    header = session.preprocessor(name).finder.find(f"<{name}>", Header("", os.getcwd()))
+    header = session.preprocessor(name).finder.find(f"<{name}>", Header("", session.workspace.directory))
     if header is None:
         raise ArchppError(f"cannot read {name}: there is no such file, here or on the include path")
     return header.real_path

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
-from archpp.ascend.targets import Matrix
+from archpp.diagnostics.finding import Finding
+from archpp.diagnostics.pipeline import diagnostic_findings
 from archpp.engine.facts import Reach, TextPolicy, Unit
 from archpp.engine.masks import lowest
 from archpp.engine.preprocessor import COMMAND_LINE
@@ -15,9 +16,8 @@ from archpp.engine.table import Binding
 from archpp.errors import did_you_mean
 from archpp.explain.hints import missing_includes
 from archpp.explain.location import find_header, require_complete
-from archpp.findings import Finding
-from archpp.project.problems import diagnostic_findings
 from archpp.project.session import Session
+from archpp.targets.matrix import Matrix
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ def _project_files(session: Session, unit: Unit) -> Callable[[Source], bool]:
     """To someone who asks about one of the SDK's own headers, the SDK is the project."""
     main = unit.source.real_path
     folders = (entry.path for entry in session.preprocessor(main).finder.search_path if entry.toolkit)
-    if main.startswith(tuple(os.path.join(os.path.realpath(folder), "") for folder in folders)):
+    if main.startswith(tuple(os.path.join(session.workspace.real_path(folder), "") for folder in folders)):
         return lambda source: source.path != COMMAND_LINE
     paths = {main, *(include.real_path for include in unit.includes if not include.toolkit)}
     return lambda source: source.real_path in paths

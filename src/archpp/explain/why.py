@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from archpp.ascend.platform import is_build_macro
-from archpp.ascend.targets import Matrix
+from archpp.diagnostics.finding import Finding
+from archpp.diagnostics.pipeline import diagnostic_findings
 from archpp.engine.dialect import NAMED_OPERATORS
 from archpp.engine.facts import Reach, TextPolicy, Unit
 from archpp.engine.lexer import as_written, is_name
@@ -14,9 +14,9 @@ from archpp.engine.source import Source
 from archpp.explain.hints import missing_includes
 from archpp.explain.location import Location, directive_on, require_complete
 from archpp.explain.macros import MacroVariants, variants
-from archpp.findings import Finding
-from archpp.project.problems import diagnostic_findings
 from archpp.project.session import Session
+from archpp.targets.matrix import Matrix
+from archpp.targets.platform import Platform
 
 _KEYWORDS = frozenset({"defined", "true", "false", *NAMED_OPERATORS})
 
@@ -71,7 +71,7 @@ def explain_line(session: Session, location: Location) -> Reasons:
     else:
         branch, hints = directive.parent if directive else source.branch_at(line.start), []
     gates = [_gate(unit, matrix, each, must_be) for each, must_be in _conditions_before(branch)]
-    if any(map(_rests_on_an_absence, gates)):
+    if any(_rests_on_an_absence(gate, session.platform) for gate in gates):
         hints += missing_includes(unit)
     errors = (fact for fact in unit.diagnostics if fact.is_error and not fact.chain)
     return Reasons(
@@ -121,7 +121,7 @@ def _gate(unit: Unit, matrix: Matrix, directive: Directive, must_be: bool) -> Ga
     )
 
 
-def _rests_on_an_absence(gate: Gate) -> bool:
+def _rests_on_an_absence(gate: Gate, platform: Platform) -> bool:
     """Whether it stops targets for want of a macro that a missing header might define."""
     absent = (macro.name for macro in gate.macros if not macro.definitions)
-    return bool(gate.stopped) and not all(map(is_build_macro, absent))
+    return bool(gate.stopped) and not all(map(platform.is_build_macro, absent))

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
-from archpp.check.baseline import Identity, identity
-from archpp.files import encode
-from archpp.findings import Finding, Severity
+from archpp.diagnostics.baseline import Identity, identity
+from archpp.diagnostics.finding import Finding, Severity
 from archpp.output.terminal import printable
+from archpp.workspace.encoding import encode
 
 GITHUB_LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.NOTE: "notice"}
 GITLAB_SEVERITIES = {Severity.ERROR: "major", Severity.WARNING: "minor", Severity.NOTE: "info"}

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from click import style
 
-from archpp.ascend.targets import Matrix
 from archpp.explain.macros import Definition, MacroVariants
 from archpp.output.terminal import printable
 from archpp.output.text import folded
+from archpp.targets.matrix import Matrix
 
 WIDEST_ALIGNED = 48
 

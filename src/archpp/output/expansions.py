@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from click import style
 
-from archpp.ascend.targets import Matrix
 from archpp.explain.expansion import Expansion
 from archpp.output.terminal import printable
 from archpp.output.text import folded
+from archpp.targets.matrix import Matrix
 from archpp.wording import counted
 
 LONGEST_RESULT = 4000
@@ -22,11 +22,11 @@ def result_lines(result: Expansion, matrix: Matrix) -> Iterator[str]:
         yield f"    {printable(line) or style('(nothing)', dim=True)}"
     if (left_out := len(result.text) - LONGEST_RESULT) > 0:
         yield style(f"    ... and {counted(left_out, 'more character')}; --format json has all", dim=True)
-    if verdict := _verdict(result):
-        yield f"    = {style(verdict, fg='cyan', bold=True)}"
+    if value := _value_line(result):
+        yield f"    = {style(value, fg='cyan', bold=True)}"
 
 
-def _verdict(result: Expansion) -> str | None:
+def _value_line(result: Expansion) -> str | None:
     if result.depends_on:
         return f"decided at run time, by {result.depends_on}"
     if result.value is None or result.text == str(result.value):

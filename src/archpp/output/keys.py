@@ -7,8 +7,8 @@ from typing import Any
 from click import style
 
 from archpp.ascend.tiling.build import MOST_KEYS, Key, Verdict
+from archpp.ascend.tiling.listing import KernelKeys, KeySet
 from archpp.engine.source import Place
-from archpp.inventory.keys import KernelKeys, KeySet
 from archpp.output.columns import format_columns
 from archpp.output.terminal import printable
 from archpp.wording import counted, first_few

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from click import style
 
-from archpp.ascend.targets import Matrix
 from archpp.explain.macros import MacroVariants
 from archpp.explain.why import Gate, Reasons
 from archpp.output.columns import format_columns
 from archpp.output.definitions import origin, spelt_body
 from archpp.output.terminal import printable
 from archpp.output.text import EXCERPT_LENGTH, GUTTER, folded
+from archpp.targets.matrix import Matrix
 from archpp.wording import clipped
 
 LONGEST_VALUE = 40

@@ -8,9 +8,9 @@ from typing import Any
 from urllib.parse import quote
 
 from archpp.check.registry import Rule
-from archpp.files import encode
-from archpp.findings import Finding
+from archpp.diagnostics.finding import Finding
 from archpp.output.annotations import fingerprints
+from archpp.workspace.encoding import encode
 
 SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 SOURCE_ROOT = "%SRCROOT%"

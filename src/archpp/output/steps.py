@@ -6,11 +6,11 @@ from itertools import groupby, takewhile
 
 from click import style
 
-from archpp.ascend.targets import Matrix
 from archpp.explain.expansion import Expansion
 from archpp.explain.steps import Step
 from archpp.output.terminal import printable
 from archpp.output.text import folded
+from archpp.targets.matrix import Matrix
 from archpp.wording import ELLIPSIS, clipped, counted
 
 MOST_STEPS = 500

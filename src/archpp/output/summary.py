@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from archpp.check.runner import CheckResult
-from archpp.findings import Severity
+from archpp.diagnostics.finding import Severity
 from archpp.output.terminal import printable
 from archpp.wording import counted
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from click import style
 
-from archpp.ascend.targets import Matrix
-from archpp.findings import Finding, Severity
+from archpp.diagnostics.finding import Finding, Severity
 from archpp.output.terminal import printable
+from archpp.targets.matrix import Matrix
 from archpp.wording import ELLIPSIS
 
 COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.NOTE: "cyan"}

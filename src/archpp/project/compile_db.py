@@ -4,23 +4,19 @@ import os
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
-from archpp.ascend.architectures import ArchTable
-from archpp.ascend.targets import MODE_MACROS, resolve_arch
 from archpp.errors import ArchppError
-from archpp.files import display_path
 from archpp.project.discovery import is_source
-from archpp.project.documents import read_json, read_text
 from archpp.project.flags import LANGUAGES, Flag, build_flags, read_flag
 from archpp.project.settings import Settings
+from archpp.workspace.documents import read_json, read_text
+from archpp.workspace.workspace import Workspace
 
 DATABASE_NAME = "compile_commands.json"
 MAX_RESPONSE_FILES = 100
-ARCH_OPTIONS = ("--npu-arch", "--cce-aicore-arch", "--npu-soc")
-NO_UBUF_OPTION = "--cce-disable-asc-reserved-ubuf"
 # Their values are no flags, whatever they look like.
 OPTIONS_WITH_VALUE = ("-o", "-MF", "-MT", "-MQ", "-Xlinker", "-Xassembler", "-mllvm", "-include-pch")
 # They hand the next argument on to the preprocessor.
@@ -48,31 +44,35 @@ class _Entry:
 class CompileDatabase:
     """Commands are parsed on demand: a commit hook asks about a few files out of thousands."""
 
-    def __init__(self, build_dir: str | Path) -> None:
-        path = Path(build_dir, DATABASE_NAME) if os.path.isdir(build_dir) else Path(build_dir)
-        self._name = display_path(path)
-        document = read_json(path)
+    def __init__(self, build_dir: str | Path, project: Settings) -> None:
+        self._project = project
+        self._workspace = workspace = project.workspace
+        path = Path(build_dir, DATABASE_NAME) if workspace.is_folder(build_dir) else Path(build_dir)
+        self._name = workspace.shown(path)
+        document = read_json(workspace, path)
         if not isinstance(document, list):
             raise ArchppError(f"{self._name}: a compilation database is a JSON list of commands")
         self._entries: dict[str, list[_Entry]] = {}
         for number, item in enumerate(document, 1):
             try:
-                entry = _entry(number, item, os.path.abspath(path.parent))
-                self._entries.setdefault(os.path.realpath(entry.file), []).append(entry)
+                entry = _entry(number, item, workspace.absolute(path.parent))
+                self._entries.setdefault(workspace.real_path(entry.file), []).append(entry)
             except (ArchppError, ValueError) as error:
                 raise self._fault(number, error) from None
 
     @property
     def sources(self) -> list[str]:
         """Its C and C++ files, as absolute paths."""
-        return [entries[0].file for entries in self._entries.values() if is_source(entries[0].file)]
+        return [
+            entries[0].file for entries in self._entries.values() if is_source(entries[0].file, self._project)
+        ]
 
-    def settings_for(self, path: str, table: ArchTable) -> list[Settings]:
+    def settings_for(self, path: str) -> list[Settings]:
         """The flags and architectures of each different way in which the file is compiled."""
         ways: list[Settings] = []
-        for entry in self._entries.get(os.path.realpath(path), ()):
+        for entry in self._entries.get(self._workspace.real_path(path), ()):
             try:
-                settings = _settings(entry, table)
+                settings = _settings(entry, self._project)
             except (ArchppError, ValueError) as error:
                 raise self._fault(entry.number, error) from None
             if settings not in ways:
@@ -99,33 +99,33 @@ def _entry(number: int, item: object, database_folder: str) -> _Entry:
     return _Entry(number, directory, os.path.normpath(os.path.join(directory, item["file"])), command)
 
 
-def _settings(entry: _Entry, table: ArchTable) -> Settings:
+def _settings(entry: _Entry, project: Settings) -> Settings:
     words = split_command(entry.command) if isinstance(entry.command, str) else entry.command
     if _IMPOSSIBLE.search("".join((entry.directory, *words))):
         raise ArchppError("the command is not valid text")
-    arguments = _unwrapped(words, entry.directory)
+    arguments = _unwrapped(words, project.workspace, entry.directory)
     flags: list[Flag] = []
-    arches: list[str] = []
+    others: list[str] = []
     for argument in arguments:
         option, joined, value = argument.partition("=")
         if argument in OPTIONS_WITH_VALUE:
             next(arguments, None)
-        elif option in ARCH_OPTIONS:
-            arches.append(value if joined else next(arguments, ""))
         elif option in LONG_SPELLINGS:
             flags.append((LONG_SPELLINGS[option], value if joined else next(arguments, "")))
-        elif argument == NO_UBUF_OPTION:
-            flags += [("-D", macro) for macro in MODE_MACROS["no-ubuf"]]
         elif flag := read_flag(argument, arguments):
             flags.append(flag)
-    for arch in arches:
-        resolve_arch(table, arch)  # An unknown one is reported here, where the entry can be named.
+        else:
+            others.append(argument)
+    arches, implied = project.platform.compiler_options(others)
+    flags += [("-D", f"{name}={body}") for name, body in implied]
     # Builds use C++ dialects of which we have never heard; the file's suffix decides then.
     flags = [(name, value) for name, value in flags if name != "-x" or value in LANGUAGES]
-    return Settings(arches=tuple(arches), flags=build_flags(flags, entry.directory))
+    return replace(
+        project.blank(), arches=arches, flags=build_flags(flags, project.workspace, entry.directory)
+    )
 
 
-def _unwrapped(words: Sequence[str], directory: str) -> Iterator[str]:
+def _unwrapped(words: Sequence[str], workspace: Workspace, directory: str) -> Iterator[str]:
     """The arguments as the preprocessor gets them: response files read, forwarding options dropped."""
     pending = list(reversed(words))
     files_read = 0
@@ -135,7 +135,7 @@ def _unwrapped(words: Sequence[str], directory: str) -> Iterator[str]:
             files_read += 1
             if files_read > MAX_RESPONSE_FILES:
                 raise ArchppError(f"more than {MAX_RESPONSE_FILES} response files; does {word} name itself?")
-            pending += reversed(split_command(read_text(Path(directory, word[1:]))))
+            pending += reversed(split_command(read_text(workspace, Path(directory, word[1:]))))
         elif word.startswith("-Wp,"):
             yield from word.split(",")[1:]
         elif word not in FORWARDING_OPTIONS:

@@ -7,21 +7,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from archpp.ascend.architectures import (
-    ARCH_MACRO,
-    builtin_table,
-    extend_table,
-    macro_values,
-    read_toml,
-    string_list,
-)
 from archpp.errors import ArchppError, did_you_mean
-from archpp.files import display_path
 from archpp.project.flags import definition, overlay_flags
-from archpp.project.settings import Flags, Settings
+from archpp.project.settings import Settings
+from archpp.targets.flags import Flags
+from archpp.targets.named import NamedTargets
+from archpp.targets.platform import Platform
+from archpp.workspace.documents import macro_values, read_toml, string_list
+from archpp.workspace.workspace import Workspace
 
 CONFIG_NAME = "archpp.toml"
 KEYS = (
+    "platform",
     "arches",
     "modes",
     "vary",
@@ -32,31 +29,35 @@ KEYS = (
     "select",
     "ignore",
     "exclude",
+    "suffixes",
     "known-macros",
     "log-macros",
     "arch",
+    "target",
 )
 
 
 def load_settings(given: Settings, config: str | Path | None = None, near: Sequence[str] = ()) -> Settings:
     """What was `given`, over `config` or else the archpp.toml nearest to the paths `near`."""
-    path = Path(config) if config is not None else find_config(near)
-    return overlay(read_config(path), given) if path else given
+    path = Path(config) if config is not None else find_config(given.workspace, near)
+    return overlay(read_config(path, given), given) if path else given
 
 
-def find_config(near: Sequence[str] = ()) -> Path | None:
+def find_config(workspace: Workspace, near: Sequence[str] = ()) -> Path | None:
     """The nearest file above all the paths or, failing that, above the working directory."""
-    for start in (Path(os.path.commonpath([os.path.abspath(path) for path in near or "."])), Path.cwd()):
+    common = os.path.commonpath([workspace.absolute(path) for path in near or "."])
+    for start in (Path(common), Path(workspace.directory)):
         for folder in (start, *start.parents):
-            if os.path.isfile(folder / CONFIG_NAME):
+            if workspace.is_file(folder / CONFIG_NAME):
                 return folder / CONFIG_NAME
     return None
 
 
 def overlay(under: Settings, over: Settings) -> Settings:
     """`over` wins wherever it says anything. Only what a command line can say is read from it."""
-    # `-D__NPU_ARCH__=N` is one more way to choose architectures, so it yields as `arches` does.
-    macros = tuple(flag for flag in under.flags.macros if not (over.arches and flag[0] == ARCH_MACRO))
+    # Defining the chip's macro is one more way to choose architectures, so it yields as `arches` does.
+    yielding = under.platform.arch_macro if over.arches else None
+    macros = tuple(flag for flag in under.flags.macros if flag[0] != yielding)
     return replace(
         under,
         arches=over.arches or under.arches,
@@ -73,16 +74,28 @@ def split_commas(lists: Iterable[str]) -> tuple[str, ...]:
     return tuple(item.strip() for items in lists for item in items.split(",") if item.strip())
 
 
-def read_config(path: Path) -> Settings:
-    shown = display_path(path)
-    document = read_toml(Path(shown))
+def read_config(path: Path, given: Settings) -> Settings:
+    """Only the workspace and the default platform are taken from `given`."""
+    workspace = given.workspace
+    document = read_toml(workspace, path)
     try:
-        return _settings(document, Path(os.path.abspath(path)))
+        return _settings(document, Path(workspace.absolute(path)), given)
     except ArchppError as error:
-        raise ArchppError(f"{shown}: {error}") from None
+        raise ArchppError(f"{workspace.shown(path)}: {error}") from None
 
 
-def _settings(document: Mapping[str, Any], path: Path) -> Settings:
+def _platform(document: Mapping[str, Any], default: Platform) -> Platform:
+    platforms = {each.name: each for each in (default, NamedTargets())}
+    name = document.get("platform", default.name)
+    if not isinstance(name, str) or name not in platforms:
+        raise ArchppError(f"platform must be one of {', '.join(platforms)}")
+    for other in platforms.values():
+        if other.name != name and other.config_table in document:
+            raise ArchppError(f'[{other.config_table}.NAME] needs platform = "{other.name}"')
+    return platforms[name]
+
+
+def _settings(document: Mapping[str, Any], path: Path, given: Settings) -> Settings:
     for key in document:
         if key not in KEYS:
             raise ArchppError(f"unknown key {key}{did_you_mean(key, KEYS)}")
@@ -105,7 +118,10 @@ def _settings(document: Mapping[str, Any], path: Path) -> Settings:
         folder = os.path.normpath(path.parent / os.path.expanduser(value))
         return os.path.join(folder, "") if value.endswith("/") else folder
 
+    platform = _platform(document, given.platform)
     return Settings(
+        platform.configured(table(platform.config_table)),
+        given.workspace,
         arches=split_commas(_arches(document.get("arches", []))),
         modes=split_commas(strings("modes")),
         vary=_axes(document.get("vary", [])),
@@ -114,7 +130,6 @@ def _settings(document: Mapping[str, Any], path: Path) -> Settings:
             include_dirs=tuple(located("include-dirs", folder) for folder in strings("include-dirs")),
         ),
         sdk=located("sdk", document["sdk"]) if "sdk" in document else None,
-        table=extend_table(builtin_table(), table("arch")),
         include_aliases={
             prefix: located(f'include-aliases."{prefix}"', folder)
             for prefix, folder in table("include-aliases").items()
@@ -122,6 +137,7 @@ def _settings(document: Mapping[str, Any], path: Path) -> Settings:
         select=split_commas(strings("select")),
         ignore=split_commas(strings("ignore")),
         exclude=tuple(re.sub(r"^(!?)\./", r"\1/", pattern) for pattern in strings("exclude")),
+        suffixes=tuple(suffix.lower() for suffix in strings("suffixes")),
         known_macros=strings("known-macros"),
         log_macros={name: _position(name, value) for name, value in table("log-macros").items()},
         config_file=path,

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from archpp.engine.dialect import choose_dialect
 from archpp.errors import ArchppError
-from archpp.project.settings import Flags
+from archpp.targets.flags import Flags
+from archpp.workspace.workspace import Workspace
 
 Flag = tuple[str, str]
 """A flag's name and its value, however the two were joined."""
@@ -35,7 +36,7 @@ def read_flag(argument: str, following: Iterator[str]) -> Flag | None:
     return name, value
 
 
-def build_flags(given: Sequence[Flag], directory: str = "") -> Flags:
+def build_flags(given: Sequence[Flag], workspace: Workspace, directory: str = "") -> Flags:
     """Relative paths are taken from `directory`."""
 
     def values(wanted: str) -> list[str]:
@@ -55,7 +56,7 @@ def build_flags(given: Sequence[Flag], directory: str = "") -> Flags:
         quote_dirs=paths("-iquote"),
         include_dirs=paths("-I"),
         system_dirs=paths("-isystem", "-idirafter"),
-        forced_includes=tuple(_forced_include(value, directory) for value in values("-include")),
+        forced_includes=tuple(_forced_include(value, workspace, directory) for value in values("-include")),
         language=languages[-1] if languages else None,
         standard=standards[-1] if standards else None,
     )
@@ -104,7 +105,7 @@ def _standard(name: str) -> str:
     return name
 
 
-def _forced_include(name: str, directory: str) -> str:
+def _forced_include(name: str, workspace: Workspace, directory: str) -> str:
     """A compiler looks in its working directory first, and then along the include path."""
     nearby = os.path.join(directory, name)
-    return nearby if os.path.exists(nearby) else name
+    return nearby if workspace.exists(nearby) else name

@@ -34,7 +34,7 @@ class Patterns:
         by_name = "|".join(pattern.regex.pattern for pattern in self._patterns if not pattern.anchored)
         self._any_name = re.compile(re.sub(r"\(\?P<\w+>", "(?:", by_name))
 
-    def verdict(self, path: str, is_folder: bool) -> bool | None:
+    def selects(self, path: str, is_folder: bool) -> bool | None:
         """Whether the entry at this absolute path is selected. None where no pattern speaks of it."""
         if not self._patterns:
             return None
@@ -52,7 +52,7 @@ class Patterns:
         if not self._patterns or os.path.join(path, "") == self._prefix:
             return False
         folders = [folder for folder in map(str, PurePath(path).parents) if folder.startswith(self._prefix)]
-        return any(self.verdict(folder, True) for folder in folders) or bool(self.verdict(path, is_folder))
+        return any(self.selects(folder, True) for folder in folders) or bool(self.selects(path, is_folder))
 
 
 @lru_cache(maxsize=4096)  # Each folder that is named brings the .gitignore files above it again.

@@ -6,21 +6,22 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeVar
 
-from archpp.ascend.architectures import ARCH_MACRO, Architecture
-from archpp.ascend.platform import KEY_MACRO
-from archpp.ascend.sdk import STAND_IN_HEADERS, Sdk, open_sdk, stand_in, stand_in_directory
-from archpp.ascend.targets import HOST, Matrix, build_matrix, resolve_arches
-from archpp.ascend.tiling.type_numbers import with_type_numbers
 from archpp.engine.dialect import Dialect, choose_dialect
 from archpp.engine.facts import Reach, TextPolicy, Unit
 from archpp.engine.includes import SearchDir
 from archpp.engine.preprocessor import Preprocessor
 from archpp.engine.source import Source, SourceCache
 from archpp.engine.table import Bindings
-from archpp.project.settings import Flags, Settings
+from archpp.project.settings import Settings
+from archpp.targets.build import Build
+from archpp.targets.flags import Flags
+from archpp.targets.matrix import Matrix
+from archpp.targets.platform import Sdk
+from archpp.targets.target import DEVICE
+from archpp.workspace.workspace import Workspace
 
 T = TypeVar("T")
-_DEVICE = ("device",)
+_DEVICE = (DEVICE,)
 
 
 class Session:
@@ -36,15 +37,27 @@ class Session:
         """`plain` uses no SDK unless the settings name one."""
         self.settings = settings
         self.matrix = matrix_for(settings, default_modes)
-        self._stand_in = stand_in(settings.table)
-        sdk_directory = settings.sdk or (None if plain else os.environ.get("ASCEND_HOME_PATH"))
-        self.has_sdk = bool(sdk_directory)
-        self._sdk = open_sdk(sdk_directory) if sdk_directory else Sdk() if plain else self._stand_in
-        self.sources = sources or SourceCache()
+        self.workspace, self.platform = settings.workspace, settings.platform
+        self._stand_in = self.platform.stand_in()
+        variable = None if plain else self.platform.sdk_variable
+        self.sdk_directory = settings.sdk or (variable and os.environ.get(variable)) or None
+        self.has_sdk = self.sdk_directory is not None
+        if self.sdk_directory:
+            self.sdk = self.platform.open_sdk(self.sdk_directory, self.workspace)
+        else:
+            self.sdk = Sdk() if plain else self._stand_in
+        self.sources = sources or SourceCache(self.workspace)
         self.sources.overlay |= self._stand_in.overlay
+        self._layout: Sequence[SearchDir] = ()
         self._cache = cache
         self._memo: dict[Hashable, Any] = {}
         self._preprocessors: dict[Dialect, Preprocessor] = {}
+
+    def of(self, build: Build) -> "Session":
+        """The session of one build. It shares the files that this one has read."""
+        session = Session(replace(self.settings, flags=build.flags), sources=self.sources, cache=self._cache)
+        session.matrix, session._layout = build.matrix, build.search_path
+        return session
 
     def run(self, path: str, policy: TextPolicy, mask: int | None = None) -> Unit:
         return self.preprocessor(path).run(path, policy, mask)
@@ -60,26 +73,10 @@ class Session:
         return self._preprocessors[dialect]
 
     @cached_property
-    def precompile(self) -> "Session":
-        """The same architectures in the pass that finds tiling keys. It has no host target."""
-        cores = resolve_arches(self.settings.table, self.settings.arches)
-        arches = tuple(arch for arch, _ in cores if arch != HOST)  # The build always joins both cores.
-        macros = with_type_numbers(self.settings.flags.macros, self.settings.vary)
-        flags = replace(self.settings.flags, macros=macros)
-        settings = replace(self.settings, arches=arches, modes=("precompile",), flags=flags)
-        session = Session(settings, sources=self.sources, cache=self._cache)
-        # The build fixes a key only after this pass, so a `-D` meant for one key's compilation is undone.
-        targets = session.matrix.targets
-        if KEY_MACRO in dict(macros + targets[0].varied):
-            undone = (replace(each, varied=(*each.varied, (KEY_MACRO, None))) for each in targets)
-            session.matrix = replace(session.matrix, targets=tuple(undone))
-        return session
-
-    @cached_property
-    def ascend_macros(self) -> Bindings:
+    def stand_in_macros(self) -> Bindings:
         """The stand-in's macros: a `TextPolicy.fallback` for headers that leave them to their includer."""
         preprocessor = self._preprocessor(Dialect(), self._stand_in.search_path, ())
-        unit = preprocessor.run_text("", TextPolicy(Reach.NONE), [f"<{name}>" for name in STAND_IN_HEADERS])
+        unit = preprocessor.run_text("", TextPolicy(Reach.NONE), self._stand_in.headers)
         return {name: unit.macros[name] for name in unit.macros.keys() - preprocessor.predefined.keys()}
 
     def memo(self, function: Callable[..., T], *arguments: Hashable) -> T:
@@ -91,42 +88,38 @@ class Session:
         return result
 
     def is_stand_in(self, source: Source) -> bool:
-        return source.real_path.startswith(os.path.join(stand_in_directory(), ""))
+        return source.real_path.startswith(
+            tuple(os.path.join(each.path, "") for each in self._stand_in.search_path)
+        )
 
     def _preprocessor(
         self, dialect: Dialect, search_path: Sequence[SearchDir], forced: Sequence[str]
     ) -> Preprocessor:
-        # A `-D__NPU_ARCH__` has chosen the targets, which define it themselves.
-        given = [flag for flag in self.settings.flags.macros if flag[0] != ARCH_MACRO or flag[1] is None]
-        targets = [(*target.macros, *given, *target.varied) for target in self.matrix.targets]
-        return Preprocessor(dialect, targets, search_path, self.sources, forced, self._cache)
+        given = self.platform.given_macros(self.settings.flags.macros)
+        targets = [(*each.macros, *each.defines, *given, *each.varied) for each in self.matrix.targets]
+        return Preprocessor(dialect, targets, self.sources, search_path, forced, self._cache)
 
     def _search_path(self) -> list[SearchDir]:
         flags = self.settings.flags
         return [
             *(SearchDir(path, prefix) for prefix, path in self.settings.include_aliases.items()),
             *(SearchDir(path, quoted_only=True) for path in flags.quote_dirs),
-            *(SearchDir(path) for path in _angle_dirs(flags)),
-            *self._sdk.search_path,
+            *(SearchDir(path) for path in _angle_dirs(flags, self.workspace)),
+            *self._layout,
+            *self.sdk.search_path,
         ]
 
 
-def _angle_dirs(flags: Flags) -> list[str]:
+def _angle_dirs(flags: Flags, workspace: Workspace) -> list[str]:
     """As in compilers, a folder counts once however it is spelt, and `-I` does not move a system one."""
-    system = {os.path.realpath(path) for path in flags.system_dirs}
-    own = [path for path in flags.include_dirs if os.path.realpath(path) not in system]
+    system = {workspace.real_path(path) for path in flags.system_dirs}
+    own = [path for path in flags.include_dirs if workspace.real_path(path) not in system]
     first_spellings: dict[str, str] = {}
     for path in (*own, *flags.system_dirs):
-        first_spellings.setdefault(os.path.realpath(path), path)
+        first_spellings.setdefault(workspace.real_path(path), path)
     return list(first_spellings.values())
 
 
 def matrix_for(settings: Settings, default_modes: Sequence[str] = _DEVICE) -> Matrix:
-    """`-D__NPU_ARCH__=N` selects that architecture, or makes a one-off one that has only its number."""
-    table, arches = settings.table, settings.arches
-    number = dict(settings.flags.macros).get(ARCH_MACRO)
-    if number is not None:
-        sides = [side for arch, side in resolve_arches(table, arches) if arch == number]
-        arches = tuple(f"{number}-{side}" if side else number for side in sides or [None])
-        table = {number: table.get(number, Architecture(number))}
-    return build_matrix(table, arches, settings.modes or default_modes, settings.vary)
+    modes = settings.modes or default_modes
+    return settings.platform.matrix(settings.arches, modes, settings.vary, settings.flags.macros)

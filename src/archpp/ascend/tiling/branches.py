@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from archpp.ascend.platform import KEY_VARIABLE
+from archpp.ascend.macros import KEY_VARIABLE
 from archpp.ascend.tiling.flaws import Flaw, Topic
 from archpp.ascend.tiling.lines import Line
 from archpp.ascend.tiling.markers import KEY_TEST, KeyTest, key_line

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from enum import Enum
 from functools import cache
 
-from archpp.ascend.c_expression import evaluate
 from archpp.ascend.constants import header_constants
 from archpp.ascend.tiling import vocabulary
 from archpp.ascend.tiling.flaws import Flaw, Topic
@@ -15,6 +14,7 @@ from archpp.ascend.tiling.numerals import KEY_BITS, first_name, meaning, plain_d
 from archpp.ascend.tiling.values import Values
 from archpp.engine.source import Place
 from archpp.errors import did_you_mean
+from archpp.syntax.constant import evaluate
 
 OPERAND_BIAS = 100_000_000
 """From here on a value names an operand: `ASCENDC_TPL_INPUT(0)`."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from archpp.ascend.platform import is_build_macro
+from archpp.ascend.macros import is_build_macro
 from archpp.ascend.tiling import vocabulary
 from archpp.ascend.tiling.build import Build
 from archpp.ascend.tiling.flaws import Flaw, Topic

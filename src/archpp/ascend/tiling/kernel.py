@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from archpp.ascend.architectures import Architecture, ArchTable
-from archpp.ascend.platform import CORE_MACRO, is_operand_macro
-from archpp.ascend.targets import Matrix
+from archpp.ascend.macros import CORE_MACRO, is_operand_macro
 from archpp.ascend.tiling.branches import Branches
 from archpp.ascend.tiling.build import Build
 from archpp.ascend.tiling.flaws import Flaw
@@ -19,6 +18,7 @@ from archpp.ascend.tiling.template_flaws import HAS_DECLARATION, HAS_SELECTION, 
 from archpp.engine.facts import Unit, alike
 from archpp.engine.masks import lowest
 from archpp.engine.table import bound_on
+from archpp.targets.matrix import Matrix
 
 
 @dataclass(frozen=True)
@@ -153,7 +153,7 @@ class Kernel:
         return found
 
     def _is_proven(self, flaw: Flaw, configuration: Configuration) -> bool:
-        if flaw.echo or (flaw.unsupported and not self.matrix.chosen):
+        if flaw.echo or (flaw.unsupported and not self.matrix.wanted):
             return False
         if flaw.unknown and not self._is_no_macro(flaw.unknown, configuration):
             return False
@@ -162,7 +162,7 @@ class Kernel:
         if flaw.fragile:
             # A kernel may keep looser lists for the host, which it tells from a device by `__CCE_AICORE__`.
             as_host = not bound_on(self.unit.macros.get(CORE_MACRO, ())) & configuration.mask
-            return not self.needs(configuration) and (self.matrix.chosen or not as_host)
+            return not self.needs(configuration) and bool(self.matrix.wanted or not as_host)
         return not (flaw.other and self._operands.separate(flaw.place, flaw.other[0]))
 
     def _is_no_macro(self, name: str, configuration: Configuration) -> bool:
@@ -175,7 +175,7 @@ class Kernel:
         # Unless its definition merely comes too late, it is meant for other chips or other operands.
         too_late = bound_on(self.unit.macros.get(name, ())) & configuration.mask
         if self._operands.may_define(name) and not too_late:
-            return self.matrix.chosen and not self.needs(configuration)
+            return bool(self.matrix.wanted) and not self.needs(configuration)
         return True
 
     def _is_absent(self, flaw: Flaw, configuration: Configuration) -> bool:
@@ -186,6 +186,6 @@ class Kernel:
             return False
         # A kernel need not support a chip that the user did not name.
         peers = (
-            each for each in self.configurations if each.arch == configuration.arch or not self.matrix.chosen
+            each for each in self.configurations if each.arch == configuration.arch or not self.matrix.wanted
         )
         return not any(each.build.has(flaw.absent) for each in peers) and not self.needs(configuration)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
-from archpp.ascend.platform import KEY_VARIABLE
+from archpp.ascend.macros import KEY_VARIABLE
 from archpp.ascend.tiling import vocabulary
 from archpp.ascend.tiling.lines import Line, lines_between
 from archpp.ascend.tiling.numerals import meaning, read_digits

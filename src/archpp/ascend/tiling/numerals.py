@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from archpp.ascend.c_expression import evaluate
+from archpp.syntax.constant import evaluate
 
 KEY_BITS = 64
 

@@ -6,7 +6,7 @@ arguments name, the conditions around their definitions, and those around the in
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
-from archpp.ascend.platform import is_operand_macro
+from archpp.ascend.macros import is_operand_macro
 from archpp.ascend.tiling import vocabulary
 from archpp.ascend.tiling.survey import Scope, Survey
 from archpp.engine.facts import Unit

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import compress
 
-from archpp.ascend.c_expression import evaluate
-from archpp.ascend.platform import KEY_MACRO
+from archpp.ascend.macros import KEY_MACRO
 from archpp.ascend.tiling.flaws import Flaw, Topic
 from archpp.ascend.tiling.markers import StructMark
 from archpp.ascend.tiling.numerals import KEY_BITS, names_in
 from archpp.engine.lexer import WORD
 from archpp.engine.source import Place
+from archpp.syntax.constant import evaluate
 
 DEFAULT_STRUCT = "default struct"
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from archpp.ascend.constants import header_constants
-from archpp.ascend.targets import MacroFlags
 from archpp.engine.lexer import WORD
+from archpp.targets.target import MacroFlags
 
 
 def with_type_numbers(flags: MacroFlags, vary: Sequence[str]) -> MacroFlags:

@@ -1,6 +1,6 @@
 """The names of the tiling macros, in both of the SDK's spellings."""
 
-from archpp.ascend.platform import KEY_MACRO, KEY_VARIABLE
+from archpp.ascend.macros import KEY_MACRO, KEY_VARIABLE
 
 ENTRY = "__global__"
 

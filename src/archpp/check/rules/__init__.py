@@ -1,1 +1,1 @@
-"""The rules, by family."""
+"""The rules that hold for any C or C++, by family."""

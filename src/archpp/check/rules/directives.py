@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from archpp.ascend.platform import is_build_macro
-from archpp.check.checked_file import CheckedFile
-from archpp.check.conditionals import Condition
-from archpp.check.damage import DOUBLED_LINE_ENDS, NUMBERED_LINES, first_cut_line, has_line_numbers
+from archpp.check.facts import FileFacts
 from archpp.check.registry import all_rules, enabled_rules, rule
-from archpp.check.suppressions import suppressions_in
+from archpp.diagnostics.finding import Severity
+from archpp.diagnostics.problem import Problem, diagnosed
+from archpp.diagnostics.suppressions import suppressions_in
 from archpp.engine.expression import COMPARISONS
 from archpp.engine.facts import Diagnostic, Kind
 from archpp.engine.includes import header_spelling
@@ -18,14 +17,14 @@ from archpp.engine.scanner import INCLUDES, KINDS, Directive
 from archpp.engine.source import Place, Source
 from archpp.engine.walk import check_known
 from archpp.errors import did_you_mean
-from archpp.findings import Severity
-from archpp.project.problems import Problem, diagnosed
+from archpp.syntax.conditionals import Condition
+from archpp.syntax.damage import DOUBLED_LINE_ENDS, NUMBERED_LINES, first_cut_line, has_line_numbers
 
 _INTERNAL_HEADER = re.compile(r"internal (use|header)|directly|direct(ly)? includ", re.IGNORECASE)
 
 
 @rule("directive-syntax", Severity.ERROR)
-def directive_syntax(file: CheckedFile) -> Iterator[Problem]:
+def directive_syntax(file: FileFacts) -> Iterator[Problem]:
     """A directive or condition is malformed, in any branch, or an `#if` or a comment is never closed.
 
     A compiler reads only the branches that its target reaches, so such a fault waits for whoever first
@@ -63,7 +62,7 @@ def directive_syntax(file: CheckedFile) -> Iterator[Problem]:
             yield Problem(source.place(fault.token, directive), str(fault))
 
 
-def _rests_on_placeholder(file: CheckedFile, diagnostic: Diagnostic) -> bool:
+def _rests_on_placeholder(file: FileFacts, diagnostic: Diagnostic) -> bool:
     """`#ifndef X`, `#define X` leaves a later `== X` with no operand, but only if X's header was not read."""
     place = diagnostic.place
     conditions = file.conditionals_of(place.source).conditions.values()
@@ -81,7 +80,7 @@ def _rests_on_placeholder(file: CheckedFile, diagnostic: Diagnostic) -> bool:
     return False
 
 
-def _check_condition(file: CheckedFile, condition: Condition) -> None:
+def _check_condition(file: FileFacts, condition: Condition) -> None:
     directive, tokens = condition.directive, condition.tokens
     if directive.kind == "else":
         for token in file.source.operands(directive)[:1]:
@@ -97,13 +96,13 @@ def _check_condition(file: CheckedFile, condition: Condition) -> None:
         raise Fault(message, tokens[1])
 
 
-def _expansion_may_mend(file: CheckedFile, tokens: list[Token], fault: Fault) -> bool:
+def _expansion_may_mend(file: FileFacts, tokens: list[Token], fault: Fault) -> bool:
     """`A AND B` is sound if `AND` is a macro. A name that nothing in sight defines counts as an operand."""
     blamed = tokens.index(fault.token) if fault.token in tokens else 0
     beside = [each.text for each in tokens[max(blamed - 1, 0) : blamed + 1]]
     if "=" in beside or (tokens and tokens[-1].text in ("&&", "||", *COMPARISONS)):
         return False
-    names = (name for name in beside if is_name(name) and not is_build_macro(name))
+    names = (name for name in beside if is_name(name) and not file.platform.is_build_macro(name))
     return any(name in file.settings.known_macros or not file.is_unknown(name) for name in names)
 
 
@@ -121,7 +120,7 @@ def _check_unreached(source: Source, directive: Directive) -> None:
 
 
 @rule("broken-continuation", Severity.ERROR)
-def broken_continuation(file: CheckedFile) -> Iterator[Problem]:
+def broken_continuation(file: FileFacts) -> Iterator[Problem]:
     """The file's line ends were doubled, so every `\\` meets a blank line and each macro ends early.
 
     This happens when text is copied from a web page, or when CRLF is converted twice. The file gets this
@@ -146,7 +145,7 @@ def broken_continuation(file: CheckedFile) -> Iterator[Problem]:
 
 
 @rule("error-directive", Severity.ERROR)
-def error_directive(file: CheckedFile) -> Iterator[Problem]:
+def error_directive(file: FileFacts) -> Iterator[Problem]:
     """An `#error` or `_Pragma("GCC error")` is reached on a target that you chose, or on all.
 
     Not supporting every chip is no fault, so with the default targets an error that only some reach is not
@@ -166,9 +165,9 @@ def error_directive(file: CheckedFile) -> Iterator[Problem]:
                     yield file.located(diagnosed(diagnostic), diagnostic)
 
 
-def _breaks_a_wanted_build(file: CheckedFile, mask: int) -> bool:
+def _breaks_a_wanted_build(file: FileFacts, mask: int) -> bool:
     """Modes and `--vary` values that the user named are wanted too, even on the default chips."""
-    if file.matrix.chosen:
+    if file.matrix.wanted:
         return True
     spared = file.matrix.members(file.matrix.all & ~mask)
     named = bool(file.settings.modes)
@@ -176,7 +175,7 @@ def _breaks_a_wanted_build(file: CheckedFile, mask: int) -> bool:
     return bool(builds - {(named and target.mode, target.variant) for target in spared})
 
 
-def _awaits_its_build(file: CheckedFile, place: Place) -> bool:
+def _awaits_its_build(file: FileFacts, place: Place) -> bool:
     """Besides the known kinds, a name that is compared but defined nowhere comes from the build."""
     return any(
         file.is_left_to_build(node.token.text) or (node.op == "name" and file.is_unknown(node.token.text))
@@ -184,13 +183,13 @@ def _awaits_its_build(file: CheckedFile, place: Place) -> bool:
     )
 
 
-def _is_internal_header_notice(file: CheckedFile, diagnostic: Diagnostic) -> bool:
+def _is_internal_header_notice(file: FileFacts, diagnostic: Diagnostic) -> bool:
     conditional = diagnostic.place.source.branch_at(diagnostic.place.start) is not None
     return file.is_header and conditional and _INTERNAL_HEADER.search(diagnostic.message) is not None
 
 
 @rule("limit-exceeded", Severity.ERROR)
-def limit_exceeded(file: CheckedFile) -> Iterator[Problem]:
+def limit_exceeded(file: FileFacts) -> Iterator[Problem]:
     """The input is past one of archpp's limits, or is no source file, and so was not checked.
 
     The message names the limit; [Limits](limits.md) lists them. The usual causes are a header that includes
@@ -201,7 +200,7 @@ def limit_exceeded(file: CheckedFile) -> Iterator[Problem]:
 
 
 @rule("missing-include", Severity.WARNING, default=False)
-def missing_include(file: CheckedFile) -> Iterator[Problem]:
+def missing_include(file: FileFacts) -> Iterator[Problem]:
     """An include is not found.
 
     That is normal for system headers, generated ones and those of other repositories, so the rule is off
@@ -213,18 +212,22 @@ def missing_include(file: CheckedFile) -> Iterator[Problem]:
 
 
 @rule("unused-suppression", Severity.NOTE)
-def unused_suppression(file: CheckedFile) -> Iterator[Problem]:
+def unused_suppression(file: FileFacts) -> Iterator[Problem]:
     """An `archpp: ignore[...]` comment suppresses nothing.
 
     The fault was mended, the comment has drifted from its line, or the rule's name is misspelt. Left in
     place, it would hide the next real fault there. A rule that did not run is not judged.
     """
     # This yields every suppression. The runner, which sees all files, drops those that served.
-    for suppression in suppressions_in(file.source):
+    for suppression in suppressions_in(file.source).all:
         name = suppression.rule
         if not name:
             yield Problem(suppression.place, "this suppression names no rule; write ignore[rule]")
-        elif name not in all_rules():
-            yield Problem(suppression.place, f"there is no rule {name}{did_you_mean(name, all_rules())}")
-        elif all_rules()[name] in enabled_rules(file.settings.select, file.settings.ignore):
+        elif name not in all_rules(file.platform):
+            yield Problem(
+                suppression.place, f"there is no rule {name}{did_you_mean(name, all_rules(file.platform))}"
+            )
+        elif all_rules(file.platform)[name] in enabled_rules(
+            file.platform, file.settings.select, file.settings.ignore
+        ):
             yield Problem(suppression.place, f"there is no {name} finding to suppress here", help="remove it")

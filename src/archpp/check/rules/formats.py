@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from archpp.check.checked_file import CheckedFile
+from archpp.check.facts import FileFacts
 from archpp.check.printf import (
     PRINTF_FAMILY,
     attribute_macros,
@@ -13,15 +13,15 @@ from archpp.check.printf import (
     watching,
 )
 from archpp.check.registry import rule
+from archpp.diagnostics.finding import Severity
+from archpp.diagnostics.problem import Problem, chain_notes
 from archpp.engine.facts import Call
 from archpp.engine.lexer import Token, is_name
 from archpp.engine.macro import split_arguments
-from archpp.findings import Severity
-from archpp.project.problems import Problem, chain_notes
 
 
 @rule("format-arguments", Severity.ERROR)
-def format_arguments(file: CheckedFile) -> Iterator[Problem]:
+def format_arguments(file: FileFacts) -> Iterator[Problem]:
     """A printf format has too few arguments (an error) or too many (a warning), after expansion.
 
     With too few arguments the call reads whatever lies on the stack, typically on an error path that no test
@@ -39,7 +39,7 @@ def format_arguments(file: CheckedFile) -> Iterator[Problem]:
     if declared := _declared_and_used(file, positions):
         # Such names are known only after a walk, so the few files that use one are walked again.
         positions |= declared
-        file = CheckedFile(file.path, file.session, watching(file.policy, declared, file.matrix.all))
+        file = FileFacts(file.path, file.session, watching(file.policy, declared, file.matrix.all))
     calls = file.calls(positions)
     # A log macro whose definition is in sight is judged by the call that it makes.
     forwarding = {(call.place.start, macro) for call in calls for macro in call.chain}
@@ -53,7 +53,7 @@ def format_arguments(file: CheckedFile) -> Iterator[Problem]:
                     yield problem
 
 
-def _declared_and_used(file: CheckedFile, known: Mapping[str, int]) -> dict[str, int]:
+def _declared_and_used(file: FileFacts, known: Mapping[str, int]) -> dict[str, int]:
     own, *included = file.project_sources
     # The file itself is not remembered, so that it can be freed after its check.
     macros = attribute_macros(own).union(*(file.session.memo(attribute_macros, each) for each in included))
@@ -66,12 +66,12 @@ def _declared_and_used(file: CheckedFile, known: Mapping[str, int]) -> dict[str,
     return {name: declared[name] for name in (declared.keys() - known) & (file.words | produced)}
 
 
-def _is_unrelated_member(file: CheckedFile, call: Call) -> bool:
+def _is_unrelated_member(file: FileFacts, call: Call) -> bool:
     before = call.preceding or file.source.code[max(call.place.start - 2, 0) : call.place.start]
     return call.macro.name in PRINTF_FAMILY and before.endswith((".", "->"))
 
 
-def _mismatch(file: CheckedFile, call: Call, position: int) -> Iterator[Problem]:
+def _mismatch(file: FileFacts, call: Call, position: int) -> Iterator[Problem]:
     arguments = split_arguments(call.expanded)
     wanted = conversions(arguments[position - 1]) if len(arguments) >= position else None
     if wanted is None or (not is_function(call.macro) and any(map(conversions, arguments[: position - 1]))):
@@ -107,7 +107,7 @@ def _nested_commas(values: Sequence[Sequence[Token]]) -> int:
     return nested
 
 
-def _may_be_several(file: CheckedFile, value: Sequence[Token]) -> bool:
+def _may_be_several(file: FileFacts, value: Sequence[Token]) -> bool:
     """A parameter pack, or what looks like the call of a macro from a header that was not found."""
     if value[-1].text in ("...", "__VA_ARGS__"):
         return True

@@ -4,23 +4,22 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from archpp.ascend.platform import target_macros
-from archpp.check.checked_file import CheckedFile
-from archpp.check.guards import find_guard
+from archpp.check.facts import FileFacts
 from archpp.check.registry import rule
+from archpp.diagnostics.finding import Severity
+from archpp.diagnostics.problem import EVERY_TARGET, Problem, chain_notes, diagnosed
 from archpp.engine.facts import Diagnostic, Expansion, Kind, Paste, Span
 from archpp.engine.lexer import NOWHERE, Token, is_name
 from archpp.engine.preprocessor import COMMAND_LINE
 from archpp.engine.source import Place, Source
 from archpp.engine.table import bound_on
-from archpp.findings import Severity
-from archpp.project.problems import EVERY_TARGET, Problem, chain_notes, diagnosed
+from archpp.syntax.guards import find_guard
 
 _SHORTEST_FIXED_PART = 2
 
 
 @rule("macro-call", Severity.ERROR)
-def macro_call(file: CheckedFile) -> Iterator[Problem]:
+def macro_call(file: FileFacts) -> Iterator[Problem]:
     """A macro is called with the wrong number of arguments, its call is never closed, or a paste is invalid.
 
     A macro may have other parameters on another chip, so a call can be right on the target that you build
@@ -31,12 +30,12 @@ def macro_call(file: CheckedFile) -> Iterator[Problem]:
     ```
     """
     yield from map(diagnosed, file.diagnostics(Kind.CALL))
-    for diagnostic in file.rehearsal.diagnostics:
+    for diagnostic in file.untaken.diagnostics:
         if diagnostic.kind is Kind.CALL and _is_wrong_in_any_build(file, diagnostic):
             yield replace(diagnosed(diagnostic), mask=EVERY_TARGET)
 
 
-def _is_wrong_in_any_build(file: CheckedFile, diagnostic: Diagnostic) -> bool:
+def _is_wrong_in_any_build(file: FileFacts, diagnostic: Diagnostic) -> bool:
     """In a branch that no target takes, only if the macro's one definition is sure to precede the call."""
     call, macro = diagnostic.place, diagnostic.chain[0]
     if len(diagnostic.chain) > 1 or not macro.place or call.source.code[call.end - 1] != ")":
@@ -54,7 +53,7 @@ def _is_wrong_in_any_build(file: CheckedFile, diagnostic: Diagnostic) -> bool:
 
 
 @rule("macro-redefined", Severity.WARNING)
-def macro_redefined(file: CheckedFile) -> Iterator[Problem]:
+def macro_redefined(file: FileFacts) -> Iterator[Problem]:
     """A macro gets another body with no `#undef` before it, on some target.
 
     Code between the two definitions sees one value and later code the other, and compilers only warn.
@@ -79,17 +78,17 @@ def macro_redefined(file: CheckedFile) -> Iterator[Problem]:
         yield file.located(problem, diagnostic) if origin is file.source else problem
 
 
-def _is_artefact(file: CheckedFile, name: str, earlier: Place, later: Place) -> bool:
+def _is_artefact(file: FileFacts, name: str, earlier: Place, later: Place) -> bool:
     """Whether two definitions may meet only here, and in no real build."""
     sources = earlier.source, later.source
     if any(map(file.session.is_stand_in, sources)):
         return True  # The real SDK may differ.
     # A test stub that imitates a chip's compiler is not meant for that compiler.
     if earlier.source.real_path == COMMAND_LINE:
-        of_compiler = name in target_macros(file.settings.table)
+        of_compiler = name in file.platform.target_macros
     else:
         of_compiler = name.startswith("__") and earlier.source not in file.project_sources
-    if of_compiler and not file.matrix.chosen:
+    if of_compiler and not file.matrix.wanted:
         return True
     # Checked alone, a header may pull in an alternative to itself.
     if file.is_header and not all(_is_near(file, source) for source in sources):
@@ -98,14 +97,14 @@ def _is_artefact(file: CheckedFile, name: str, earlier: Place, later: Place) -> 
     return any(file.is_left_to_build(node.token.text) for node in set(deciding[0]) ^ set(deciding[1]))
 
 
-def _is_near(file: CheckedFile, source: Source) -> bool:
+def _is_near(file: FileFacts, source: Source) -> bool:
     """All but the project's headers that the file includes only through others."""
     ways = [each for each in file.unit.includes if each.real_path == source.real_path and not each.toolkit]
     return source is file.source or not ways or any(each.place.source is file.source for each in ways)
 
 
 @rule("paste-no-target", Severity.WARNING)
-def paste_no_target(file: CheckedFile) -> Iterator[Problem]:
+def paste_no_target(file: FileFacts) -> Iterator[Problem]:
     """A pasted name is called but is no macro, although its siblings are.
 
     ```c
@@ -134,7 +133,7 @@ def paste_no_target(file: CheckedFile) -> Iterator[Problem]:
                     )
 
 
-def _may_be_declared(file: CheckedFile, name: str) -> bool:
+def _may_be_declared(file: FileFacts, name: str) -> bool:
     """Whether the project spells the name anywhere, other than to make it a macro for other targets."""
     elsewhere = {
         (macro.place.source, macro.place.line) for _, macro in file.unit.macros.get(name, ()) if macro.place
@@ -159,7 +158,7 @@ def _called_names(span: Span, expansion: Expansion) -> set[str]:
     }
 
 
-def _siblings(file: CheckedFile, paste: Paste, mask: int) -> list[str]:
+def _siblings(file: FileFacts, paste: Paste, mask: int) -> list[str]:
     """What the varying part of a pasted name would have to be to give a function-like macro."""
     first, *middle, last = paste.operands
     prefix = first.text if first.offset == NOWHERE else ""

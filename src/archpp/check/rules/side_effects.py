@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
-from archpp.check.checked_file import CheckedFile
+from archpp.check.facts import FileFacts
 from archpp.check.registry import rule
+from archpp.diagnostics.finding import Severity
+from archpp.diagnostics.problem import Problem
 from archpp.engine.facts import Expansion
 from archpp.engine.lexer import NOWHERE, Token, is_name
-from archpp.findings import Severity
-from archpp.project.problems import Problem
 
 _SIDE_EFFECTS = frozenset(("++", "--", "=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="))
 _UNEVALUATED = ("sizeof", "decltype", "alignof", "typeof", "__typeof__")
@@ -19,7 +19,7 @@ _LONGEST_FUNCTION = 5000
 
 
 @rule("dropped-side-effect", Severity.WARNING)
-def dropped_side_effect(file: CheckedFile) -> Iterator[Problem]:
+def dropped_side_effect(file: FileFacts) -> Iterator[Problem]:
     """An argument with `++`, `--` or an assignment is evaluated on some targets and discarded on others.
 
     ```c
@@ -36,7 +36,7 @@ def dropped_side_effect(file: CheckedFile) -> Iterator[Problem]:
                 yield from _dropped_in(file, expansions)
 
 
-def _dropped_in(file: CheckedFile, expansions: Sequence[Expansion]) -> Iterator[Problem]:
+def _dropped_in(file: FileFacts, expansions: Sequence[Expansion]) -> Iterator[Problem]:
     start, end = expansions[0].start, min(expansion.end for expansion in expansions)
     if not any(sign in file.source.code[start:end] for sign in ("=", "++", "--")):
         return

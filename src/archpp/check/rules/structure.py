@@ -6,18 +6,17 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
-from archpp.ascend.platform import OPERAND_PREFIXES
-from archpp.check.checked_file import HEADER_SUFFIXES, CheckedFile
-from archpp.check.guards import Guard, find_guard, is_named_as_guard
+from archpp.check.facts import HEADER_SUFFIXES, FileFacts
 from archpp.check.registry import rule
+from archpp.diagnostics.finding import Severity
+from archpp.diagnostics.problem import Problem
 from archpp.engine.dialect import Dialect
 from archpp.engine.facts import Expansion, Kind, Span
 from archpp.engine.limits import LimitExceeded
 from archpp.engine.masks import lowest
 from archpp.engine.scanner import INCLUDES, Directive, chain_of
 from archpp.engine.source import Place, Source, SourceCache
-from archpp.findings import Severity
-from archpp.project.problems import Problem
+from archpp.syntax.guards import Guard, find_guard, is_named_as_guard
 
 _SWITCH_NAME = re.compile(
     r"^_|(^|_)(N?DEBUG|USE|NO|HA(S|VE)|WITH(OUT)?|(EN|DIS)ABLED?|BUILD|ONLY|MODE|TEST)(_|$)"
@@ -25,7 +24,7 @@ _SWITCH_NAME = re.compile(
 
 
 @rule("dead-branch", Severity.WARNING)
-def dead_branch(file: CheckedFile) -> Iterator[Problem]:
+def dead_branch(file: FileFacts) -> Iterator[Problem]:
     """No value of any macro can reach a branch, on any chip, known or not.
 
     ```c
@@ -59,12 +58,12 @@ def _role(cause: Directive, branch: Directive) -> str:
     return "this encloses it" if enclosing else "it is reached only where this is false"
 
 
-def _guard(file: CheckedFile) -> Guard | None:
+def _guard(file: FileFacts) -> Guard | None:
     return find_guard(file.source)
 
 
 @rule("guard-mismatch", Severity.ERROR)
-def guard_mismatch(file: CheckedFile) -> Iterator[Problem]:
+def guard_mismatch(file: FileFacts) -> Iterator[Problem]:
     """An include guard tests one name and defines another, so it never guards.
 
     ```c
@@ -84,7 +83,7 @@ def guard_mismatch(file: CheckedFile) -> Iterator[Problem]:
         yield Problem(guard.place, message, help="use one name in both lines")
 
 
-def _is_meant_as_guard(file: CheckedFile, tested: str, defined: str) -> bool:
+def _is_meant_as_guard(file: FileFacts, tested: str, defined: str) -> bool:
     """A whole header may also stand under a switch of the build, as in `#ifndef NDEBUG`."""
     if is_named_as_guard(tested):
         return True
@@ -96,7 +95,7 @@ def _is_meant_as_guard(file: CheckedFile, tested: str, defined: str) -> bool:
 
 
 @rule("guard-collision", Severity.WARNING)
-def guard_collision(file: CheckedFile) -> Iterator[Problem]:
+def guard_collision(file: FileFacts) -> Iterator[Problem]:
     """Two different headers of one directory have the same include guard.
 
     Whichever is included second comes out empty, and the errors point elsewhere. It usually follows from
@@ -123,12 +122,14 @@ def guard_collision(file: CheckedFile) -> Iterator[Problem]:
 def _guards_in(directory: str, sources: SourceCache, dialect: Dialect) -> dict[str, list[Place]]:
     guards: dict[str, list[Place]] = {}
     try:
-        names = sorted(name for name in os.listdir(directory) if name.endswith(HEADER_SUFFIXES))
+        headers = [
+            each for each in sources.workspace.entries(directory) if each.name.endswith(HEADER_SUFFIXES)
+        ]
     except OSError:
         return guards
-    for path in (os.path.join(directory, name) for name in names):
+    for header in headers:
         try:
-            guard = None if os.path.islink(path) else find_guard(sources.load(path, dialect))
+            guard = find_guard(sources.load(header.path, dialect)) if header.is_file else None
         except (OSError, LimitExceeded):
             continue  # Its own check reports that.
         if guard and guard.covers_all_text and guard.tested == guard.defined:
@@ -153,7 +154,7 @@ def _same_code(one: Source, other: Source) -> bool:
 
 
 @rule("unbalanced-braces", Severity.ERROR)
-def unbalanced_braces(file: CheckedFile) -> Iterator[Problem]:
+def unbalanced_braces(file: FileFacts) -> Iterator[Problem]:
     """Braces do not balance on some target, or when the header is included a second time.
 
     ```c
@@ -209,13 +210,13 @@ def _unbalanced(surpluses: Sequence[Surplus], targets: int) -> int:
     return sum(bit for bit in bits if sum(count for mask, count in totals.items() if mask & bit))
 
 
-def _unsupported(file: CheckedFile) -> int:
+def _unsupported(file: FileFacts) -> int:
     """Targets that meet an `#error`, or that take no branch of a chain whose every branch opens a brace."""
     unit, source = file.unit, file.source
     unsupported = 0
     for diagnostic in file.diagnostics(Kind.ERROR):
         unsupported |= diagnostic.mask
-    lopsided = set(_lopsided_branches(file)) if not file.matrix.chosen else set()
+    lopsided = set(_lopsided_branches(file)) if not file.matrix.wanted else set()
     for branch in lopsided:
         ends_chain = branch.previous and source.directives[branch.following].kind == "endif"
         if ends_chain and lopsided.issuperset(chain_of(branch)):
@@ -223,7 +224,7 @@ def _unsupported(file: CheckedFile) -> int:
     return unsupported
 
 
-def _lopsided_branches(file: CheckedFile) -> Iterator[Directive]:
+def _lopsided_branches(file: FileFacts) -> Iterator[Directive]:
     code, directives = file.source.code, file.source.directives
     for branch in file.unit.tested:
         body = branch.end, directives[branch.following].start
@@ -231,13 +232,13 @@ def _lopsided_branches(file: CheckedFile) -> Iterator[Directive]:
             yield branch
 
 
-def _awaits_operands(file: CheckedFile, branch: Directive) -> bool:
+def _awaits_operands(file: FileFacts, branch: Directive) -> bool:
     """With an operand's type left out, no real build takes the path that was walked."""
     names = (node.token.text for node in file.conditionals.conditions[branch].nodes)
-    return any(name.startswith(OPERAND_PREFIXES) and file.is_unknown(name) for name in names)
+    return any(file.platform.is_operand_macro(name) and file.is_unknown(name) for name in names)
 
 
-def _stray_braces(file: CheckedFile, spans: Sequence[Span], targets: int, when: str) -> Iterator[Problem]:
+def _stray_braces(file: FileFacts, spans: Sequence[Span], targets: int, when: str) -> Iterator[Problem]:
     """One problem: the first brace with no partner on the first of the targets, which stands for them all."""
     if not targets:
         return
@@ -267,7 +268,7 @@ def _braces(span: Span, target: int) -> Iterator[tuple[str, Place]]:
         position = each.end
 
 
-def _brace_problem(file: CheckedFile, place: Place, message: str, targets: int) -> Problem:
+def _brace_problem(file: FileFacts, place: Place, message: str, targets: int) -> Problem:
     conditional = (each for each in _lopsided_branches(file) if file.unit.taken[each] != file.unit.mask)
     notes = [
         (file.source.place(None, each), "the braces of this branch do not balance") for each in conditional

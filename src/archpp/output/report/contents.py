@@ -3,17 +3,17 @@
 import os
 from collections.abc import Iterable, Mapping
 
+from archpp.ascend.report import Report, ReportedFile
 from archpp.ascend.ubuf import MarkedApi
 from archpp.check.registry import all_rules
+from archpp.diagnostics.finding import Finding
 from archpp.engine.preprocessor import COMMAND_LINE
 from archpp.explain.macros import MacroVariants
-from archpp.files import encode
-from archpp.findings import Finding
-from archpp.inventory.report import FileFacts, Report
 from archpp.output.definitions import spelt_body
 from archpp.output.terminal import printable
 from archpp.output.text import EXCERPT_LENGTH
 from archpp.wording import clipped
+from archpp.workspace.encoding import encode
 
 Json = dict[str, object]
 
@@ -25,7 +25,7 @@ def index_of(report: Report, packs: Mapping[str, int]) -> Json:
     rules = sorted({finding.rule for finding in findings})
     return {
         "targets": report.matrix.names(report.matrix.all),
-        "rules": {name: all_rules()[name].summary for name in rules},
+        "rules": {name: all_rules(report.platform)[name].summary for name in rules},
         "omissions": list(map(printable, report.checked.unreadable)),
         "findings": list(map(index.finding, findings)),
         "files": [index.file(file, packs[file.path]) for file in report.files],
@@ -70,7 +70,7 @@ class _Index:
             "set": self._set(self._shown_targets(finding)),
         }
 
-    def file(self, file: FileFacts, pack: int) -> Json:
+    def file(self, file: ReportedFile, pack: int) -> Json:
         counts = file.coverage.conditional_lines
         return {
             "path": self._path(file.path),
@@ -82,7 +82,7 @@ class _Index:
             ],
         }
 
-    def macro(self, macro: MacroVariants, file: FileFacts) -> Json:
+    def macro(self, macro: MacroVariants, file: ReportedFile) -> Json:
         definitions: list[Json] = [
             {
                 "set": self._named_set(each.targets),
@@ -96,7 +96,7 @@ class _Index:
             definitions.append({"set": self._named_set(macro.undefined), "body": None})
         return {"name": printable(macro.name), "path": self._path(file.path), "definitions": definitions}
 
-    def kernel(self, file: FileFacts) -> Json:
+    def kernel(self, file: ReportedFile) -> Json:
         listings = [
             {
                 "set": self._named_set(targets),
@@ -132,6 +132,6 @@ class _Index:
 
     def _path(self, path: str) -> str:
         """Bytes that are not UTF-8 are spelt out, so that two such names stay different."""
-        absolute, root = os.path.abspath(path), os.path.join(self._report.root, "")
+        absolute, root = self._report.workspace.absolute(path), os.path.join(self._report.root, "")
         shown = absolute.removeprefix(root) if absolute.startswith(root) and path != COMMAND_LINE else path
         return printable(encode(shown.replace(os.sep, "/")).decode("utf-8", "backslashreplace"))

@@ -11,7 +11,7 @@ from importlib.resources import files
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
-from archpp.inventory.report import FileFacts, Report, text_of
+from archpp.ascend.report import Report, text_of
 from archpp.output.report.contents import index_of
 from archpp.output.summary import summary_lines
 from archpp.output.terminal import printable
@@ -26,7 +26,7 @@ PACK_CHARACTERS = 500_000
 
 
 def render_page(report: Report) -> str:
-    bundles = _bundles(report.files)
+    bundles = _bundles(report)
     index = index_of(report, {path: number for number, bundle in enumerate(bundles) for path in bundle})
     packs = {str(number): _pack(list(bundle.values())) for number, bundle in enumerate(bundles)}
     style, script = "\n".join(_asset(f"{name}.css") for name in _STYLES), _script(TABS)
@@ -53,15 +53,15 @@ def _script(tabs: Sequence[str]) -> str:
     return "\n".join(_asset(f"{name}.js") for name in names)
 
 
-def _bundles(shown: Sequence[FileFacts]) -> list[dict[str, str]]:
+def _bundles(report: Report) -> list[dict[str, str]]:
     """The text of each file, by path."""
     bundles: list[dict[str, str]] = []
     size = PACK_CHARACTERS
-    for file in shown:
+    for file in report.files:
         if size >= PACK_CHARACTERS:
             bundles.append({})
             size = 0
-        text = text_of(file)
+        text = text_of(report.workspace, file)
         bundles[-1][file.path] = "\n".join(map(printable, text.removesuffix("\n").split("\n")))
         size += len(text)
     return bundles

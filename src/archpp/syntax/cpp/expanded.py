@@ -146,7 +146,7 @@ def _compiled(expansion: Expansion) -> list[Token]:
 def _result(source: Source, expansion: Expansion) -> str:
     """A blank stands before each token, and after the last."""
     text = " ".join(["", *[token.text for token in _compiled(expansion)], ""])
-    return lexer.mask(text, source.dialect).code if '"' in text or "'" in text else text
+    return lexer.blank(text, source.dialect).code if '"' in text or "'" in text else text
 
 
 def _token_at(expansion: Expansion, offset: int) -> Token | None:

@@ -1,0 +1,90 @@
+"""Bringing a folder up to date with rendered files, touching as little as a build needs."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from archpp.ascend.generate.render import MAIN_HEADER, SIGNATURE
+from archpp.errors import ArchppError
+from archpp.workspace.change import Change
+from archpp.workspace.encoding import decode, encode
+from archpp.workspace.workspace import Workspace
+from archpp.workspace.writing import Writer
+
+
+def plan_changes(folder: Path, files: Mapping[str, str]) -> list[Change]:
+    changes = []
+    for name, text in files.items():
+        old, new = _read(folder / name), encode(text)
+        if old != new:
+            changes.append(Change(folder / name, old, new, foreign=old is not None and not _is_signed(old)))
+    return [*changes, *_leftovers(folder, files)]
+
+
+def plan_depfile(workspace: Workspace, path: Path, folder: Path, inputs: Iterable[Path]) -> list[Change]:
+    """The rule has one target, because Ninja rejects any that the build does not declare."""
+    words = [_make_word(workspace.absolute(source)) for source in inputs]
+    rule = " \\\n  ".join([f"{_make_word(str(folder / MAIN_HEADER))}:", *words])
+    # As with `cc -MP`, an empty rule for each input lets Make go on after one is deleted.
+    old, new = _read(path), encode("".join([f"{rule}\n", *(f"{word}:\n" for word in words)]))
+    # Ninja allows no comment in a depfile, so ours are known by their target.
+    foreign = bool(old) and not _first_line(old or b"").endswith(f"{MAIN_HEADER}: \\")
+    return [] if old == new else [Change(path, old, new, foreign)]
+
+
+def apply_changes(changes: Sequence[tuple[Writer, Change]], force: bool = False) -> None:
+    """Every refusal comes before the first write."""
+    seen = set()
+    for writer, change in changes:
+        if change.foreign and not force:
+            raise ArchppError(f"{change.path} was not written by archpp; give --force to overwrite it")
+        writer.permit(change.path)
+        if (real_path := writer.workspace.real_path(change.path)) in seen:
+            raise ArchppError(f"two of the files to write are both {real_path}")
+        seen.add(real_path)
+    for writer, change in changes:
+        if change.new is not None:
+            writer.write(change.path, change.new)
+        else:
+            writer.remove(change.path)
+            with suppress(OSError):  # It holds something else.
+                change.path.parent.rmdir()
+
+
+def _leftovers(folder: Path, files: Mapping[str, str]) -> Iterator[Change]:
+    """Our headers for architectures that are no longer served, which nothing would keep valid."""
+    for path in sorted(folder.glob(f"*/{MAIN_HEADER}")):
+        number = path.parent.name
+        if f"{number}/{MAIN_HEADER}" in files or not number.isdecimal() or path.parent.is_symlink():
+            continue
+        old = _read(path)
+        # A second output folder may be named after a chip too; it has shared files of its own.
+        if old and _is_signed(old) and not (path.parent / "common").exists():
+            yield Change(path, old, None)
+
+
+def _read(path: Path) -> bytes | None:
+    try:
+        if path.exists() and not path.is_file():
+            raise ArchppError(f"cannot replace {path}: it is not a regular file")
+        return path.read_bytes()
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise ArchppError(f"cannot read {path}: {error.strerror}") from None
+
+
+def _is_signed(content: bytes) -> bool:
+    return SIGNATURE in _first_line(content)
+
+
+def _first_line(content: bytes) -> str:
+    return decode(content.partition(b"\n")[0])
+
+
+def _make_word(path: str) -> str:
+    """A path as gcc writes it in a depfile, which Make, Ninja and CMake all read."""
+    if re.search(r"[\0-\x1f;]|\\$", path):
+        raise ArchppError(f"a depfile has no way to spell the path {path!r}")
+    return re.sub(r"(\\*)([ #:])", r"\1\1\\\2", path).replace("$", "$$")

@@ -1,0 +1,1 @@
+"""The rules that hold for Ascend C only, by family."""

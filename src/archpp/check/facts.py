@@ -1,0 +1,134 @@
+"""All that rules may know of one file. What is costly is worked out when a rule first asks."""
+
+import os
+import re
+from collections.abc import Callable, Collection, Container
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, TypeVar
+
+from archpp.diagnostics.problem import EVERY_TARGET, Problem
+from archpp.engine.expression import Node
+from archpp.engine.facts import Call, Diagnostic, Kind, TextPolicy, Unit
+from archpp.engine.limits import LimitExceeded
+from archpp.engine.masks import lowest
+from archpp.engine.source import Place, Source
+from archpp.project.session import Session
+from archpp.syntax.conditionals import Conditionals
+from archpp.targets.target import HOST
+
+T = TypeVar("T")
+
+UNIT_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".asc", ".cce")
+HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".inl", ".tpp")
+
+
+class FileFacts:
+    def __init__(
+        self, path: str, session: Session, policy: TextPolicy, asked: Container[str] = (), first: bool = False
+    ) -> None:
+        """`asked` holds the real paths of the files under check. `first` is true for one of them."""
+        self.path = path
+        self.first = first
+        self.is_header = not path.endswith(UNIT_SUFFIXES)
+        self.session = session
+        self.settings = session.settings
+        self.platform = session.platform
+        self.matrix = session.matrix
+        self.unit: Unit = session.run(path, policy)
+        self.source = self.unit.source
+        self.policy = policy
+        self._asked = asked
+        self._derived: dict[Callable[[FileFacts], Any], Any] = {}
+
+    @cached_property
+    def words(self) -> set[str]:
+        """Every name in the file."""
+        return self.source.words()
+
+    @cached_property
+    def conditionals(self) -> Conditionals:
+        return Conditionals(self.source, self.platform)
+
+    @cached_property
+    def untaken(self) -> Unit:
+        """The facts of the branches that no target takes but some other build might, seen from one target."""
+        branches = {branch for branch in self.conditionals.live if not self.unit.taken.get(branch)}
+        if not branches:
+            return Unit(self.source, 0)
+        devices = self.matrix.where(lambda target: target.arch != HOST) or self.matrix.all
+        return self.session.preprocessor(self.path).walk_untaken(
+            self.unit, branches, self.policy, lowest(devices)
+        )
+
+    @cached_property
+    def project_sources(self) -> list[Source]:
+        """This file and all that it includes from outside the SDK."""
+        own = (each.real_path for each in self.unit.includes if not each.toolkit)
+        sources = [self.source]
+        for path in dict.fromkeys(own):
+            if path and path != self.source.real_path:
+                with suppress(OSError, LimitExceeded):  # The walk has reported it.
+                    sources.append(self.session.sources.load(path, self.source.dialect))
+        return sources
+
+    @property
+    def lacks_headers(self) -> bool:
+        """Whether a macro might come from a header that was not read. The stand-in is not the whole SDK."""
+        stand_in = not self.session.has_sdk
+        return any(not each.real_path or (each.toolkit and stand_in) for each in self.unit.includes)
+
+    def conditionals_of(self, source: Source) -> Conditionals:
+        return (
+            self.conditionals
+            if source is self.source
+            else self.session.memo(Conditionals, source, self.platform)
+        )
+
+    def deciding_nodes(self, place: Place) -> list[Node]:
+        """The uses of names in conditions that bear on whether a place is compiled."""
+        branch = place.source.branch_at(place.start)
+        return self.conditionals_of(place.source).deciding_nodes(branch) if branch else []
+
+    def defines(self, name: str) -> bool:
+        """Whether any branch of the file has a `#define` or an `#undef` of a name."""
+        return name in self.conditionals.changed_at
+
+    def is_unknown(self, name: str) -> bool:
+        """Whether no target has the name defined, and archpp does not model it."""
+        if self.defines(name) or self.unit.macros.get(name) or name in self.session.stand_in_macros:
+            return False
+        return name not in self.platform.target_macros
+
+    def is_left_to_build(self, name: str) -> bool:
+        """Whether a real build, or its compiler, may supply a macro that was not given here."""
+        of_build = self.platform.is_build_macro(name) or self.platform.is_operand_macro(name)
+        of_compiler = re.match("_[_A-Z]", name) is not None
+        return (of_build or of_compiler or name in self.settings.known_macros) and self.is_unknown(name)
+
+    def diagnostics(self, kind: Kind) -> list[Diagnostic]:
+        return [diagnostic for diagnostic in self.unit.diagnostics if diagnostic.kind is kind]
+
+    def is_asked(self, place: Place) -> bool:
+        return place.source.real_path == self.source.real_path or place.source.real_path in self._asked
+
+    def located(self, problem: Problem, diagnostic: Diagnostic) -> Problem:
+        """A problem in a header that is not under check moves to the `#include` that leads there."""
+        if self.is_asked(problem.place) or not diagnostic.via:
+            return problem
+        notes = [(problem.place, "it arises here"), *problem.notes]
+        message = f"in {os.path.basename(problem.place.source.path)}: {problem.message}"
+        return replace(problem, place=diagnostic.via, message=message, notes=notes)
+
+    def calls(self, names: Collection[str]) -> list[Call]:
+        """The calls of watched macros, in every branch that can be reached."""
+        untaken = [replace(call, mask=EVERY_TARGET) for call in self.untaken.calls]
+        return [call for call in (*self.unit.calls, *untaken) if call.macro.name in names]
+
+    def derived(self, analysis: Callable[["FileFacts"], T]) -> T:
+        """The result of an analysis that several rules share, computed once."""
+        if analysis not in self._derived:
+            self._derived[analysis] = analysis(self)
+        result: T = self._derived[analysis]
+        return result

@@ -1,0 +1,132 @@
+"""The one way from problems to findings: drop echoes, honour suppressions, and merge across targets."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from archpp.diagnostics.finding import Defines, Finding, Note, Severity
+from archpp.diagnostics.problem import Problem, diagnosed
+from archpp.diagnostics.suppressions import suppressions_in
+from archpp.engine.facts import Diagnostic
+from archpp.engine.source import Place
+from archpp.targets.matrix import Matrix
+
+UNUSED_SUPPRESSION = "unused-suppression"
+_GENERIC = ("error-directive", "macro-call", "paste-no-target", "directive-syntax")
+"""The rules that yield to one which explains the same macro call."""
+_CONDITION = re.compile(r"\s*(#)\s*(?:el)?if")
+_MOST_OTHER_MESSAGES = 8
+_MOST_BUILDS = 2
+
+
+class Reported(NamedTuple):
+    rule: str
+    severity: Severity
+    problem: Problem
+
+
+@dataclass
+class Sifted:
+    findings: list[Finding] = field(default_factory=list)
+    """Not yet consolidated."""
+    used_suppressions: list[Place] = field(default_factory=list)
+
+
+def sift(reported: Sequence[Reported], matrix: Matrix) -> Sifted:
+    """What the problems of one file come to."""
+    sifted = Sifted()
+    for rule, severity, problem in _without_echoes(reported):
+        if rule not in (*_GENERIC, UNUSED_SUPPRESSION):
+            problem = _at_logical_line(problem)
+        place = problem.place
+        if covering := suppressions_in(place.source).covering(rule, place):
+            sifted.used_suppressions += covering
+        else:
+            sifted.findings.append(problem.finding(rule, severity, matrix))
+    return sifted
+
+
+def _without_echoes(reported: Sequence[Reported]) -> Iterator[Reported]:
+    reported = [each for each in reported if each.problem.explains_all] or reported
+    explained = [each.problem.call for each in reported if each.problem.call]
+    for each in reported:
+        if each.rule not in _GENERIC or not any(_overlap(each.problem.place, call) for call in explained):
+            yield each
+
+
+def _at_logical_line(problem: Problem) -> Problem:
+    """A continued condition is known by its first line, as in `why`. A note gives the exact one."""
+    place = problem.place
+    code = place.source.code
+    start = code.rfind("\n", 0, place.start) + 1
+    condition = _CONDITION.match(code, start, place.start)
+    if not condition or place.source.line_of(start) == place.line:
+        return problem
+    line = Place(place.source, condition.start(1), place.end)
+    return replace(problem, place=line, notes=[(place, "in this part of the condition"), *problem.notes])
+
+
+def _overlap(one: Place, other: Place) -> bool:
+    return one.source.real_path == other.source.real_path and one.start < other.end and other.start < one.end
+
+
+def diagnostic_findings(diagnostics: Iterable[Diagnostic], matrix: Matrix) -> list[Finding]:
+    """Everything that a compiler would say, for the commands that do not run rules."""
+    findings = []
+    for fact in diagnostics:
+        severity = Severity.ERROR if fact.is_error else Severity.WARNING
+        findings.append(diagnosed(fact).finding(fact.kind.value, severity, matrix))
+    return consolidate(findings, matrix)
+
+
+def consolidate(findings: Iterable[Finding], matrix: Matrix) -> list[Finding]:
+    """One finding per place and rule, sorted. Its message names the targets unless it is all of them."""
+    groups: dict[tuple[str, int, int, str], list[Finding]] = {}
+    for finding in sorted(findings):
+        groups.setdefault((finding.path, finding.line, finding.column, finding.rule), []).append(finding)
+    return [_merged(group, matrix) for group in groups.values()]
+
+
+def _merged(group: list[Finding], matrix: Matrix) -> Finding:
+    """Where targets differ in what goes wrong, the gravest message leads and the others become notes."""
+    alike: dict[str, list[Finding]] = {}
+    for finding in group:
+        alike.setdefault(finding.message, []).append(finding)
+    texts = [text + _circumstances(findings, matrix) for text, findings in alike.items()]
+    first = group[0]
+    others = (Note(first.path, first.line, text) for text in texts[1 : _MOST_OTHER_MESSAGES + 1])
+    agreed = all(finding.fix == first.fix for finding in group)
+    return replace(
+        first,
+        message=texts[0],
+        targets=matrix.names(_targets(group, matrix)),
+        notes=(*first.notes, *others),
+        builds=_builds(group),
+        fix=first.fix if agreed else (),
+    )
+
+
+def _targets(findings: Iterable[Finding], matrix: Matrix) -> int:
+    return matrix.mask_of(name for finding in findings for name in finding.targets)
+
+
+def _builds(findings: Sequence[Finding]) -> tuple[Defines, ...]:
+    if not all(finding.builds for finding in findings):
+        return ()
+    return tuple(dict.fromkeys(build for finding in findings for build in finding.builds))
+
+
+def _circumstances(findings: Sequence[Finding], matrix: Matrix) -> str:
+    """` (on 2201, with ORIG_DTYPE_X=DT_BF16)`, or nothing for what holds everywhere."""
+    mask = _targets(findings, matrix)
+    parts = [f"on {matrix.fold(mask)}"] if mask != matrix.all else []
+    if builds := _builds(findings):
+        parts.append(f"with {spell_builds(builds)}")
+    return f" ({', '.join(parts)})" if parts else ""
+
+
+def spell_builds(builds: Sequence[Defines]) -> str:
+    spelt = [" ".join(f"{name}={body}" for name, body in build) or "no -D" for build in builds]
+    left_out = len(spelt) - _MOST_BUILDS
+    return " or ".join(spelt if left_out < 2 else [*spelt[:_MOST_BUILDS], f"{left_out} more"])

@@ -1,0 +1,92 @@
+"""What a rule reports: places and masks. A finding is the same in paths and target names."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from archpp.diagnostics.finding import Edit, Finding, Note, Severity
+from archpp.engine.facts import Diagnostic
+from archpp.engine.macro import Macro
+from archpp.engine.source import Place
+from archpp.targets.matrix import Matrix
+from archpp.wording import clipped
+
+EVERY_TARGET = -1
+_LONGEST_CHAIN = 8
+_LONGEST_MESSAGE = 1000
+
+Remark = tuple[Place, str]
+
+
+class Replacement(NamedTuple):
+    """New text for a place. An empty place inserts it."""
+
+    place: Place
+    text: str
+
+    def edit(self) -> Edit:
+        place, source = self.place, self.place.source
+        # A line splice that follows the last character is no part of the place.
+        last, past = (place.end - 1, 1) if place.end > place.start else (place.start, 0)
+        end = source.line_of(last), source.column_of(last) + past
+        if past and source.text[last] == "\n":
+            end = end[0] + 1, 1
+        return Edit(source.path, place.line, place.column, *end, self.text)
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What a rule reports."""
+
+    place: Place
+    message: str
+    mask: int = EVERY_TARGET
+    notes: Sequence[Remark] = ()
+    help: str = ""
+    severity: Severity | None = None
+    """Given only where it differs from the rule's."""
+    call: Place | None = None
+    """The macro call that it explains. Generic errors from inside that call are then left out."""
+    explains_all: bool = False
+    """Whether the file is so damaged that any other finding would be an echo of this one."""
+    fix: Sequence[Replacement] = ()
+    """Given only where there is one right cure."""
+    choices: Sequence[Replacement] = ()
+    """Cures for an editor to offer. Each stands alone."""
+
+    def finding(self, rule: str, severity: Severity, matrix: Matrix) -> Finding:
+        place = self.place
+        excerpt = place.source.line_text(place.line)
+        return Finding(
+            place.source.path,
+            place.line,
+            place.column,
+            rule,
+            self.severity or severity,
+            clipped(self.message, _LONGEST_MESSAGE),
+            matrix.names(self.mask),
+            tuple(Note(other.source.path, other.line, remark) for other, remark in self.notes),
+            self.help,
+            excerpt,
+            max(1, min(place.end - place.start, len(excerpt.rstrip()) - place.column + 1)),
+            tuple(
+                tuple((name, body) for name, body in build if body is not None)
+                for build in matrix.builds(self.mask)
+            ),
+            tuple(replacement.edit() for replacement in self.fix),
+            tuple(replacement.edit() for replacement in self.choices),
+        )
+
+
+def chain_notes(chain: Sequence[Macro]) -> list[Remark]:
+    """The expansions that lead to a fault, outermost first. A long chain loses its middle."""
+    half = _LONGEST_CHAIN // 2
+    shown = chain if len(chain) <= _LONGEST_CHAIN else (*chain[:half], *chain[-half:])
+    return [(macro.place, f"in the expansion of {macro.signature}") for macro in shown if macro.place]
+
+
+def diagnosed(diagnostic: Diagnostic) -> Problem:
+    notes = chain_notes(diagnostic.chain)
+    if diagnostic.earlier and diagnostic.earlier.place:
+        notes.append((diagnostic.earlier.place, "the earlier definition is here"))
+    return Problem(diagnostic.place, diagnostic.message, diagnostic.mask, notes)

@@ -1,0 +1,186 @@
+"""Specialise the files of one run: survey them all, then trace, rewrite and validate each."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+
+from archpp.diagnostics.finding import Finding, Severity
+from archpp.diagnostics.problem import Problem
+from archpp.engine.dialect import Dialect
+from archpp.engine.facts import Kind
+from archpp.engine.includes import Header
+from archpp.engine.limits import LimitExceeded
+from archpp.engine.preprocessor import Preprocessor
+from archpp.engine.scanner import BRANCHES
+from archpp.engine.source import Place, Source
+from archpp.errors import ArchppError
+from archpp.project.session import Session
+from archpp.project.settings import Settings
+from archpp.specialize.assignments import assignments
+from archpp.specialize.compare import compare
+from archpp.specialize.edits import apply_edits, normalized
+from archpp.specialize.fixed import FixedMacros
+from archpp.specialize.outline import Outline
+from archpp.specialize.partial import Condition
+from archpp.specialize.rewrite import Rewrite
+from archpp.specialize.survey import Survey
+from archpp.specialize.trace import Trace
+
+_MOST_BUILDS = 1024
+_FEWEST_ASSIGNMENTS = 4
+_LEFT_ALONE = "the file is left as it is"
+
+
+@dataclass(frozen=True)
+class Result:
+    data: bytes | None
+    """None if the file must be left as it is. The findings then hold an error."""
+    findings: list[Finding] = field(default_factory=list)
+    changed: bool = False
+
+
+class Specializer:
+    def __init__(self, settings: Settings, paths: Sequence[str]) -> None:
+        """What any of the files defines bears on all of them, so all are named at the start."""
+        self.session = Session(settings)
+        self._languages: dict[Dialect, _Language] = {}
+        for path in paths:
+            self._language(path).add(path)
+
+    def specialize(self, path: str) -> Result:
+        try:
+            return self._language(path).specialize(path)
+        except OSError as error:
+            raise ArchppError(f"cannot read {path}: {error.strerror}") from None
+        except LimitExceeded as limit:
+            finding = Finding(
+                self.session.workspace.shown(path), 1, 1, Kind.LIMIT.value, Severity.ERROR, str(limit)
+            )
+            return Result(None, [replace(finding, help=_LEFT_ALONE)])
+
+    def _language(self, path: str) -> "_Language":
+        preprocessor = self.session.preprocessor(path)
+        if preprocessor.dialect not in self._languages:
+            self._languages[preprocessor.dialect] = _Language(self.session, preprocessor)
+        return self._languages[preprocessor.dialect]
+
+
+class _Language:
+    """The files that are read in one dialect."""
+
+    def __init__(self, session: Session, preprocessor: Preprocessor) -> None:
+        self._settings, self._matrix = session.settings, session.matrix
+        self._dialect, self._finder = preprocessor.dialect, preprocessor.finder
+        self._fixed = [FixedMacros(target, self._settings, self._dialect) for target in self._matrix.targets]
+        self._is_fixed = cache(lambda name: any(name in fixed for fixed in self._fixed))
+        self._conditions = cache(partial(Condition, dialect=self._dialect))
+        self._outlines = cache(self._outline)
+        forced = self._settings.flags.forced_includes
+        self._surveys = [
+            Survey(fixed, self._finder, self._outlines, self._conditions, forced) for fixed in self._fixed
+        ]
+
+    def add(self, path: str) -> None:
+        for survey in self._surveys:
+            survey.add(self._header(path))
+
+    def specialize(self, path: str) -> Result:
+        header = self._header(path)
+        source = self._finder.sources.load(header.real_path, self._dialect)
+        outline = self._outlines(header.real_path)
+        if outline is None:
+            return self._refusal(Kind.SYNTAX.value, _malformed(source))
+        traces = [survey.trace(header, outline, self._is_supplied) for survey in self._surveys]
+        if faults := {branch: fault for trace in traces for branch, fault in trace.faults.items()}:
+            problems = (Problem(source.place(None, branch), str(fault)) for branch, fault in faults.items())
+            return self._refusal(Kind.SYNTAX.value, problems)
+        data = self._finder.workspace.read(path)
+        rewrite = Rewrite(outline, traces, self._conditions)
+        if rewrite.edits:
+            data = apply_edits(data, rewrite.edits)
+            if difference := self._difference(outline, traces, normalized(data)):
+                return self._refusal("specialize-mismatch", [Problem(Place(source, 0, 0), difference)])
+        notes = (*self._assumptions(outline, traces, rewrite), *self._overrides(outline, traces))
+        return Result(
+            data,
+            [note.finding("specialize-assumption", Severity.NOTE, self._matrix) for note in notes],
+            bool(rewrite.edits),
+        )
+
+    def _header(self, path: str) -> Header:
+        return self._finder.header_at(path)
+
+    def _outline(self, real_path: str) -> Outline | None:
+        try:
+            source = self._finder.sources.load(real_path, self._dialect)
+        except (OSError, LimitExceeded):
+            return None
+        return None if _malformed(source) else Outline(source, self._is_fixed)
+
+    def _is_supplied(self, name: str) -> bool:
+        return self._settings.platform.is_build_macro(name) or name in self._settings.known_macros
+
+    def _difference(self, outline: Outline, traces: Sequence[Trace], result: str) -> str | None:
+        def is_open(name: str) -> bool:
+            return any(name not in fixed for fixed in self._fixed)
+
+        most = max(_MOST_BUILDS // len(traces), _FEWEST_ASSIGNMENTS)
+        values = assignments(outline, self._conditions, is_open, most)
+        builds = [
+            (fixed, [flag for flag in sorted(flags) if _is_free(flag[0], fixed, trace)])
+            for flags in values
+            for fixed, trace in zip(self._fixed, traces, strict=True)
+        ]
+        definitions = [(*flags, *fixed.flags) for fixed, flags in builds]
+        difference = compare(
+            outline.source.original, result, self._dialect, definitions, self._finder.workspace
+        )
+        if difference is None:
+            return None
+        fixed, flags = builds[difference.build]
+        build = " ".join((fixed.target.name, *(f"-D{name}={body}" for name, body in flags)))
+        return f"the result fails validation on {build}: {difference.message}"
+
+    def _assumptions(self, outline: Outline, traces: Sequence[Trace], rewrite: Rewrite) -> Iterator[Problem]:
+        used = set[str]().union(*(outline.reads[branch] for branch in rewrite.decided))
+        names = [
+            name
+            for name in outline.introduced
+            if name in used and all(name in each.absent for each in traces)
+        ]
+        if names:
+            yield Problem(
+                outline.source.place(None, outline.introduced[names[0]]),
+                f"defined only for other targets, and so taken as undefined: {', '.join(names)}",
+                help="if your build defines such a name too, list it under known-macros in archpp.toml",
+            )
+
+    def _overrides(self, outline: Outline, traces: Sequence[Trace]) -> Iterator[Problem]:
+        """The file itself is specialised rightly, but it changes what other files were cut down for."""
+        changes = {
+            change: outline.changes[change]
+            for fixed, trace in zip(self._fixed, traces, strict=True)
+            for change in trace.changes
+            if fixed.contradicts(outline.changes[change], outline.definition(change))
+        }
+        for change, name in changes.items():
+            message = f"{name} is changed here; other files are specialised as if it were not"
+            yield Problem(outline.source.place(None, change), message)
+
+    def _refusal(self, rule: str, problems: Iterable[Problem]) -> Result:
+        findings = (problem.finding(rule, Severity.ERROR, self._matrix) for problem in problems)
+        return Result(None, sorted(replace(finding, help=_LEFT_ALONE) for finding in findings))
+
+
+def _is_free(signature: str, fixed: FixedMacros, trace: Trace) -> bool:
+    name = signature.partition("(")[0]
+    return name not in fixed and name not in trace.absent
+
+
+def _malformed(source: Source) -> list[Problem]:
+    problems = [Problem(source.place(fault.token), str(fault)) for fault in source.faults]
+    stray = [token for token in source.misplaced if token.text.lstrip("#%: \t") in BRANCHES]
+    if stray and not source.directives:
+        message = "no directive in this file starts its line; were line numbers pasted with the text?"
+        problems.append(Problem(source.place(stray[0]), message))
+    return problems

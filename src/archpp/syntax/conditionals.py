@@ -1,0 +1,151 @@
+"""A file's conditions as written, for the rules that hold whatever the macros' values are."""
+
+from bisect import bisect
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+
+from archpp.engine.expression import Node, parse
+from archpp.engine.lexer import Fault, Token
+from archpp.engine.logic import Atom, Formula, formulas_of, impossible, negation
+from archpp.engine.macro import parse_name, written_name
+from archpp.engine.scanner import BRANCHES, INCLUDES, Directive
+from archpp.engine.source import Place, Source
+from archpp.targets.platform import Platform
+
+_POSITIONAL = ("__LINE__", "__COUNTER__")
+_MOST_PREMISES = 200
+
+
+@dataclass(frozen=True)
+class Condition:
+    """`#ifdef X` counts as `#if defined X`. An `#else` has no tokens, and a faulty condition no nodes."""
+
+    directive: Directive
+    tokens: list[Token]
+    nodes: list[Node]
+    formulas: dict[Node, Formula]
+    formula: Formula
+    fault: Fault | None = None
+
+    @cached_property
+    def negated(self) -> Formula:
+        return negation(self.formula)
+
+
+class Conditionals:
+    def __init__(self, source: Source, platform: Platform) -> None:
+        self._platform = platform
+        self._source = source
+        self.conditions: dict[Directive, Condition] = {}
+        includes = 0
+        at_opener: dict[Directive, tuple[int, int]] = {}
+        self.changed_at: dict[str, list[int]] = {}
+        for directive in source.directives:
+            kind = directive.kind
+            if kind in BRANCHES and directive.following:
+                # No earlier branch of the chain has run when an `#elif` is decided.
+                moment = at_opener[directive.previous] if directive.previous else (directive.index, includes)
+                at_opener[directive] = moment
+                self.conditions[directive] = self._read(directive, *moment)
+            elif kind in ("define", "undef") and (name := written_name(source, directive)):
+                self.changed_at.setdefault(name[0], []).append(directive.index)
+            elif kind in INCLUDES or (kind == "pragma" and "pop_macro" in source.line_code(directive)):
+                includes += 1
+
+    def place(self, condition: Condition, node: Node) -> Place:
+        first, last = condition.tokens[node.first], condition.tokens[node.last]
+        return Place(self._source, first.offset, last.offset + len(last.text))
+
+    def premises(self, branch: Directive) -> Iterator[tuple[Directive, Formula]]:
+        """What is known where a branch is decided, nearest first: the branches passed over and entered."""
+        level: Directive | None = branch
+        while level:
+            if level is not branch:
+                yield level, self.conditions[level].formula
+            earlier = level.previous
+            while earlier:
+                yield earlier, self.conditions[earlier].negated
+                earlier = earlier.previous
+            level = level.parent
+
+    def nearest_premises(self, branch: Directive) -> dict[Directive, Formula]:
+        """Leaving premises out can only lose a proof, and keeps long chains from taking quadratic time."""
+        return dict(islice(self.premises(branch), _MOST_PREMISES))
+
+    def deciding_nodes(self, branch: Directive) -> list[Node]:
+        """The uses of names that bear on whether a branch is taken."""
+        deciding = (self.conditions[directive] for directive in (branch, *self.nearest_premises(branch)))
+        return [node for each in deciding for node in each.nodes if node.op in ("name", "defined")]
+
+    def refuting(self, branch: Directive, goal: Formula) -> list[Directive]:
+        """Few of a branch's premises, and near ones, that are enough to rule out `goal`."""
+        needed = self.nearest_premises(branch)
+        for size in (64, 8, 1):  # Most are not needed, and go in blocks.
+            farthest_first = list(reversed(needed))
+            for start in range(0, len(farthest_first), size):
+                block = farthest_first[start : start + size]
+                fewer = {other: formula for other, formula in needed.items() if other not in block}
+                needed = fewer if impossible(goal, fewer.values()) else needed
+        return list(needed)
+
+    @cached_property
+    def disabled(self) -> set[Directive]:
+        """Branches switched off on purpose, by `#if 0` or after `#if 1`, and all that they hold."""
+        disabled: set[Directive] = set()
+        settled: set[Directive] = set()
+        for branch, condition in self.conditions.items():
+            if condition.formula is False or branch.previous in settled or branch.parent in disabled:
+                disabled.add(branch)
+            if condition.formula is True or branch.previous in settled:
+                settled.add(branch)
+        return disabled
+
+    @cached_property
+    def dead(self) -> list[Directive]:
+        """The outermost branches that no value of any macro reaches, disabled ones aside."""
+        unreached = (each for each in self.conditions if each not in self.live and each not in self.disabled)
+        return [branch for branch in unreached if branch.parent is None or branch.parent in self.live]
+
+    @cached_property
+    def live(self) -> set[Directive]:
+        """The branches that some build may reach."""
+        live: set[Directive] = set()
+        for branch in self.conditions:
+            open_to_it = branch not in self.disabled and (branch.parent is None or branch.parent in live)
+            if open_to_it and not impossible(self.goal(branch), self.nearest_premises(branch).values()):
+                live.add(branch)
+        return live
+
+    def goal(self, branch: Directive) -> Formula:
+        """A branch's own condition. That of an `#else` is that the branch before it is not taken."""
+        if branch.kind == "else" and branch.previous:
+            return negation(self.conditions[branch.previous].formula)
+        return self.conditions[branch].formula
+
+    def _read(self, directive: Directive, index: int, includes: int) -> Condition:
+        def variable(name: str) -> Hashable:
+            """A name is a new unknown after anything that may have changed it."""
+            if name in _POSITIONAL:
+                return object()
+            return (
+                name,
+                bisect(self.changed_at.get(name, ()), index),
+                0 if self._platform.is_build_macro(name) else includes,
+            )
+
+        if directive.kind == "else":
+            return Condition(directive, [], [], {}, True)
+        tokens = self._source.operands(directive)
+        try:
+            if directive.kind.endswith("def"):
+                parse_name(self._source, directive)
+                nodes = [Node("defined", tokens[0], 0, 0)]
+            else:
+                nodes = parse(tokens, self._source.dialect)
+        except Fault as fault:
+            return Condition(directive, tokens, [], {}, Atom(directive, "!="), fault)
+        formulas = formulas_of(nodes, tokens, variable)
+        formula = negation(formulas[nodes[-1]]) if directive.kind.endswith("ndef") else formulas[nodes[-1]]
+        return Condition(directive, tokens, nodes, formulas, formula)

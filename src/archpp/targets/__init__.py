@@ -1,0 +1,1 @@
+"""What code is compiled for: targets, builds, and the platform that knows them."""

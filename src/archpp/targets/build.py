@@ -1,0 +1,19 @@
+"""One way in which a file is compiled."""
+
+from dataclasses import dataclass
+
+from archpp.engine.includes import SearchDir
+from archpp.targets.flags import Flags
+from archpp.targets.matrix import Matrix
+
+
+@dataclass(frozen=True)
+class Build:
+    """Ways that differ only in macros are one build: each is a target, with its own `defines`."""
+
+    path: str
+    """The entry file."""
+    flags: Flags
+    matrix: Matrix
+    search_path: tuple[SearchDir, ...] = ()
+    """Where its layout puts headers. These are searched after the flags' folders and before the SDK."""

@@ -1,0 +1,121 @@
+"""The targets of a walk, numbered as the bits of a mask, and short names for sets of them."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from archpp.engine.masks import lowest
+from archpp.targets.target import HOST, MacroFlags, Target
+
+_MOST_NAMES_SPELT_OUT = 2
+"""`2201-vec, 3510-vec` is plainer than `*-vec`."""
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """Target `i` is bit `i` of a mask. Targets that differ only in their `defines` share a name."""
+
+    targets: tuple[Target, ...]
+    wanted: int = 0
+    """The targets that the user chose or a build declares, and that are therefore meant to build."""
+
+    @classmethod
+    def of(cls, targets: Iterable[Target], wanted: bool) -> "Matrix":
+        members = tuple(targets)
+        return cls(members, (1 << len(members)) - 1 if wanted else 0)
+
+    @property
+    def all(self) -> int:
+        return (1 << len(self.targets)) - 1
+
+    def where(self, wanted: Callable[[Target], object]) -> int:
+        return sum(1 << index for index, target in enumerate(self.targets) if wanted(target))
+
+    def members(self, mask: int) -> list[Target]:
+        return [target for index, target in enumerate(self.targets) if mask >> index & 1]
+
+    def names(self, mask: int) -> tuple[str, ...]:
+        return tuple(name for name, bits in self._bits.items() if bits & mask)
+
+    def mask_of(self, names: Iterable[str]) -> int:
+        return sum(map(self._bits.__getitem__, set(names)))
+
+    def builds(self, mask: int) -> tuple[MacroFlags, ...]:
+        """The fewest `defines` that tell some targets from the others of their names, if there are others."""
+        if not (others := self.members(self.mask_of(self.names(mask)) & ~mask)):
+            return ()
+        members = self.members(mask)
+
+        def telling(target: Target, names: list[str]) -> MacroFlags:
+            return tuple(flag for flag in target.defines if flag[0] in names)
+
+        needed = list(dict.fromkeys(name for target in (*members, *others) for name, _ in target.defines))
+        for name in needed[::-1]:
+            fewer = [each for each in needed if each != name]
+            inside = {(each.name, telling(each, fewer)) for each in members}
+            if inside.isdisjoint((each.name, telling(each, fewer)) for each in others):
+                needed = fewer
+        return tuple(dict.fromkeys(telling(target, needed) for target in members))
+
+    def counterparts(self, other: "Matrix", mask: int) -> int:
+        """The targets here, in any mode, that have the cores and `--vary` values of some targets there."""
+        wanted = {(target.core, target.variant) for target in other.members(mask)}
+        return self.where(lambda target: (target.core, target.variant) in wanted)
+
+    def fold(self, mask: int) -> str:
+        """A short name for a set of targets: `all`, `2201`, `all but host`."""
+        if not mask:
+            return "none"
+        mask = self.mask_of(self.names(mask))
+        if mask == self.all and len(self._bits) > 1:
+            return "all"
+        present, absent = self._cover(mask), self._cover(self.all & ~mask)
+        if 0 < len(absent) < len(present) - 1 or (present, absent) == (["*+device"], [HOST]):
+            return "all but " + ", ".join(absent)
+        return ", ".join(present)
+
+    def _cover(self, mask: int) -> list[str]:
+        """Few group names whose union is exactly the mask, in the matrix's order."""
+        by_chip = self._greedy_cover(mask, [group for group in self._groups if "*" not in group[0]])
+        if len(by_chip) <= _MOST_NAMES_SPELT_OUT:
+            return by_chip
+        return min(by_chip, self._greedy_cover(mask, self._groups), key=len)
+
+    @staticmethod
+    def _greedy_cover(mask: int, groups: list[tuple[str, int]]) -> list[str]:
+        cover, rest = [], mask
+        for name, group in groups:
+            if group & rest and not group & ~mask:
+                cover.append((lowest(group), name))
+                rest &= ~group
+        return [name for _, name in sorted(cover)]
+
+    @cached_property
+    def _bits(self) -> dict[str, int]:
+        bits: dict[str, int] = {}
+        for index, target in enumerate(self.targets):
+            bits[target.name] = bits.get(target.name, 0) | 1 << index
+        return bits
+
+    @cached_property
+    def _groups(self) -> list[tuple[str, int]]:
+        """Every nameable set of targets, the largest first."""
+        groups: dict[str, int] = {}
+        for index, target in enumerate(self.targets):
+            for name in dict.fromkeys(_group_names(target)):
+                groups[name] = groups.get(name, 0) | 1 << index
+        # Among equal sets, `+device` says nothing; a name without `*` and then a longer one says more.
+        return sorted(
+            groups.items(),
+            key=lambda item: (-item[1].bit_count(), "+device" in item[0], "*" in item[0], -len(item[0])),
+        )
+
+
+def _group_names(target: Target) -> Iterator[str]:
+    """A bare core stands for all modes and variants, so the plain ones are spelt `+device` and `+!NAME`."""
+    variant = (*target.variant, *(f"!{name}" for name, body in target.varied if body is None))
+    spelt = (target.mode, *variant) if target.arch != HOST else variant
+    for core in (target.arch, target.core, f"*-{target.side}" if target.side else "*", "*"):
+        for suffixes in ((), *((suffix,) for suffix in spelt), spelt):
+            if core != "*" or suffixes:
+                yield "+".join((core, *suffixes))

@@ -1,0 +1,58 @@
+"""`platform = "none"`: the project names its own targets, and nothing else is known."""
+
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass
+from functools import cached_property
+
+from archpp.errors import ArchppError, did_you_mean
+from archpp.targets.axes import along_axes
+from archpp.targets.matrix import Matrix
+from archpp.targets.platform import Platform
+from archpp.targets.target import DEVICE, HOST, MacroFlags, Target
+from archpp.workspace.documents import macro_values
+
+_RESERVED_IN_NAMES = ",+*! "
+"""These separate and group targets in options and messages."""
+
+
+@dataclass(frozen=True)
+class NamedTargets(Platform):
+    name = "none"
+    config_table = "target"
+
+    targets: tuple[Target, ...] = (Target(HOST),)
+
+    def configured(self, entries: Mapping[str, object]) -> "NamedTargets":
+        return NamedTargets(tuple(_target(*entry) for entry in entries.items()) or self.targets)
+
+    def matrix(
+        self, arches: Sequence[str], modes: Sequence[str], vary: Sequence[str], macros: MacroFlags
+    ) -> Matrix:
+        for mode in (mode for mode in modes if mode.lower() != DEVICE):
+            raise ArchppError(f'there is no mode {mode} under platform = "none"; use --vary or [target.NAME]')
+        known = {target.arch: target for target in self.targets}
+        for name in (name for name in arches if name not in known and name != HOST):
+            hint = did_you_mean(name, known) or f"; the known ones are {', '.join(known)}."
+            raise ArchppError(f"unknown target {name}{hint} Declare one as [target.NAME] in archpp.toml")
+        # Plain preprocessing asks for the host, which a project need not declare.
+        known.setdefault(HOST, Target(HOST))
+        chosen = [target for name, target in known.items() if name in arches]
+        return Matrix.of(along_axes(chosen or list(self.targets), vary), wanted=True)
+
+    def arch_names(self) -> Iterable[str]:
+        return [target.arch for target in self.targets]
+
+    @cached_property
+    def target_macros(self) -> Set[str]:
+        return {name for target in self.targets for name, _ in target.macros}
+
+
+def _target(name: str, entry: object) -> Target:
+    where = f"target.{name}"
+    if not name or not name.isprintable() or any(sign in name for sign in _RESERVED_IN_NAMES):
+        raise ArchppError(f"{where}: a target's name holds no blank and none of {_RESERVED_IN_NAMES.strip()}")
+    if not isinstance(entry, dict):
+        raise ArchppError(f"{where} must be a table")
+    for key in entry.keys() - {"defines"}:
+        raise ArchppError(f"unknown key {where}.{key}; a target has only defines")
+    return Target(name, macros=tuple(macro_values(f"{where}.defines", entry.get("defines", {})).items()))

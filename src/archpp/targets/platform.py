@@ -1,0 +1,110 @@
+"""What the generic layers need to know of a family of chips. The defaults are those of knowing nothing."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+from archpp.engine.facts import Span
+from archpp.engine.includes import SearchDir
+from archpp.engine.source import Source
+from archpp.targets.matrix import Matrix
+from archpp.targets.target import DEVICE, MacroFlags, Target
+from archpp.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Sdk:
+    search_path: tuple[SearchDir, ...] = ()
+    overlay: dict[str, str] = field(default_factory=dict)
+    """Headers that exist only in memory."""
+    headers: tuple[str, ...] = ()
+    """The includes, with their brackets, that bring its macros."""
+
+
+@dataclass(frozen=True)
+class Platform(ABC):
+    name: ClassVar[str]
+    config_table: ClassVar[str]
+    """The table of archpp.toml that describes its targets."""
+    rule_package: ClassVar[str | None] = None
+    """Its own rules, which are imported only when a command runs rules."""
+    modes: ClassVar[tuple[str, ...]] = (DEVICE,)
+    sdk_variable: ClassVar[str | None] = None
+    """The environment variable that names its SDK."""
+    arch_macro: ClassVar[str | None] = None
+    """A `-D` of this macro chooses a chip, as `--arch` does."""
+    log_macros: ClassVar[Mapping[str, int]] = {}
+    """Its printf-like macros, with the position of the format, from 1."""
+    run_time_variables: ClassVar[tuple[str, ...]] = ()
+    """Those that its macros expand to, and that are constants only on some targets."""
+    condition_macros: ClassVar[tuple[str, ...]] = ()
+    """Macros that expand alike on all targets, but whose value tells them apart."""
+
+    # Targets
+
+    @abstractmethod
+    def configured(self, entries: Mapping[str, object]) -> "Platform":
+        """With what `config_table` says."""
+
+    @abstractmethod
+    def matrix(
+        self, arches: Sequence[str], modes: Sequence[str], vary: Sequence[str], macros: MacroFlags
+    ) -> Matrix:
+        """The targets for users' spellings. No architectures means all, none of them wanted."""
+
+    @abstractmethod
+    def arch_names(self) -> Iterable[str]:
+        """Every spelling that `--arch` takes."""
+
+    def compiler_options(self, arguments: Sequence[str]) -> tuple[tuple[str, ...], MacroFlags]:
+        """The architectures that a compiler's arguments choose, and the macros that they imply."""
+        return (), ()
+
+    # Macros
+
+    @property
+    @abstractmethod
+    def target_macros(self) -> Set[str]:
+        """The macros that some target predefines."""
+
+    @property
+    def mode_macros(self) -> Set[str]:
+        return frozenset()
+
+    def given_macros(self, macros: MacroFlags) -> MacroFlags:
+        """The user's `-D` and `-U`, as every target gets them."""
+        return macros
+
+    def is_arch_macro(self, name: str) -> bool:
+        """Whether testing it is asking which chip this is."""
+        return name in self.target_macros
+
+    def is_build_macro(self, name: str) -> bool:
+        """Whether it comes from the build, so that no header defines or undefines it."""
+        return name in self.target_macros
+
+    def is_operand_macro(self, name: str) -> bool:
+        """Whether a build passes it to describe a kernel's data."""
+        return False
+
+    def is_foreign_macro(self, name: str, target: Target) -> bool:
+        """Whether only other chips can have it, although no target here predefines it."""
+        return False
+
+    # Headers
+
+    def open_sdk(self, directory: str, workspace: Workspace) -> Sdk:
+        return Sdk((SearchDir(directory, toolkit=True),))
+
+    def stand_in(self) -> Sdk:
+        """The headers that take the SDK's place when none is given."""
+        return Sdk()
+
+    def may_declare_constants(self, source: Source, start: int, end: int) -> bool:
+        """Picks the stretches of headers that `constants` needs."""
+        return False
+
+    def constants(self, spans: Iterable[Span], target: int) -> dict[str, int]:
+        """The C++ constants that its macros expand to, as the headers in use declare them for a target."""
+        return {}

@@ -1,0 +1,133 @@
+"""The one way in which commands write. It replaces a file whole or not at all, and never loses a user's."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from archpp.errors import ArchppError
+from archpp.workspace.workspace import AnyPath, Workspace
+
+_DESCRIPTOR = re.compile(r"/(?:dev|proc/\d+(?:/task/\d+)?)/fd/(\d+)")
+_MOST_LINKS = 40
+
+
+@dataclass(frozen=True)
+class FileKind:
+    """What a command writes, and how to know another file of that kind."""
+
+    name: str
+    suffixes: tuple[str, ...]
+    opening: bytes
+
+
+PAGE = FileKind("page", (".html", ".htm"), b"<!doctype html")
+BASELINE = FileKind("baseline", (".json",), b"{")
+
+
+@dataclass(frozen=True)
+class Writer:
+    workspace: Workspace
+    folder: AnyPath | None = None
+    """The output folder, which no link may lead out of."""
+    kind: FileKind | None = None
+    """If given, only files of this kind are replaced."""
+    in_place: bool = False
+    """Whether replacing a file that was read is the command's very job."""
+
+    def permit(self, path: AnyPath) -> None:
+        """Raise what `write` would, so that a command can refuse before it starts."""
+        if _descriptor(self._located(path)) is not None:
+            return
+        target = self.workspace.real_path(path)
+        self._require_inside(path, target)
+        if target in self.workspace.files_read and not self.in_place and os.path.isfile(target):
+            raise ArchppError(f"writing {path} would overwrite an input")
+        if self.kind and not _may_be_replaced(target, self.kind):
+            raise ArchppError(
+                f"writing {path} would overwrite a file that is no {self.kind.name}; "
+                f"choose another name, such as one in {self.kind.suffixes[0]}"
+            )
+
+    def write(self, path: AnyPath, data: bytes, added_mode: int = 0) -> None:
+        """The file keeps its permissions, and a link that leads to it stays one."""
+        self.permit(path)
+        located = self._located(path)
+        with _failing_clearly("write", path):
+            if (descriptor := _descriptor(located)) is not None:
+                with open(descriptor, "wb", closefd=False) as stream:
+                    stream.write(data)
+            elif located.exists() and not located.is_file():
+                located.write_bytes(data)  # A device or a pipe cannot be replaced.
+            else:
+                _replace(Path(self.workspace.real_path(path)), data, added_mode)
+
+    def link(self, path: AnyPath, target: str) -> None:
+        self.remove(path)
+        located = self._located(path)
+        with _failing_clearly("write", path):
+            located.parent.mkdir(parents=True, exist_ok=True)
+            located.symlink_to(target)
+
+    def remove(self, path: AnyPath) -> None:
+        """Of a link, only the link."""
+        located = self._located(path)
+        self._require_inside(path, self.workspace.real_path(located.parent))
+        if not located.is_symlink():
+            self.permit(path)
+        with _failing_clearly("remove", path):
+            located.unlink(missing_ok=True)
+
+    def _located(self, path: AnyPath) -> Path:
+        return Path(self.workspace.directory, path)
+
+    def _require_inside(self, path: AnyPath, target: str) -> None:
+        if self.folder is not None and not Path(target).is_relative_to(self.workspace.real_path(self.folder)):
+            raise ArchppError(
+                f"cannot write {path}: a link leads from there out of {self.folder}, to {target}"
+            )
+
+
+def _descriptor(path: Path) -> int | None:
+    """The open file that a path such as /dev/stdout stands for. Replacing it would lose what it holds."""
+    for _ in range(_MOST_LINKS):
+        path = Path(os.path.realpath(path.parent), path.name)
+        if named := _DESCRIPTOR.fullmatch(str(path)):
+            return int(named[1])
+        if not os.path.islink(path):
+            break
+        path = path.parent / os.readlink(path)
+    return None
+
+
+def _may_be_replaced(path: str, kind: FileKind) -> bool:
+    if not os.path.isfile(path) or path.lower().endswith(kind.suffixes):
+        return True
+    with _failing_clearly("read", path), open(path, "rb") as file:
+        opening = file.read(len(kind.opening))
+    return opening.lower() in (b"", kind.opening)
+
+
+def _replace(target: Path, data: bytes, added_mode: int) -> None:
+    scratch = target.with_name(f".archpp-{os.urandom(6).hex()}.tmp")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with scratch.open("xb") as file:
+            file.write(data)
+        scratch.chmod((target if target.exists() else scratch).stat().st_mode | added_mode)
+        scratch.replace(target)
+    finally:
+        with suppress(OSError):
+            scratch.unlink()
+
+
+@contextmanager
+def _failing_clearly(verb: str, path: AnyPath) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise ArchppError(f"cannot {verb} {path}: {error.strerror}") from None
