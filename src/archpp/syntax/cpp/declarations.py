@@ -12,6 +12,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from archpp.syntax.cpp.declarators import (
+    Declarator,
     Path,
     arity,
     last_name,
@@ -74,6 +75,8 @@ class Declaration:
     bases: tuple[Path, ...] = ()
     is_indirect: bool = False
     """Whether it is, or returns, a pointer or a reference."""
+    is_member: bool = False
+    """Whether it is written inside a class."""
     is_sound: bool = True
     """Whether it parsed, a function's body aside."""
 
@@ -98,7 +101,7 @@ class Outline:
     """Mended."""
     declarations: list[Declaration]
     unparsed: list[tuple[Path, int, int]]
-    """The scope, start and end of what did not parse, bodies aside. It may declare any word in it."""
+    """The scope, start and end of what did not parse, bodies aside. It may declare anything."""
 
 
 @lru_cache(maxsize=4096)
@@ -121,6 +124,7 @@ def _without_bodies(text: str) -> str:
 class _Context:
     enclosing: Path = ()
     template_parameters: tuple[str, ...] | None = None
+    is_member: bool = False
     template_start: int | None = None
 
 
@@ -151,7 +155,9 @@ class _Reader:
             own = template_parameters(node.child_by_field_name("parameters"))
             parameters = (*(context.template_parameters or ()), *own)
             start = node.start_byte if context.template_start is None else context.template_start
-            self._enter(node.named_children[1:], _Context(context.enclosing, parameters, start))
+            self._enter(
+                node.named_children[1:], _Context(context.enclosing, parameters, context.is_member, start)
+            )
         elif kind in _CLASSES or kind == "enum_specifier":
             self._type(node, context)
         elif kind == "namespace_definition":
@@ -175,14 +181,14 @@ class _Reader:
             kind, path[-1], context.enclosing, last_name(name).start_byte, start, node.end_byte, path[:-1]
         )
         declaration.template_parameters = context.template_parameters
-        declaration.is_sound = not node.has_error
+        declaration.is_member, declaration.is_sound = context.is_member, not node.has_error
         self._result.declarations.append(declaration)
         return declaration
 
     def _declarators(self, node: "Node", context: _Context) -> None:
         type_node, body = node.child_by_field_name("type"), node.child_by_field_name("body")
         declarators = [read_declarator(each) for each in node.children_by_field_name("declarator")]
-        if node.has_error:
+        if node.has_error or (not type_node and _is_macro_call(declarators, context)):
             self._result.unparsed.append((context.enclosing, node.start_byte, node.end_byte))
         if type_node and (type_node.type in _CLASSES or type_node.type == "enum_specifier"):
             self._type(type_node, context)
@@ -210,7 +216,7 @@ class _Reader:
             for scope in dict.fromkeys([inner, inner if is_scoped else context.enclosing]):
                 self._enumerators(body, _Context(scope, context.template_parameters))
         elif body:
-            self._enter(body.named_children, _Context(inner, context.template_parameters))
+            self._enter(body.named_children, _Context(inner, context.template_parameters, is_member=True))
 
     def _enumerators(self, body: "Node", context: _Context) -> None:
         for node in body.named_children:
@@ -237,6 +243,12 @@ class _Reader:
         else:
             declaration = self._add(Kind.USING, last_name(target), node, context)
         declaration.type = path_of(target)
+
+
+def _is_macro_call(declarators: list[Declarator | None], context: _Context) -> bool:
+    """What has no type, and is no constructor, destructor or conversion, can only be an unknown macro."""
+    names = (each.name for each in declarators if each and each.name.type.endswith("identifier"))
+    return any(len(path := path_of(name)) == 1 and path != context.enclosing[-1:] for name in names)
 
 
 def _bases(node: "Node") -> tuple[Path, ...]:

@@ -65,6 +65,15 @@ def launches(text: str) -> Iterator[int]:
     return (match.start() for match in _LAUNCH.finditer(text))
 
 
+def ancestry(root: "Node", offset: int) -> "list[Node]":
+    """The nodes from the root down to the token at an offset. Asking for parents would be far slower."""
+    leaf = root.descendant_for_byte_range(offset, offset + 1) or root
+    nodes = [root]
+    while nodes[-1] != leaf and (child := nodes[-1].child_with_descendant(leaf)):
+        nodes.append(child)
+    return nodes
+
+
 def closing(text: str, opener: int) -> int:
     """The offset after the bracket that closes the one at `opener`, or -1."""
     depth, bracket = 0, text[opener]

@@ -1,0 +1,74 @@
+"""A unit's declarations, for each group of targets that gets the same ones."""
+
+import re
+from functools import cached_property
+
+from archpp.engine.facts import Unit
+from archpp.engine.masks import split
+from archpp.engine.source import Place
+from archpp.syntax.cpp import grammar
+from archpp.syntax.cpp.declarations import Kind, Outline, outline
+from archpp.syntax.cpp.declarators import Path
+from archpp.syntax.cpp.expanded import Variant, variants
+from archpp.syntax.cpp.scopes import Scopes
+from archpp.syntax.cpp.symbols import Symbol
+from archpp.targets.language import Language
+
+
+class Program:
+    """It covers the unit's spans, so the walk should expand all of the project's text."""
+
+    def __init__(self, unit: Unit, language: Language) -> None:
+        self.unit = unit
+        self.language = language
+        self.variants = (
+            [] if unit.aborted else list(variants(unit.spans, unit.mask, grammar.is_kept(language)))
+        )
+
+    @cached_property
+    def outlines(self) -> list[tuple[Variant, Outline]]:
+        return [(variant, outline(variant.text, self.language)) for variant in self.variants]
+
+    @cached_property
+    def symbols(self) -> list[Symbol]:
+        return [
+            Symbol(each, variant, found) for variant, found in self.outlines for each in found.declarations
+        ]
+
+    @cached_property
+    def functions(self) -> list[Symbol]:
+        """Those that have a body. One whose targets get different text is here once for each."""
+        return [each for each in self.symbols if each.kind is Kind.FUNCTION and each.declaration.body]
+
+    @cached_property
+    def groups(self) -> list[Scopes]:
+        masks = split(self.unit.mask, (variant.mask for variant in self.variants))
+        return [
+            Scopes(mask, (each for each in self.symbols if each.mask & mask), self.open_scopes(mask))
+            for mask in masks
+        ]
+
+    def open_scopes(self, mask: int) -> set[Path]:
+        """Those that hold something which did not parse."""
+        outlines = (found for variant, found in self.outlines if variant.mask & mask)
+        return {scope for found in outlines for scope, _, _ in found.unparsed}
+
+    @cached_property
+    def entries(self) -> list[Symbol]:
+        marker = re.compile(rf"(?:{self.language.entry_marker})\b")
+        return [each for each in self.functions if marker.search(_head(each))]
+
+    @cached_property
+    def launches(self) -> list[tuple[Place, int]]:
+        """Each `<<<...>>>`, with all the targets that compile it."""
+        masks: dict[Place, int] = {}
+        for variant in self.variants:
+            for place in map(variant.place, grammar.launches(variant.text)):
+                masks[place] = masks.get(place, 0) | variant.mask
+        return list(masks.items())
+
+
+def _head(function: Symbol) -> str:
+    """Unmended, and from the end of what precedes it, since a keyword may come before its first node."""
+    text, start = function.variant.text, function.declaration.start
+    return text[max(text.rfind(";", 0, start), text.rfind("}", 0, start)) + 1 : function.declaration.offset]

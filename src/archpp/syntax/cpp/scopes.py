@@ -1,0 +1,229 @@
+"""Name lookup, for targets that all get the same declarations.
+
+It errs towards finding: order and access are ignored, and a template has all its specialisations' members.
+"""
+
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from archpp.syntax.cpp.declarations import Kind
+from archpp.syntax.cpp.declarators import Path
+from archpp.syntax.cpp.symbols import Symbol
+from archpp.syntax.cpp.uses import THIS, Receiver, Use
+
+_REFERRING = (Kind.ALIAS, Kind.USING)
+_SCOPE_KINDS = (Kind.NAMESPACE, Kind.CLASS, Kind.ENUM)
+_DEEPEST = 16
+"""Aliases and bases may be circular."""
+
+
+@dataclass(frozen=True, slots=True)
+class Meaning:
+    """What a lookup found. The default is a name of which nothing can be said."""
+
+    symbols: Sequence[Symbol] = ()
+    outside: tuple[Path, ...] = ()
+    """What it may be in headers that were not read, innermost first."""
+    searched: tuple[Path, ...] = ()
+    """If nothing was found, and every class on the way was seen whole: the scopes that lack it."""
+
+
+@dataclass(slots=True)
+class _Extent:
+    """A scope with its bases, or with the namespaces that it uses."""
+
+    scopes: list[Path]
+    outside_bases: list[Path]
+    is_whole: bool = True
+
+
+class Scopes:
+    def __init__(self, mask: int, symbols: Iterable[Symbol], open_scopes: Container[Path]) -> None:
+        """In `open_scopes` stands something that was not understood, and may declare any name."""
+        self._open = open_scopes
+        self.mask = mask
+        self.symbols = list(symbols)
+        self._members: dict[Path, dict[str, list[Symbol]]] = defaultdict(dict)
+        self._types: dict[Path, list[Symbol]] = defaultdict(list)
+        self._outside_definitions: dict[Path, list[Symbol]] = defaultdict(list)
+        self._homes: dict[Symbol, Path | None] = {}
+        self._extents: dict[Path, _Extent] = {}
+        self._depth = 0
+        for symbol in self.symbols:
+            declaration = symbol.declaration
+            if declaration.kind in (Kind.CLASS, Kind.ENUM):
+                self._types[declaration.path].append(symbol)
+            if not declaration.qualifier:
+                self._members[declaration.enclosing].setdefault(declaration.name, []).append(symbol)
+        for symbol in self.symbols:
+            if symbol.declaration.qualifier and (home := self.home(symbol)) is not None:
+                self._outside_definitions[(*home, symbol.name)].append(symbol)
+
+    def home(self, symbol: Symbol) -> Path | None:
+        """The scope in which a declaration's names are looked up. None if that was not seen."""
+        declaration = symbol.declaration
+        if not declaration.qualifier:
+            return declaration.enclosing
+        if symbol not in self._homes:
+            self._homes[symbol] = None
+            self._homes[symbol] = self.scope_of(self.lookup(declaration.qualifier, declaration.enclosing))
+        return self._homes[symbol]
+
+    def names_in(self, scope: Path) -> dict[str, list[Symbol]]:
+        return self._members.get(scope, {})
+
+    def is_class(self, scope: Path) -> bool:
+        return scope in self._types
+
+    def definitions(self, found: Sequence[Symbol]) -> list[Symbol]:
+        """The functions with bodies that some declarations stand for."""
+        paths = dict.fromkeys(each.declaration.path for each in found)
+        elsewhere = (each for path in paths for each in self._outside_definitions.get(path, ()))
+        return [each for each in (*found, *elsewhere) if each.kind is Kind.FUNCTION and each.declaration.body]
+
+    def visible_scopes(self, scope: Path, directives: Sequence[Path] = ()) -> Iterator[Path]:
+        for start in self._starts(scope, directives):
+            yield from self._extent(start).scopes
+
+    def meaning(self, use: Use, user: Symbol) -> Meaning:
+        """A local, and a name that depends on a template's parameter, mean nothing here."""
+        if use.receiver is None:
+            return self._path_in(use.path, use.offset, user)
+        return (
+            self.member(self._type_of(use.receiver, user), use.path[0]) if len(use.path) == 1 else Meaning()
+        )
+
+    def lookup(self, path: Path, scope: Path, directives: Sequence[Path] = ()) -> Meaning:
+        if not path or not path[0].isidentifier():
+            return Meaning()
+        meaning = self._search(path[0], self._starts(scope, directives), needs_scope=len(path) > 1)
+        for name in path[1:]:
+            meaning = self.member(meaning, name)
+        return meaning
+
+    def member(self, owner: Meaning, name: str) -> Meaning:
+        owner = self.followed(owner)
+        scopes = {each.declaration.path: None for each in owner.symbols if each.kind in _SCOPE_KINDS}
+        if scopes:
+            return self._search(name, scopes, needs_scope=False)
+        return Meaning(outside=() if owner.symbols else tuple((*path, name) for path in owner.outside))
+
+    def followed(self, meaning: Meaning) -> Meaning:
+        """Through aliases. `typedef struct A A` is the class."""
+        for _ in range(_DEEPEST):
+            if not meaning.symbols or any(each.kind not in _REFERRING for each in meaning.symbols):
+                return meaning
+            if len({each.declaration.type for each in meaning.symbols}) > 1:
+                break
+            alias = meaning.symbols[0]
+            meaning = self._named_by(alias.declaration.type, alias)
+        return Meaning()
+
+    def scope_of(self, meaning: Meaning) -> Path | None:
+        found = self.followed(meaning).symbols
+        return next((each.declaration.path for each in found if each.kind in _SCOPE_KINDS), None)
+
+    def _named_by(self, path: Path, symbol: Symbol) -> Meaning:
+        """A type that a declaration names."""
+        declaration = symbol.declaration
+        if not path or path[0] in (declaration.template_parameters or ()) or self._depth > _DEEPEST:
+            return Meaning()
+        self._depth += 1
+        is_own_name = path == (declaration.name,) and declaration.kind is not Kind.CLASS
+        meaning = self.lookup(path, declaration.enclosing[: -1 if is_own_name else None])
+        self._depth -= 1
+        return meaning
+
+    def _path_in(self, path: Path, offset: int, user: Symbol) -> Meaning:
+        home, fragment = self.home(user), user.fragment
+        if not path or home is None or path[0] in (user.declaration.template_parameters or ()):
+            return Meaning()
+        for _ in range(_DEEPEST):
+            if not (local := fragment.local(path[0], offset)):
+                is_dependent = path[0] in (user.declaration.template_parameters or ())
+                return Meaning() if is_dependent else self.lookup(path, home, fragment.directives)
+            if not (local.is_alias and local.type):
+                break
+            path, offset = (*local.type, *path[1:]), local.offset - 1
+        return Meaning()
+
+    def _type_of(self, receiver: Receiver, user: Symbol) -> Meaning:
+        if receiver.root == THIS:
+            meaning = Meaning(self._types.get(self.home(user) or (), ()))
+        elif len(receiver.root) == 1 and (local := user.fragment.local(receiver.root[0], receiver.offset)):
+            meaning = self._object(self._path_in(local.type, local.offset - 1, user))
+        else:
+            meaning = self._type_of_variable(self._path_in(receiver.root, receiver.offset, user))
+        for name in receiver.members:
+            meaning = self._type_of_variable(self.member(meaning, name))
+        return meaning
+
+    def _type_of_variable(self, variable: Meaning) -> Meaning:
+        types = {(each.kind, each.declaration.type) for each in variable.symbols}
+        if len(types) != 1 or variable.symbols[0].kind is not Kind.VARIABLE:
+            return Meaning()
+        return self._object(self._named_by(variable.symbols[0].declaration.type, variable.symbols[0]))
+
+    def _object(self, of_type: Meaning) -> Meaning:
+        """A class that overloads what leads to its members may stand for any other."""
+        overloads = (self.member(of_type, f"operator{each}").symbols for each in ("->", "[]", "*"))
+        return Meaning() if any(overloads) else of_type
+
+    def _starts(self, scope: Path, directives: Sequence[Path]) -> list[Path]:
+        enclosing = [scope[:length] for length in range(len(scope), -1, -1)]
+        return enclosing + [
+            each for path in directives for each in self._namespaces(self.lookup(path, scope))
+        ]
+
+    def _namespaces(self, meaning: Meaning) -> Sequence[Path]:
+        """An unseen namespace may lie in any that is used before it. Those guesses must not multiply."""
+        if (scope := self.scope_of(meaning)) is not None:
+            return [scope]
+        guesses = self.followed(meaning).outside
+        shortest = min(map(len, guesses), default=0)
+        return [path for path in guesses if len(path) == len(set(path)) <= shortest + 1]
+
+    def _search(self, name: str, starts: Iterable[Path], needs_scope: bool) -> Meaning:
+        searched: list[Path] = []
+        outside: list[Path] = []
+        is_whole = True
+        for start in starts:
+            extent = self._extent(start)
+            scopes = extent.scopes
+            found = [each for scope in scopes for each in self.names_in(scope).get(name, ())]
+            if needs_scope:
+                found = [each for each in found if each.kind not in (Kind.FUNCTION, Kind.VARIABLE)]
+            outside += [
+                (*scope, name) for scope in (*extent.outside_bases, *scopes) if scope not in self._types
+            ]
+            if found:
+                return Meaning(found, () if start in self._types else tuple(outside))
+            searched += scopes
+            is_whole &= extent.is_whole
+        return Meaning((), tuple(dict.fromkeys(outside)), tuple(searched) if is_whole else ())
+
+    def _extent(self, start: Path) -> _Extent:
+        if start not in self._extents:
+            extent = self._extents[start] = _Extent([start], [])  # The lookups that it needs see it grow.
+            for scope in extent.scopes:
+                more = self._bases(scope, extent) if scope in self._types else self._nominated(scope)
+                for each in more:
+                    if each not in extent.scopes:
+                        extent.scopes.append(each)
+        return self._extents[start]
+
+    def _nominated(self, namespace: Path) -> Iterator[Path]:
+        directives = {each.declaration.type: each for each in self.names_in(namespace).get("", ())}
+        for path, directive in directives.items():
+            yield from self._namespaces(self._named_by(path, directive))
+
+    def _bases(self, scope: Path, extent: _Extent) -> Iterator[Path]:
+        types = self._types[scope]
+        extent.is_whole &= scope not in self._open and any(each.declaration.is_definition for each in types)
+        for base in (self._named_by(path, each) for each in types for path in each.declaration.bases):
+            if (seen := self.scope_of(base)) is None:
+                extent.outside_bases += self.followed(base).outside
+                extent.is_whole = False
+            else:
+                yield seen

@@ -1,0 +1,61 @@
+"""What regular expressions can tell of mended text. It serves to skip parsing, and never proves a fault."""
+
+import re
+
+KEYWORDS = frozenset(
+    """alignof and asm auto bitand bitor bool break case catch char char8_t char16_t char32_t class co_await
+    co_return co_yield compl concept const const_cast consteval constexpr constinit continue decltype default
+    delete do double dynamic_cast else enum explicit export extern false final float for friend goto if inline
+    int long mutable namespace new noexcept not nullptr operator or override private protected public register
+    reinterpret_cast requires restrict return short signed sizeof static static_assert static_cast struct
+    switch template this thread_local throw true try typedef typeid typename typeof union unsigned using
+    virtual void volatile wchar_t while xor""".split()  # noqa: SIM905 - a list would take a hundred lines
+)
+BEFORE_VALUES = frozenset(
+    {"return", "co_return", "co_yield", "co_await", "case", "else", "do", "throw", "new", "delete", "sizeof"}
+    | {"and", "or", "not", "xor", "bitand", "bitor", "compl", "if", "operator", "requires"}
+)
+"""The keywords that an expression may follow."""
+
+_NOT_IN_NAMES = {code: " " for code in range(128) if not (chr(code).isalnum() or chr(code) in "_$")}
+_ACCESSED = re.compile(r"(?:\.(?<!\.\.)|->|::)\s*([A-Za-z_]\w*)")
+_DECLARED = re.compile(r"(\w+|>)(?: +|[*&]+ +| +[*&]+|\.\.\. *)(?=([A-Za-z_]\w*)\s*[=;,:(){\[>])")
+_SPACED_COMPARISON = re.compile(r" >+ (?=\S)")
+
+
+def words(text: str) -> set[str]:
+    return set(text.translate(_NOT_IN_NAMES).split())
+
+
+def accessed_words(text: str) -> set[str]:
+    """Those that follow `.`, `->` or `::`."""
+    return set(_ACCESSED.findall(text))
+
+
+def declared_words(text: str) -> set[str]:
+    """Those that seem to be declared, because they follow what could be a type."""
+    pairs = _DECLARED.findall(_SPACED_COMPARISON.sub("+", text))
+    return {name for before, name in pairs if before not in BEFORE_VALUES}
+
+
+def unqualified_words(text: str) -> set[str]:
+    return {word for word in words(_ACCESSED.sub(" ", text)) - KEYWORDS if not word[0].isdigit()}
+
+
+def free_words(text: str) -> set[str]:
+    """The names that a function seems to take from the scopes around it."""
+    return unqualified_words(text) - declared_words(text)
+
+
+def occurrences(word: str, text: str) -> list[int]:
+    found, start = [], text.find(word)
+    while start >= 0:
+        end = start + len(word)
+        if not (_is_in_name(text[start - 1 : start]) or _is_in_name(text[end : end + 1])):
+            found.append(start)
+        start = text.find(word, end)
+    return found
+
+
+def _is_in_name(character: str) -> bool:
+    return character.isalnum() or character in ("_", "$")
