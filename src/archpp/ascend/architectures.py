@@ -22,6 +22,7 @@ class Architecture:
     aicore_archs: tuple[str, ...] = ()
     split_cores: bool = False
     reserved_ubuf: bool = False
+    pure_simt: bool = False
     block_local_tiling_key: bool = False
     kernel_family: str = "ignored"
     defines: Mapping[str, str] = field(default_factory=dict)

@@ -24,7 +24,6 @@ BUILD_MACROS = (
     "__CCE_UT_TEST__",
     "__DAV_C220__",
     "__DAV_M200_VEC__",
-    "__NPU_COMPILER_INTERNAL_PURE_SIMT__",
     "__NPU_DEVICE__",
     "__NPU_HOST__",
 )

@@ -9,13 +9,15 @@ from typing import ClassVar
 from archpp.ascend import core_type, macros, sdk
 from archpp.ascend.architectures import ARCH_MACRO, Architecture, ArchTable, builtin_table, extend_table
 from archpp.ascend.compiler import compiler_options
-from archpp.ascend.targets import MODE_MACROS, MODES, arch_spellings, build_matrix, resolve_arches
+from archpp.ascend.language import ASCEND_C
+from archpp.ascend.targets import CHECKED_MODES, MODE_MACROS, arch_spellings, build_matrix, resolve_arches
+from archpp.ascend.type_names import type_hints, type_numbers
 from archpp.engine.facts import Span
 from archpp.engine.source import Source
 from archpp.errors import ArchppError
 from archpp.targets.matrix import Matrix
 from archpp.targets.platform import Platform, Sdk
-from archpp.targets.target import MacroFlags, Target
+from archpp.targets.target import DEVICE, MacroFlags, Target
 from archpp.workspace.workspace import Workspace
 
 _FAMILY = re.compile(r"__DAV_([A-Z]\d+)_")
@@ -26,7 +28,8 @@ class Ascend(Platform):
     name = "ascend"
     config_table = "arch"
     rule_package = "archpp.ascend.rules"
-    modes = MODES
+    modes = CHECKED_MODES
+    language = ASCEND_C
     sdk_variable = "ASCEND_HOME_PATH"
     arch_macro = ARCH_MACRO
     log_macros: ClassVar[Mapping[str, int]] = {
@@ -43,7 +46,12 @@ class Ascend(Platform):
         return Ascend(extend_table(self.table, entries))
 
     def matrix(
-        self, arches: Sequence[str], modes: Sequence[str], vary: Sequence[str], macros: MacroFlags
+        self,
+        arches: Sequence[str],
+        modes: Sequence[str],
+        vary: Sequence[str],
+        macros: MacroFlags,
+        default_modes: Sequence[str] = (DEVICE,),
     ) -> Matrix:
         """`-D__NPU_ARCH__=N` selects that architecture, or makes a one-off one that has only its number."""
         table = self.table
@@ -51,7 +59,7 @@ class Ascend(Platform):
             sides = [side for arch, side in resolve_arches(table, arches) if arch == number]
             arches = tuple(f"{number}-{side}" if side else number for side in sides or [None])
             table = {number: table.get(number, Architecture(number))}
-        return build_matrix(table, arches, modes, vary)
+        return build_matrix(table, arches, modes, vary, default_modes)
 
     def arch_names(self) -> Iterable[str]:
         return arch_spellings(self.table)
@@ -70,6 +78,12 @@ class Ascend(Platform):
     def given_macros(self, macros: MacroFlags) -> MacroFlags:
         """A `-D__NPU_ARCH__` has chosen the targets, which define it themselves."""
         return tuple(flag for flag in macros if flag[0] != ARCH_MACRO or flag[1] is None)
+
+    def macro_hints(self, macros: MacroFlags, vary: Sequence[str]) -> list[str]:
+        return list(type_hints(macros, vary))
+
+    def named_numbers(self) -> Mapping[str, str]:
+        return type_numbers()
 
     def is_arch_macro(self, name: str) -> bool:
         return name in macros.ARCH_MACROS or name.startswith("__DAV_")

@@ -1,18 +1,18 @@
 """The targets of Ascend: chips, their sides and the build modes, and how users spell them."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from archpp.ascend.architectures import (
     ARCH_MACRO,
     Architecture,
     ArchTable,
     retired_numbers,
-    with_reserved_ubuf,
 )
 from archpp.errors import ArchppError, did_you_mean
 from archpp.targets.axes import along_axes
 from archpp.targets.matrix import Matrix
-from archpp.targets.target import HOST, Target
+from archpp.targets.target import DEVICE, HOST, Target
 
 SIDE_MACROS = {"cube": "__DAV_CUBE__", "vec": "__DAV_VEC__"}
 MODE_MACROS = {
@@ -20,39 +20,63 @@ MODE_MACROS = {
     "cpu": ("ASCENDC_CPU_DEBUG",),
     "precompile": ("__CHECK_FEATURE_AT_PRECOMPILE", "ASCENDC_TPL_PRE", "ASCENDC_TPL_KERNEL"),
     "no-ubuf": ("__ASC_DISABLE_RESERVED_UBUF__",),
+    "simt": ("__NPU_COMPILER_INTERNAL_PURE_SIMT__",),
 }
 MODES = tuple(MODE_MACROS)
+CHECKED_MODES = tuple(mode for mode in MODES if mode != "simt")
+"""Much of the SDK refuses a pure SIMT build on purpose, so that mode is read only when it is named."""
+_OPT_IN_MODES = ("no-ubuf", "simt")
+"""Sound code may fail in these, so choosing a chip does not make them wanted."""
 
 Core = tuple[str, str | None]
 """An architecture's number or `HOST`, and the side if its cores are split."""
 
 
 def build_matrix(
-    table: ArchTable, arches: Sequence[str], modes: Sequence[str], vary: Sequence[str] = ()
+    table: ArchTable,
+    arches: Sequence[str],
+    modes: Sequence[str],
+    vary: Sequence[str] = (),
+    default_modes: Sequence[str] = (DEVICE,),
 ) -> Matrix:
     """The targets for users' spellings of architectures (none means all), modes and axes."""
-    wanted_modes = {mode.lower() for mode in modes}
-    for mode in sorted(wanted_modes - set(MODES)):
-        hint = did_you_mean(mode, MODES) or "."
-        raise ArchppError(f"unknown mode {mode}{hint} The modes are {', '.join(MODES)}")
+    present = _known_modes(modes or default_modes)
     cores = set(resolve_arches(table, arches))
     targets = [
         _target(arch, side, mode)
-        for mode in MODES
+        for mode in present
         for arch in table.values()
         for side in _sides(arch)
-        if mode in wanted_modes
-        and (not cores or (arch.number, side) in cores)
-        and (mode != "no-ubuf" or arch.reserved_ubuf)
+        if _has_mode(arch, mode) and (not cores or (arch.number, side) in cores)
     ]
-    if (HOST, None) in cores or (not cores and "device" in wanted_modes):
+    if (HOST, None) in cores or (not cores and DEVICE in present):
         targets.append(Target(HOST))
     if not targets:
-        having = ", ".join(with_reserved_ubuf(table))
-        raise ArchppError(f"mode no-ubuf applies only to the architectures with reserved UBUF: {having}")
+        having = ", ".join(arch.number for arch in table.values() if _has_mode(arch, present[0]))
+        feature = "pure SIMT builds" if present[0] == "simt" else "reserved UBUF"
+        raise ArchppError(f"mode {present[0]} applies only to the architectures with {feature}: {having}")
     if any(spec.partition("=")[0] == ARCH_MACRO for spec in vary):
         raise ArchppError(f"cannot vary {ARCH_MACRO}: choose architectures with --arch")
-    return Matrix.of(along_axes(targets, vary), wanted=bool(cores))
+    matrix = Matrix(along_axes(targets, vary))
+    wanted = matrix.where(lambda target: modes or target.mode not in _OPT_IN_MODES)
+    return replace(matrix, wanted=wanted if cores else 0)
+
+
+def operator_modes(named: Sequence[str]) -> Sequence[str]:
+    """The modes that are wanted of an operator: those that the user names, or the two passes of its build."""
+    return _known_modes(named) or (DEVICE, "precompile")
+
+
+def _known_modes(spellings: Sequence[str]) -> list[str]:
+    modes = {mode.lower() for mode in spellings}
+    for mode in sorted(modes - set(MODES)):
+        hint = did_you_mean(mode, MODES) or "."
+        raise ArchppError(f"unknown mode {mode}{hint} The modes are {', '.join(MODES)}")
+    return [mode for mode in MODES if mode in modes]
+
+
+def _has_mode(arch: Architecture, mode: str) -> bool:
+    return {"no-ubuf": arch.reserved_ubuf, "simt": arch.pure_simt}.get(mode, True)
 
 
 def _sides(arch: Architecture) -> tuple[str | None, ...]:

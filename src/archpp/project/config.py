@@ -32,6 +32,8 @@ KEYS = (
     "suffixes",
     "known-macros",
     "log-macros",
+    "operators",
+    "work-limit",
     "arch",
     "target",
 )
@@ -67,6 +69,8 @@ def overlay(under: Settings, over: Settings) -> Settings:
         sdk=over.sdk or under.sdk,
         select=over.select or under.select,
         ignore=(*(rule for rule in under.ignore if rule not in over.select), *over.ignore),
+        operators=under.operators and over.operators,
+        cache=under.cache and over.cache,
     )
 
 
@@ -140,6 +144,8 @@ def _settings(document: Mapping[str, Any], path: Path, given: Settings) -> Setti
         suffixes=tuple(suffix.lower() for suffix in strings("suffixes")),
         known_macros=strings("known-macros"),
         log_macros={name: _position(name, value) for name, value in table("log-macros").items()},
+        operators=_switch("operators", document.get("operators", True)),
+        work_limit=_count("work-limit", document["work-limit"]) if "work-limit" in document else None,
         config_file=path,
     )
 
@@ -164,6 +170,18 @@ def _axes(value: object) -> tuple[str, ...]:
         if not isinstance(points, list) or not all(type(point) in (int, str) for point in points):
             raise ArchppError(f"vary.{name} must be a list of values, or [] for undefined and defined")
     return tuple(f"{name}={','.join(map(str, points))}" if points else name for name, points in value.items())
+
+
+def _switch(key: str, value: object) -> bool:
+    if not isinstance(value, bool):
+        raise ArchppError(f"{key} must be true or false")
+    return value
+
+
+def _count(key: str, value: object) -> int:
+    if type(value) is not int or value < 1:
+        raise ArchppError(f"{key} must be a positive integer")
+    return value
 
 
 def _position(name: str, value: object) -> int:

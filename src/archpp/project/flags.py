@@ -12,7 +12,7 @@ from archpp.workspace.workspace import Workspace
 Flag = tuple[str, str]
 """A flag's name and its value, however the two were joined."""
 
-FLAG_NAMES = ("-D", "-U", "-I", "-isystem", "-iquote", "-idirafter", "-include", "-x", "-std=")
+FLAG_NAMES = ("-D", "-U", "-I", "-isystem", "-iquote", "-idirafter", "-include", "-imacros", "-x", "-std=")
 LANGUAGES = {
     **dict.fromkeys(("c", "c-header"), "c"),
     **dict.fromkeys(("c++", "c++-header", "asc", "cce", "aicpu"), "c++"),
@@ -45,6 +45,9 @@ def build_flags(given: Sequence[Flag], workspace: Workspace, directory: str = ""
     def paths(*names: str) -> tuple[str, ...]:
         return tuple(os.path.join(directory, value) for name in names for value in values(name))
 
+    def forced(name: str) -> tuple[str, ...]:
+        return tuple(_forced_include(value, workspace, directory) for value in values(name))
+
     languages = [_language(value) for value in values("-x")]
     standards = [_standard(value) for value in values("-std=")]
     return Flags(
@@ -56,7 +59,8 @@ def build_flags(given: Sequence[Flag], workspace: Workspace, directory: str = ""
         quote_dirs=paths("-iquote"),
         include_dirs=paths("-I"),
         system_dirs=paths("-isystem", "-idirafter"),
-        forced_includes=tuple(_forced_include(value, workspace, directory) for value in values("-include")),
+        forced_includes=forced("-include"),
+        macro_includes=forced("-imacros"),
         language=languages[-1] if languages else None,
         standard=standards[-1] if standards else None,
     )
@@ -81,6 +85,8 @@ def overlay_flags(under: Flags, over: Flags) -> Flags:
         forced_includes=under.forced_includes + over.forced_includes,
         language=over.language or under.language,
         standard=over.standard or under.standard,
+        macro_includes=under.macro_includes + over.macro_includes,
+        complete=over.complete or under.complete,
     )
 
 

@@ -1,11 +1,13 @@
 """What a run is configured with, once `archpp.toml` and the command line are merged."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from archpp.targets.flags import Flags
+from archpp.targets.matrix import Matrix
 from archpp.targets.platform import Platform
+from archpp.targets.target import DEVICE
 from archpp.workspace.workspace import Workspace
 
 
@@ -29,9 +31,19 @@ class Settings:
     """Of the files to check in folders, besides the usual ones."""
     known_macros: tuple[str, ...] = ()
     log_macros: Mapping[str, int] = field(default_factory=dict)
+    operators: bool = True
+    """Whether the project's own definitions of its kernels say how each is built."""
+    cache: bool = True
+    """Whether results are kept on disk between runs."""
+    work_limit: int | None = None
+    """The tokens that one file may cost, in place of the engine's own bound."""
+    baseline: str | None = None
     config_file: Path | None = None
     """`exclude` is relative to its folder."""
 
     def blank(self) -> "Settings":
         """Settings that say nothing, for the same platform and files."""
         return Settings(self.platform, self.workspace)
+
+    def matrix(self, default_modes: Sequence[str] = (DEVICE,)) -> Matrix:
+        return self.platform.matrix(self.arches, self.modes, self.vary, self.flags.macros, default_modes)

@@ -18,3 +18,7 @@ class Flags:
     language: str | None = None
     """"c" or "c++", from `-x`."""
     standard: str | None = None
+    macro_includes: tuple[str, ...] = ()
+    """`-imacros`: read before the forced includes, for their macros only."""
+    complete: bool = False
+    """A compilation database gave them, so the build passes no others."""

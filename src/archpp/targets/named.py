@@ -26,7 +26,12 @@ class NamedTargets(Platform):
         return NamedTargets(tuple(_target(*entry) for entry in entries.items()) or self.targets)
 
     def matrix(
-        self, arches: Sequence[str], modes: Sequence[str], vary: Sequence[str], macros: MacroFlags
+        self,
+        arches: Sequence[str],
+        modes: Sequence[str],
+        vary: Sequence[str],
+        macros: MacroFlags,
+        default_modes: Sequence[str] = (DEVICE,),
     ) -> Matrix:
         for mode in (mode for mode in modes if mode.lower() != DEVICE):
             raise ArchppError(f'there is no mode {mode} under platform = "none"; use --vary or [target.NAME]')

@@ -1,16 +1,24 @@
 """What the generic layers need to know of a family of chips. The defaults are those of knowing nothing."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from archpp.engine.facts import Span
 from archpp.engine.includes import SearchDir
 from archpp.engine.source import Source
+from archpp.targets.build import Build
+from archpp.targets.language import Language, Library
 from archpp.targets.matrix import Matrix
 from archpp.targets.target import DEVICE, MacroFlags, Target
 from archpp.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from archpp.project.session import Session
+
+IncludeFallback = Callable[[str, str], str | None]
+"""From an includer's real folder and the name that it spells, the file that the search path lacks."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +38,8 @@ class Platform(ABC):
     rule_package: ClassVar[str | None] = None
     """Its own rules, which are imported only when a command runs rules."""
     modes: ClassVar[tuple[str, ...]] = (DEVICE,)
+    """Those that `check` reads when none is named."""
+    language: ClassVar[Language] = Language()
     sdk_variable: ClassVar[str | None] = None
     """The environment variable that names its SDK."""
     arch_macro: ClassVar[str | None] = None
@@ -49,7 +59,12 @@ class Platform(ABC):
 
     @abstractmethod
     def matrix(
-        self, arches: Sequence[str], modes: Sequence[str], vary: Sequence[str], macros: MacroFlags
+        self,
+        arches: Sequence[str],
+        modes: Sequence[str],
+        vary: Sequence[str],
+        macros: MacroFlags,
+        default_modes: Sequence[str] = (DEVICE,),
     ) -> Matrix:
         """The targets for users' spellings. No architectures means all, none of them wanted."""
 
@@ -60,6 +75,24 @@ class Platform(ABC):
     def compiler_options(self, arguments: Sequence[str]) -> tuple[tuple[str, ...], MacroFlags]:
         """The architectures that a compiler's arguments choose, and the macros that they imply."""
         return (), ()
+
+    # Builds
+
+    def build_of(self, plain: Build, session: "Session") -> Build | None:
+        """A file's build as the project declares it. None if only chips that were not chosen compile it."""
+        return plain
+
+    def including_builds(self, plain: Build, session: "Session") -> list[Build]:
+        """The declared builds of the entry files that are this file, or include it."""
+        return []
+
+    def operator_of(self, path: str, workspace: Workspace) -> str | None:
+        """The folder of the operator that has a file among its kernels."""
+        return None
+
+    def include_fallback(self, workspace: Workspace) -> IncludeFallback | None:
+        """For a project that is built from a copy with another layout."""
+        return None
 
     # Macros
 
@@ -75,6 +108,14 @@ class Platform(ABC):
     def given_macros(self, macros: MacroFlags) -> MacroFlags:
         """The user's `-D` and `-U`, as every target gets them."""
         return macros
+
+    def macro_hints(self, macros: MacroFlags, vary: Sequence[str]) -> list[str]:
+        """What seems mistaken in the user's `-D` and `--vary`."""
+        return []
+
+    def named_numbers(self) -> Mapping[str, str]:
+        """The SDK's macros that stand for the same number in every build."""
+        return {}
 
     def is_arch_macro(self, name: str) -> bool:
         """Whether testing it is asking which chip this is."""
@@ -100,6 +141,10 @@ class Platform(ABC):
     def stand_in(self) -> Sdk:
         """The headers that take the SDK's place when none is given."""
         return Sdk()
+
+    def library(self, session: "Session") -> Library | None:
+        """The names of the SDK in use, if there is one."""
+        return None
 
     def may_declare_constants(self, source: Source, start: int, end: int) -> bool:
         """Picks the stretches of headers that `constants` needs."""

@@ -1,0 +1,40 @@
+"""The `DT_*` and `FORMAT_*` names, in which users give the types and formats of operands."""
+
+from collections.abc import Iterator, Sequence
+
+from archpp.ascend.constants import header_constants
+from archpp.errors import did_you_mean
+from archpp.targets.target import MacroFlags
+
+_KINDS = {"ORIG_DTYPE_": ("data_types", "data type"), "FORMAT_": ("formats", "format")}
+_ABBREVIATIONS = {"BFLOAT": "BF", "HALF": "FLOAT16", "FLOAT32": "FLOAT", "FP32": "FLOAT", "FP": "FLOAT"}
+"""How other frameworks spell a type, and how Ascend does."""
+
+
+def type_numbers() -> dict[str, str]:
+    constants = header_constants()
+    return {name: str(number) for name, number in (constants["data_types"] | constants["formats"]).items()}
+
+
+def type_hints(macros: MacroFlags, vary: Sequence[str]) -> Iterator[str]:
+    """An unknown name counts as 0 in a condition, and so silently means `DT_FLOAT` or `FORMAT_NCHW`."""
+    axes = (spec.partition("=") for spec in vary)
+    varied = [(name, value) for name, _, values in axes for value in values.split(",")]
+    defined = {name for name, _ in macros}
+    for name, body in (*macros, *varied):
+        for prefix, (table, noun) in _KINDS.items():
+            if (
+                name.startswith(prefix)
+                and body
+                and body.startswith(("DT_", "FORMAT_"))
+                and body not in defined
+            ):
+                known = list(header_constants()[table])
+                if body not in known:
+                    yield f"{name} is {body}, which is no known {noun}{_nearest(body, known)}"
+
+
+def _nearest(name: str, known: Sequence[str]) -> str:
+    respelt = (name.replace(theirs, ours) for theirs, ours in _ABBREVIATIONS.items())
+    same = [each for each in respelt if each in known]
+    return f"; did you mean {same[0]}?" if same else did_you_mean(name, known)
