@@ -1,0 +1,84 @@
+"""Find the operators of a file or a folder. Each definition is read once, and only when it is asked for."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from archpp.ascend.operators.entries import Entries
+from archpp.ascend.operators.operator import HOST_FOLDER, KERNEL_FOLDER, Operator
+from archpp.ascend.operators.reading.definitions import operators_in
+from archpp.engine.dialect import Dialect
+from archpp.engine.facts import TextPolicy
+from archpp.engine.preprocessor import Preprocessor
+from archpp.engine.source import SourceCache
+from archpp.workspace.workspace import Workspace
+
+_SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx")
+_DEFINES_OPERATOR = re.compile(rb"\bOP_ADD\s*\(|\bpublic\s+(?:ops::)?OpDef\b")
+
+
+class Catalog:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._preprocessor = Preprocessor(Dialect(), [()], sources=SourceCache())
+        self._operators: dict[str, list[Operator]] = {}
+
+    def is_operator(self, folder: str) -> bool:
+        return all(
+            self._workspace.is_folder(os.path.join(folder, each)) for each in (KERNEL_FOLDER, HOST_FOLDER)
+        )
+
+    def folder_of(self, path: str, part: str = KERNEL_FOLDER) -> str | None:
+        """The operator that has a file among its kernels or, given `HOST_FOLDER`, in its host code."""
+        folder, found, _ = f"{self._workspace.real_path(path)}{os.sep}".rpartition(f"{os.sep}{part}{os.sep}")
+        return folder if found and self.is_operator(folder) else None
+
+    def at(self, folder: str) -> list[Operator]:
+        """The operators of one folder, by its real path. A project of custom operators has several."""
+        if folder not in self._operators:
+            entries = Entries(folder, self._workspace)
+            units = (self._preprocessor.run(path, TextPolicy()) for path in self._definitions(folder))
+            self._operators[folder] = [each for unit in units for each in operators_in(unit, entries)]
+        return self._operators[folder]
+
+    def below(self, path: str) -> list[Operator]:
+        """The operators in a folder and under it, or the one that a path lies in."""
+        around = self.folder_of(path) or self.folder_of(path, HOST_FOLDER)
+        folders = (
+            [around] if around else filter(self.is_operator, self._folders(self._workspace.real_path(path)))
+        )
+        return [operator for folder in folders for operator in self.at(folder)]
+
+    def host_sources(self, folder: str) -> list[str]:
+        return [
+            os.path.join(below, name)
+            for below in self._folders(os.path.join(folder, HOST_FOLDER))
+            for name in self._names(below)
+            if name.endswith(_SOURCE_SUFFIXES)
+        ]
+
+    def _definitions(self, folder: str) -> list[str]:
+        """Where they have files of their own, the tiling code need not be searched."""
+        host = os.path.join(folder, HOST_FOLDER)
+        own = [os.path.join(host, name) for name in self._names(host) if name.endswith("_def.cpp")]
+        return [path for path in own or self.host_sources(folder) if self._may_define(path, bool(own))]
+
+    def _may_define(self, path: str, is_named_so: bool) -> bool:
+        with suppress(OSError):  # A check of the file says that it cannot be read.
+            return bool(_DEFINES_OPERATOR.search(self._workspace.read(path))) or is_named_so
+        return False
+
+    def _names(self, folder: str) -> list[str]:
+        with suppress(OSError):
+            return sorted(self._workspace.entries(folder))
+        return []
+
+    def _folders(self, top: str) -> Iterator[str]:
+        """Links are not followed, and hidden folders and those of kernels are not entered."""
+        waiting = [top]
+        while waiting:
+            yield (folder := waiting.pop())
+            names = (name for name in self._names(folder) if "." not in name[:1] and name != KERNEL_FOLDER)
+            paths = filter(self._workspace.is_folder, (os.path.join(folder, name) for name in names))
+            waiting += reversed([path for path in paths if self._workspace.real_path(path) == path])

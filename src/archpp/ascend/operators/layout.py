@@ -1,0 +1,117 @@
+"""Includes, as they resolve in the flattened copy that a repository of operators is built from.
+
+In that copy each `<group>/<operator>/op_kernel/` is `<operator>/`. A few shared folders are copied beside
+them, and `common/` is on the search path. Nothing here lists more than the folders that hold operators.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from pathlib import PurePath
+
+from archpp.ascend.operators.operator import KERNEL_FOLDER
+from archpp.workspace.workspace import Workspace
+
+_SEARCHED = "common"
+_COPY_SCRIPT = "cmake/gen_ops_info.cmake"
+_ROOT_SIGNS = (_COPY_SCRIPT, ".git")
+_COPY = re.compile(
+    r"(?:cp -rf?|copy_directory)\s+\$\{(?:PROJECT|CMAKE)_SOURCE_DIR\}/([\w/]+?)(?:/\*?)?\s+\S*/ascendc/([\w/]*\w)"
+)
+_USUAL_COPIES = (("common/inc/op_kernel", "inc"),)
+_GROUP_DEPTH = 2
+"""The deepest group is `experimental/<group>/`."""
+
+
+class Repository:
+    def __init__(self, root: str, workspace: Workspace) -> None:
+        self.root = root
+        self._workspace = workspace
+        self._kernel_folders: dict[str, list[str]] = {}
+
+    def flattened(self, directory: str) -> Iterator[str]:
+        """Where the copy has a folder of the tree."""
+        for source, destination in self._copies:
+            if PurePath(directory).is_relative_to(source):
+                yield destination + directory.removeprefix(source)
+        operator, found, below = f"{directory}/".rpartition(f"/{KERNEL_FOLDER}/")
+        if found:
+            yield f"{os.path.basename(operator)}/{below}"
+
+    def originals(self, flat_path: str) -> Iterator[str]:
+        """The paths in the tree that a path in the copy may come from."""
+        for source, destination in self._copies:
+            if flat_path.startswith(f"{destination}/"):
+                yield source + flat_path.removeprefix(destination)
+        operator, _, below = flat_path.partition("/")
+        yield from (os.path.join(folder, below) for folder in self.kernel_folders(operator))
+
+    def kernel_folders(self, operator: str) -> list[str]:
+        if operator not in self._kernel_folders:
+            folders = (os.path.join(group, operator, KERNEL_FOLDER) for group in self._groups)
+            self._kernel_folders[operator] = list(filter(self._workspace.is_folder, folders))
+        return self._kernel_folders[operator]
+
+    @cached_property
+    def _copies(self) -> list[tuple[str, str]]:
+        script = os.path.join(self.root, _COPY_SCRIPT)
+        written = _COPY.findall(self._workspace.text(script)) if self._workspace.is_file(script) else []
+        copies = dict.fromkeys((*written, *_USUAL_COPIES))
+        return [(os.path.join(self.root, source), destination) for source, destination in copies]
+
+    @cached_property
+    def _groups(self) -> list[str]:
+        """The folders that may hold operators, the shallowest first."""
+        groups = level = [self.root]
+        for _ in range(_GROUP_DEPTH):
+            level = [below for folder in level for below in self._subgroups(folder)]
+            groups = groups + level
+        return groups
+
+    def _subgroups(self, folder: str) -> list[str]:
+        is_folder = self._workspace.is_folder
+        with suppress(OSError):
+            names = sorted(name for name in self._workspace.entries(folder) if not name.startswith("."))
+            paths = filter(is_folder, (os.path.join(folder, name) for name in names))
+            return [path for path in paths if not is_folder(os.path.join(path, KERNEL_FOLDER))]
+        return []
+
+
+class FlatLayout:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._by_root: dict[str, Repository] = {}
+        self._by_directory: dict[str, Repository | None] = {}
+
+    def locate(self, directory: str, name: str) -> str | None:
+        """The file that an include names, for an includer in `directory` that the build copies."""
+        found = list(filter(self._workspace.is_file, self.candidates(directory, name)))
+        # An experimental operator may have the name of another. The nearer one is meant.
+        return max(found, key=lambda path: len(os.path.commonpath((path, directory))), default=None)
+
+    def candidates(self, directory: str, name: str) -> Iterator[str]:
+        repository = self.repository_of(directory)
+        if repository and (starts := list(repository.flattened(directory))):
+            for start in (*starts, _SEARCHED):
+                if not (flat_path := os.path.normpath(os.path.join(start, name))).startswith((".", "/")):
+                    yield from repository.originals(flat_path)
+
+    def repository_of(self, directory: str) -> Repository | None:
+        if directory not in self._by_directory:
+            root = self._root_of(directory)
+            if root and root not in self._by_root:
+                self._by_root[root] = Repository(root, self._workspace)
+            self._by_directory[directory] = self._by_root[root] if root else None
+        return self._by_directory[directory]
+
+    def _root_of(self, directory: str) -> str | None:
+        """With no sign of a root, an operator is taken to lie in a group that lies in the root."""
+        workspace = self._workspace
+        for folder in PurePath(directory).parents:
+            signs = [str(folder / sign) for sign in _ROOT_SIGNS]
+            if any(workspace.is_file(sign) or workspace.is_folder(sign) for sign in signs):
+                return str(folder)
+        operator, found, _ = f"{directory}/".rpartition(f"/{KERNEL_FOLDER}/")
+        return os.path.dirname(os.path.dirname(operator)) if found else None

@@ -1,0 +1,57 @@
+"""The operators that a preprocessed file defines."""
+
+import re
+from collections.abc import Iterator
+
+from archpp.ascend.operators.entries import Entries, snake_case
+from archpp.ascend.operators.operator import Misalignment, Operator, SocConfig
+from archpp.ascend.operators.reading.interpreter import Interpreter
+from archpp.ascend.operators.reading.opdef import OpDef
+from archpp.ascend.operators.reading.program import Program
+from archpp.ascend.operators.reading.rows import Table
+from archpp.ascend.operators.reading.values import NotUnderstoodError
+from archpp.engine.facts import Unit
+
+_REGISTRATION = re.compile(r"\bOP_ADD\s*\(\s*(\w+)")
+
+
+def operators_in(unit: Unit, entries: Entries) -> Iterator[Operator]:
+    program = Program(unit)
+    registered = dict.fromkeys(_REGISTRATION.findall(program.text))
+    for name in registered or [name for name in program.classes if "OpDef" in program.bases(name)]:
+        node = program.classes.get(name, program.root)
+        place = program.place(node)
+        try:
+            configs, misalignments = _configs(name, _constructed(program, name), program, entries)
+        except NotUnderstoodError as error:
+            obstacle = program.place(error.node or node), str(error)
+            yield Operator(name, entries.folder, place, obstacle=obstacle)
+        else:
+            yield Operator(name, entries.folder, place, tuple(configs), tuple(dict.fromkeys(misalignments)))
+
+
+def _constructed(program: Program, name: str) -> OpDef:
+    if len(program.functions.get(name, ())) != 1:
+        raise NotUnderstoodError(f"no one constructor of {name} was found")
+    interpreter = Interpreter(program)
+    try:
+        interpreter.construct(name, [name])
+    except RecursionError:
+        raise NotUnderstoodError("it nests too deeply") from None
+    return interpreter.this
+
+
+def _configs(
+    name: str, definition: OpDef, program: Program, entries: Entries
+) -> tuple[list[SocConfig], list[Misalignment]]:
+    configs, misalignments = [], []
+    for soc, (own, node) in definition.ai_core.configs.items():
+        config = own.over(definition.common)
+        table = Table(config)
+        misaligned = list(table.misalignments(program))
+        misalignments += misaligned
+        entry, options = entries.find(name, soc, config.extended.get("opFile.value"))
+        function = config.extended.get("opInterface.value", snake_case(name))
+        rows = () if misaligned else table.rows()
+        configs.append(SocConfig(soc, program.place(node), entry, function, rows, options))
+    return configs, misalignments

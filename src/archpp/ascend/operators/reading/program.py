@@ -1,0 +1,99 @@
+"""A preprocessed file, with its classes, functions and variables by name."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from archpp.engine.facts import Unit
+from archpp.engine.printer import output_lines
+from archpp.engine.source import Place
+from archpp.syntax.cpp.grammar import parse, spelling
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_CLASSES = ("class_specifier", "struct_specifier")
+_CONTAINERS = (
+    *("translation_unit", "namespace_definition", "linkage_specification", "template_declaration"),
+    *("declaration_list", "field_declaration_list", "ERROR"),
+)
+_NAMES = ("identifier", "field_identifier", "type_identifier")
+
+
+class Program:
+    """Namespaces are ignored: a name stands for its last part."""
+
+    def __init__(self, unit: Unit) -> None:
+        self._lines = [line for line in output_lines(unit.spans, unit.mask) if line.span.directive is None]
+        text = "\n".join(line.text.replace("\n", " ") for line in self._lines)
+        self.text = text.encode("ascii", "replace").decode()
+        self.classes: dict[str, Node] = {}
+        self.functions: dict[str, list[Node]] = {}
+        self.variables: dict[str, list[tuple[Node, Node]]] = {}
+        """The declarations of each, and its declarator in them."""
+        self.members: dict[str, set[int]] = {"first": {0}, "second": {1}}
+        """The positions that each name has among the members of a struct."""
+        self.enumerators: set[str] = set()
+        self.root = parse(self.text)
+        self._index(self.root)
+
+    def place(self, node: Node) -> Place:
+        """The line that a node starts on."""
+        span, start, _ = self._lines[node.start_point[0]]
+        end = span.source.code.find("\n", start)
+        return Place(span.source, start, start + len(span.source.code[start : max(end, start + 1)].rstrip()))
+
+    def bases(self, name: str) -> list[str]:
+        clauses = (each for each in self.classes[name].children if each.type == "base_class_clause")
+        return [name_of(base) for clause in clauses for base in clause.named_children]
+
+    def _index(self, root: Node) -> None:
+        waiting = [root]
+        while waiting:
+            node = waiting.pop()
+            if node.type in _CONTAINERS:
+                waiting += node.named_children
+            elif node.type in _CLASSES and (body := node.child_by_field_name("body")):
+                self.classes[name_of(node)] = node
+                self._index_members(body)
+                waiting.append(body)
+            elif node.type == "function_definition":
+                self.functions.setdefault(name_of(node), []).append(node)
+            elif node.type == "enum_specifier" and (body := node.child_by_field_name("body")):
+                self.enumerators.update(map(name_of, body.named_children))
+            elif node.type in ("declaration", "field_declaration"):
+                waiting += node.children_by_field_name("type")
+                for declarator in declarators(node):
+                    self.variables.setdefault(name_of(declarator), []).append((node, declarator))
+
+    def _index_members(self, body: Node) -> None:
+        fields = (each for each in body.named_children if each.type == "field_declaration")
+        members = (each for field in fields for each in declarators(field))
+        for position, member in enumerate(each for each in members if each.type != "function_declarator"):
+            self.members.setdefault(name_of(member), set()).add(position)
+
+
+def declarators(declaration: Node) -> list[Node]:
+    return declaration.children_by_field_name("declarator")
+
+
+def inward(node: Node) -> Iterator[Node]:
+    """A declaration or a qualified name, and its parts down to the plain name."""
+    part: Node | None = node
+    while part:
+        yield part
+        if part.type == "reference_declarator":
+            part = part.named_children[0]
+        else:
+            part = part.child_by_field_name("declarator") or part.child_by_field_name("name")
+
+
+def name_of(node: Node) -> str:
+    if node.type not in _NAMES:
+        *_, node = inward(node)
+    return spelling(node)
+
+
+def part_of(node: Node, kind: str) -> Node | None:
+    return next((part for part in inward(node) if part.type == kind), None)
