@@ -12,7 +12,7 @@ from archpp.engine.dialect import Dialect
 from archpp.engine.facts import TextPolicy
 from archpp.engine.preprocessor import Preprocessor
 from archpp.engine.source import SourceCache
-from archpp.workspace.workspace import Workspace
+from archpp.workspace.workspace import Entry, Workspace
 
 _SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx")
 _DEFINES_OPERATOR = re.compile(rb"\bOP_ADD\s*\(|\bpublic\s+(?:ops::)?OpDef\b")
@@ -51,17 +51,18 @@ class Catalog:
         return [operator for folder in folders for operator in self.at(folder)]
 
     def host_sources(self, folder: str) -> list[str]:
+        folders = self._folders(os.path.join(folder, HOST_FOLDER))
         return [
-            os.path.join(below, name)
-            for below in self._folders(os.path.join(folder, HOST_FOLDER))
-            for name in self._names(below)
-            if name.endswith(_SOURCE_SUFFIXES)
+            each.path
+            for below in folders
+            for each in self._entries(below)
+            if each.name.endswith(_SOURCE_SUFFIXES)
         ]
 
     def _definitions(self, folder: str) -> list[str]:
         """Where they have files of their own, the tiling code need not be searched."""
-        host = os.path.join(folder, HOST_FOLDER)
-        own = [os.path.join(host, name) for name in self._names(host) if name.endswith("_def.cpp")]
+        entries = self._entries(os.path.join(folder, HOST_FOLDER))
+        own = [each.path for each in entries if each.name.endswith("_def.cpp")]
         return [path for path in own or self.host_sources(folder) if self._may_define(path, bool(own))]
 
     def _may_define(self, path: str, is_named_so: bool) -> bool:
@@ -69,9 +70,9 @@ class Catalog:
             return bool(_DEFINES_OPERATOR.search(self._workspace.read(path))) or is_named_so
         return False
 
-    def _names(self, folder: str) -> list[str]:
+    def _entries(self, folder: str) -> list[Entry]:
         with suppress(OSError):
-            return sorted(self._workspace.entries(folder))
+            return self._workspace.entries(folder)
         return []
 
     def _folders(self, top: str) -> Iterator[str]:
@@ -79,6 +80,5 @@ class Catalog:
         waiting = [top]
         while waiting:
             yield (folder := waiting.pop())
-            names = (name for name in self._names(folder) if "." not in name[:1] and name != KERNEL_FOLDER)
-            paths = filter(self._workspace.is_folder, (os.path.join(folder, name) for name in names))
-            waiting += reversed([path for path in paths if self._workspace.real_path(path) == path])
+            entries = (each for each in reversed(self._entries(folder)) if each.is_folder)
+            waiting += [each.path for each in entries if each.name[0] != "." and each.name != KERNEL_FOLDER]

@@ -18,7 +18,8 @@ _SEARCHED = "common"
 _COPY_SCRIPT = "cmake/gen_ops_info.cmake"
 _ROOT_SIGNS = (_COPY_SCRIPT, ".git")
 _COPY = re.compile(
-    r"(?:cp -rf?|copy_directory)\s+\$\{(?:PROJECT|CMAKE)_SOURCE_DIR\}/([\w/]+?)(?:/\*?)?\s+\S*/ascendc/([\w/]*\w)"
+    r"(?:cp -rf?|copy_directory)\s+\$\{(?:PROJECT|CMAKE)_SOURCE_DIR\}/([\w/]+?)(?:/\*?)?"
+    r"\s+\S*/ascendc/([\w/]*\w)"
 )
 _USUAL_COPIES = (("common/inc/op_kernel", "inc"),)
 _GROUP_DEPTH = 2
@@ -71,11 +72,15 @@ class Repository:
         return groups
 
     def _subgroups(self, folder: str) -> list[str]:
-        is_folder = self._workspace.is_folder
         with suppress(OSError):
-            names = sorted(name for name in self._workspace.entries(folder) if not name.startswith("."))
-            paths = filter(is_folder, (os.path.join(folder, name) for name in names))
-            return [path for path in paths if not is_folder(os.path.join(path, KERNEL_FOLDER))]
+            paths = (
+                each.path
+                for each in self._workspace.entries(folder)
+                if each.is_folder and each.name[0] != "."
+            )
+            return [
+                path for path in paths if not self._workspace.is_folder(os.path.join(path, KERNEL_FOLDER))
+            ]
         return []
 
 
@@ -108,10 +113,8 @@ class FlatLayout:
 
     def _root_of(self, directory: str) -> str | None:
         """With no sign of a root, an operator is taken to lie in a group that lies in the root."""
-        workspace = self._workspace
         for folder in PurePath(directory).parents:
-            signs = [str(folder / sign) for sign in _ROOT_SIGNS]
-            if any(workspace.is_file(sign) or workspace.is_folder(sign) for sign in signs):
+            if any(self._workspace.exists(folder / sign) for sign in _ROOT_SIGNS):
                 return str(folder)
         operator, found, _ = f"{directory}/".rpartition(f"/{KERNEL_FOLDER}/")
         return os.path.dirname(os.path.dirname(operator)) if found else None
