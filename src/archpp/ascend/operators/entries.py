@@ -34,7 +34,7 @@ class Entries:
         self, name: str, soc: str, op_file: str | None
     ) -> tuple[str | None, tuple[tuple[str, str], ...]]:
         """The real path of the entry file, and the macros that CMake adds for it."""
-        call = next((each for each in self._calls if _applies(each, name, soc)), {})
+        call = next((each for each in reversed(self._calls) if _applies(each, name, soc)), {})
         named = [*call.get("KERNEL_DIR", ()), *call.get("KERNEL_FILE", call.get("KERNEL_SRC", ()))]
         stems = [op_file] if op_file else [snake_case(name), os.path.basename(self.folder)]
         if named and "$" not in "".join(named):

@@ -19,7 +19,8 @@ def operators_in(unit: Unit, entries: Entries) -> Iterator[Operator]:
     program = Program(unit)
     registered = dict.fromkeys(_REGISTRATION.findall(program.text))
     for name in registered or [name for name in program.classes if "OpDef" in program.bases(name)]:
-        node = program.classes.get(name, program.root)
+        declared = program.classes.get(name, program.root)
+        node = declared.child_by_field_name("name") or declared
         place = program.place(node)
         try:
             configs, misalignments = _configs(name, _constructed(program, name), program, entries)

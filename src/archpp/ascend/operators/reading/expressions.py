@@ -88,6 +88,8 @@ class Expressions:
     def _identifier(self, node: Node, scope: Scope) -> Value:
         name = name_of(node)
         if name in scope:
+            if isinstance(scope[name], NotUnderstoodError):
+                raise scope[name]
             return scope[name]
         if not spelling(node).startswith(("ge::", "std::")) and (value := self.outer(name)) is not None:
             return value

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import ChainMap
 from collections.abc import Iterable, Sequence
 from functools import partial
@@ -10,11 +11,20 @@ from typing import TYPE_CHECKING, NamedTuple
 from archpp.ascend.operators.reading.expressions import Expressions, Scope
 from archpp.ascend.operators.reading.opdef import Config
 from archpp.ascend.operators.reading.program import Program, declarators, name_of, part_of
-from archpp.ascend.operators.reading.values import NotUnderstoodError, Value, copied, iterated, sequence
+from archpp.ascend.operators.reading.values import (
+    NotUnderstoodError,
+    Value,
+    braced,
+    copied,
+    iterated,
+    sequence,
+)
 from archpp.syntax.cpp.grammar import spelling
 
 if TYPE_CHECKING:
     from tree_sitter import Node
+
+_ENUMERATOR_LIST = re.compile(r"[\w:]*vector<[\w:]*(?:DataType|Format)>")
 
 
 class _Jump(NamedTuple):
@@ -98,11 +108,18 @@ class Interpreter(Expressions):
             and not part_of(declarator, "array_declarator")
         ):
             return Config()
+        if _ENUMERATOR_LIST.fullmatch(spelling(declaration.children_by_field_name("type")[0])):
+            return braced(value)
         return dict(value) if type_name.endswith("map") else value
 
     def _declaration(self, node: Node, scope: Scope) -> None:
         for declarator in declarators(node):
-            self._bind(declarator, self._initial_value(node, declarator, scope), scope)
+            try:
+                self._bind(declarator, self._initial_value(node, declarator, scope), scope)
+            except NotUnderstoodError as error:
+                if node.children_by_field_name("type")[0].type != "primitive_type":
+                    raise
+                scope[name_of(declarator)] = error  # Most numbers are only the defaults of attributes.
 
     def _expression_statement(self, node: Node, scope: Scope) -> None:
         self.items(node, scope)

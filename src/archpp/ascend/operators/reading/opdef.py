@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from archpp.ascend.operators.reading.values import NotUnderstoodError, Value
+from archpp.ascend.operators.reading.values import NotUnderstoodError, Value, braced
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -41,7 +41,7 @@ class Parameter(Recorder):
     def call(self, method: str, arguments: Arguments, node: Node) -> Value:
         if (aspect := method.removesuffix("List")) in ("DataType", "Format"):
             [names] = arguments()
-            self.choices[aspect] = Choices(tuple(map(_text, names)), aspect != method, node)
+            self.choices[aspect] = Choices(tuple(map(_text, braced(names))), aspect != method, node)
         elif method == "Follow":
             followed, *how = arguments()
             for aspect, follow_type in (("DataType", "DTYPE"), ("Format", "FORMAT")):

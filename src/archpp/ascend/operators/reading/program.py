@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import re
+from bisect import bisect_right
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from itertools import accumulate
+from typing import TYPE_CHECKING, NamedTuple
 
-from archpp.engine.facts import Unit
-from archpp.engine.printer import output_lines
+from archpp.engine.facts import Span, Unit
+from archpp.engine.lexer import spell
 from archpp.engine.source import Place
 from archpp.syntax.cpp.grammar import parse, spelling
 
@@ -18,16 +21,23 @@ _CONTAINERS = (
     *("translation_unit", "namespace_definition", "linkage_specification", "template_declaration"),
     *("declaration_list", "field_declaration_list", "ERROR"),
 )
+_MASKED = re.compile("\0+")
 _NAMES = ("identifier", "field_identifier", "type_identifier")
+
+
+class _Piece(NamedTuple):
+    text: str
+    place: Place
+    is_expansion: bool
 
 
 class Program:
     """Namespaces are ignored: a name stands for its last part."""
 
     def __init__(self, unit: Unit) -> None:
-        self._lines = [line for line in output_lines(unit.spans, unit.mask) if line.span.directive is None]
-        text = "\n".join(line.text.replace("\n", " ") for line in self._lines)
-        self.text = text.encode("ascii", "replace").decode()
+        self._pieces = [piece for span in unit.spans if span.directive is None for piece in _pieces(span)]
+        self._starts = [0, *accumulate(len(piece.text) for piece in self._pieces)]
+        self.text = "".join(piece.text for piece in self._pieces).encode("ascii", "replace").decode()
         self.classes: dict[str, Node] = {}
         self.functions: dict[str, list[Node]] = {}
         self.variables: dict[str, list[tuple[Node, Node]]] = {}
@@ -39,10 +49,13 @@ class Program:
         self._index(self.root)
 
     def place(self, node: Node) -> Place:
-        """The line that a node starts on."""
-        span, start, _ = self._lines[node.start_point[0]]
-        end = span.source.code.find("\n", start)
-        return Place(span.source, start, start + len(span.source.code[start : max(end, start + 1)].rstrip()))
+        """Where a node starts or, if a macro produced it, that macro's call."""
+        index = bisect_right(self._starts, node.start_byte, hi=len(self._pieces)) - 1
+        _, place, is_expansion = self._pieces[index]
+        if is_expansion:
+            return place
+        start = place.start + node.start_byte - self._starts[index]
+        return Place(place.source, start, start + len(spelling(node).partition("\n")[0]))
 
     def bases(self, name: str) -> list[str]:
         clauses = (each for each in self.classes[name].children if each.type == "base_class_clause")
@@ -72,6 +85,24 @@ class Program:
         members = (each for field in fields for each in declarators(field))
         for position, member in enumerate(each for each in members if each.type != "function_declarator"):
             self.members.setdefault(name_of(member), set()).add(position)
+
+
+def _pieces(span: Span) -> Iterator[_Piece]:
+    """The text of a span after expansion, with its comments blank and its strings whole."""
+    source = span.source
+
+    def written(start: int, end: int) -> _Piece:
+        text = _MASKED.sub(
+            lambda run: source.text[start + run.start() : start + run.end()], source.code[start:end]
+        )
+        return _Piece(text, Place(source, start, end), False)
+
+    position = span.start
+    for use in span.expansions:
+        yield written(position, use.start)
+        yield _Piece(f" {spell(use.tokens, source.dialect)} ", Place(source, use.start, use.end), True)
+        position = use.end
+    yield written(position, span.end)
 
 
 def declarators(declaration: Node) -> list[Node]:

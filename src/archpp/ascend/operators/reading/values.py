@@ -62,6 +62,14 @@ def sequence(*arguments: Value) -> list[Value]:
     raise NotUnderstoodError("this way to fill a list is not known")
 
 
+def braced(items: list[Value]) -> list[Value]:
+    """Braces call a constructor if what they hold cannot be a list of enumerators."""
+    match items:
+        case [list()] | [int(), str()] | [Position(), Position()]:
+            return sequence(*items)
+    return items
+
+
 def _insert(items: list[Value], at: Position, *what: Value) -> None:
     is_single = len(what) == 1 and not isinstance(what[0], list)
     items[at.offset : at.offset] = what if is_single else sequence(*what)
