@@ -34,7 +34,8 @@ class Entries:
         self, name: str, soc: str, op_file: str | None
     ) -> tuple[str | None, tuple[tuple[str, str], ...]]:
         """The real path of the entry file, and the macros that CMake adds for it."""
-        call = next((each for each in reversed(self._calls) if _applies(each, name, soc)), {})
+        calls = [each for each in self._calls if _applies(each, name, soc)]
+        call = max(calls, key=lambda each: bool(_socs(each)), default={})
         named = [*call.get("KERNEL_DIR", ()), *call.get("KERNEL_FILE", call.get("KERNEL_SRC", ()))]
         stems = [op_file] if op_file else [snake_case(name), os.path.basename(self.folder)]
         if named and "$" not in "".join(named):
@@ -66,6 +67,10 @@ def _by_keyword(arguments: str) -> Iterator[tuple[str, list[str]]]:
             yield keyword, list(words)
 
 
+def _socs(call: _Call) -> list[str]:
+    """A call that names none is for the SoCs that no other names."""
+    return [soc.lower() for soc in call.get("COMPUTE_UNITS", call.get("COMPUTE_UNIT", ()))]
+
+
 def _applies(call: _Call, name: str, soc: str) -> bool:
-    socs = call.get("COMPUTE_UNITS", call.get("COMPUTE_UNIT", [soc]))
-    return name in call.get("OP_TYPE", [name]) and soc.lower() in map(str.lower, socs)
+    return name in call.get("OP_TYPE", [name]) and soc.lower() in (_socs(call) or [soc.lower()])
