@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from archpp.ascend.tiling.listing import KeyFinder
+from archpp.ascend.operators.keys import KeyFinder
 from archpp.output.keys import kernel_json
 from defaults import settings_with
 

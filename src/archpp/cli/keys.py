@@ -2,10 +2,11 @@
 
 import re
 import sys
+from dataclasses import replace
 
 import click
 
-from archpp.ascend.tiling.listing import KeyFinder
+from archpp.ascend.operators.keys import KeyFinder, findings_of
 from archpp.ascend.tiling.numerals import KEY_BITS
 from archpp.cli.options import (
     exit_status,
@@ -16,16 +17,16 @@ from archpp.cli.options import (
     print_json,
     shared_options,
 )
-from archpp.diagnostics.pipeline import consolidate
 from archpp.errors import ArchppError
 from archpp.output.keys import format_kernel, include_hints, kernel_json
+from archpp.project.session import Session
 from archpp.project.settings import Settings
 
 _KEY = re.compile(r"(?:0x0*([0-9a-f]{1,16})|0*([0-9]{1,20}))u?l{0,2}", re.IGNORECASE)
 
 
 @click.command()
-@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path())
+@click.argument("files", metavar="FILE|OPERATOR...", nargs=-1, required=True, type=click.Path())
 @click.option(
     "--decode", metavar="KEY", help="Show one key's fields, and whether the kernel is built for it."
 )
@@ -35,18 +36,22 @@ def command(files: tuple[str, ...], decode: str | None, output_format: str, sett
     """List a kernel's tiling keys as the vendor build will find them.
 
     Each key comes with its kernel type, tiling struct, group, template fields and source line.
-    Wherever the build would differ from what is written, there is a finding.
+    Wherever the build would differ from what is written, there is a finding. An operator's
+    folder gives the keys of each chip and row that it declares; a file is read with your flags alone.
 
     \b
     Examples:
+      archpp keys norm/rms_norm
       archpp keys kernel.cpp --arch 2201
       archpp keys kernel.cpp --vary ORIG_DTYPE_X=DT_FLOAT16,DT_INT32
       archpp keys kernel.cpp --decode 4628
     """
     decoded = None if decode is None else _parse_key(decode)
-    finder = KeyFinder(settings)
-    kernels = [finder.find(path, decoded) for path in dict.fromkeys(map(settings.workspace.shown, files))]
-    findings = consolidate((finding for kernel in kernels for finding in kernel.findings), finder.matrix)
+    finder = KeyFinder(Session(replace(settings, modes=())), decoded)
+    kernels = [
+        each for path in dict.fromkeys(map(settings.workspace.shown, files)) for each in finder.find(path)
+    ]
+    findings = findings_of(kernels)
     if output_format == "json":
         listed = [entry for kernel in kernels for entry in kernel_json(kernel, decoded)]
         print_json({"kernels": listed, "findings": [finding.as_json() for finding in findings]})

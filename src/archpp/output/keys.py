@@ -6,16 +6,17 @@ from typing import Any
 
 from click import style
 
-from archpp.ascend.tiling.build import MOST_KEYS, Key, Verdict
-from archpp.ascend.tiling.listing import KernelKeys, KeySet
+from archpp.ascend.operators.keys import KernelKeys
+from archpp.ascend.tiling.extraction.keys import Key, KeyLookup
+from archpp.ascend.tiling.listing import KeySet, missing_includes_remark, remarks_on
 from archpp.engine.source import Place
 from archpp.output.columns import format_columns
 from archpp.output.terminal import printable
-from archpp.wording import counted, first_few
+from archpp.targets.matrix import Matrix
+from archpp.targets.target import MacroFlags
 
 _HEADINGS = ("Key", "Kernel type", "Struct", "Group", "Fields", "Source")
 _NONE = "-"
-_MOST_NAMED = 3
 
 
 def kernel_json(kernel: KernelKeys, decoded: int | None) -> Iterator[dict[str, Any]]:
@@ -24,22 +25,31 @@ def kernel_json(kernel: KernelKeys, decoded: int | None) -> Iterator[dict[str, A
             "path": kernel.path,
             "arch": each.arch,
             "variant": list(each.variant) or None,
+            "defines": dict(each.defines) or None,
             "keys": [_key_json(key) for key in each.keys],
             "stops": each.stop and each.stop.message,
             "needs": each.needs,
             "undefined": each.undefined,
             "missing_includes": kernel.missing_includes,
-            "decoded": each.verdict and _verdict_json(each.verdict, decoded),
+            "decoded": each.lookup and _lookup_json(each, each.lookup, decoded),
         }
 
 
-def _verdict_json(verdict: Verdict, key: int | None) -> dict[str, Any]:
+def _lookup_json(keys: KeySet, lookup: KeyLookup, key: int | None) -> dict[str, Any]:
     return {
         "key": str(key),
-        "fields": verdict.fields,
-        "built": not verdict.obstacle,
-        "reason": verdict.obstacle or None,
+        "fields": lookup.fields,
+        "names": _value_names(keys, lookup),
+        "built": not lookup.obstacle,
+        "reason": lookup.obstacle or None,
     }
+
+
+def _value_names(keys: KeySet, lookup: KeyLookup) -> dict[str, str]:
+    """For each field, the macro that the source writes its value with."""
+    template, fields = keys.template, lookup.fields or {}
+    named = ((field, template and template.value_name(field, value)) for field, value in fields.items())
+    return {field: name for field, name in named if name}
 
 
 def _key_json(key: Key) -> dict[str, Any]:
@@ -55,33 +65,40 @@ def _key_json(key: Key) -> dict[str, Any]:
 
 
 def format_kernel(kernel: KernelKeys, decoded: int | None) -> str:
-    """One section for each set of architectures that agree."""
-    by_arch: dict[str, list[KeySet]] = {}
+    """One section for each set of architectures and rows that agree."""
+    by_row: dict[tuple[str, MacroFlags], list[KeySet]] = {}
     for each in kernel.sets:
-        by_arch.setdefault(each.arch, []).append(each)
-    sections: dict[str, list[str]] = {}
+        by_row.setdefault((each.arch, each.defines), []).append(each)
+    bodies: dict[str, dict[str, list[MacroFlags]]] = {}
     written: dict[Hashable, str] = {}
-    for arch, sets in by_arch.items():
-        # Architectures that share a build share its list of keys, which may be long.
+    for (arch, defines), sets in by_row.items():
+        # Those that share an extraction share its list of keys, which may be long.
         identity = tuple((id(each.keys), *each.needs, *each.undefined) for each in sets)
         if identity not in written:
             body = _listing(sets, kernel.path) if decoded is None else _decodings(sets, decoded, kernel.path)
-            written[identity] = "\n".join((*body, *_remarks(sets)))
-        sections.setdefault(written[identity], []).append(arch)
-    return "\n\n".join(_section(kernel.path, arches, body) for body, arches in sections.items())
+            written[identity] = "\n".join((*body, *_remarks(sets))) or "no key is built"
+        bodies.setdefault(written[identity], {}).setdefault(arch, []).append(defines)
+    sections: dict[tuple[str, str], list[str]] = {}
+    for text, rows in bodies.items():
+        for arch, some in rows.items():
+            sections.setdefault((_rows_label(kernel.matrix, arch, some), text), []).append(arch)
+    return "\n\n".join(_section(kernel.path, arches, *section) for section, arches in sections.items())
 
 
-def _section(path: str, arches: Sequence[str], body: str) -> str:
-    heading = style(f"{printable(path)} on {', '.join(arches)}", bold=True)
+def _rows_label(matrix: Matrix, arch: str, rows: Sequence[MacroFlags]) -> str:
+    telling = matrix.builds(matrix.where(lambda target: target.arch == arch and target.defines in rows))
+    spelt = (" ".join(f"{name}={body}" for name, body in defines) for defines in telling)
+    return f", with {' or '.join(spelt)}" if telling else ""
+
+
+def _section(path: str, arches: Sequence[str], rows: str, body: str) -> str:
+    heading = style(printable(f"{path} on {', '.join(arches)}{rows}"), bold=True)
     return "\n  ".join((heading, *body.split("\n")))
 
 
 def include_hints(kernel: KernelKeys) -> Iterator[str]:
     if missing := kernel.missing_includes:
-        yield (
-            f"{kernel.path} may have more keys, in {counted(len(missing), 'include')} not found "
-            f"({first_few(missing, _MOST_NAMED)}); add -I or include-aliases"
-        )
+        yield f"{kernel.path} {missing_includes_remark(missing)}"
 
 
 def _listing(sets: Sequence[KeySet], path: str) -> Iterator[str]:
@@ -109,45 +126,30 @@ def _row(key: Key, keys: KeySet, path: str) -> tuple[str, ...]:
 
 def _decodings(sets: Sequence[KeySet], number: int, path: str) -> Iterator[str]:
     for each in sets:
-        if verdict := each.verdict:
+        if lookup := each.lookup:
             lead = f"with {_label(each.variant)}, " if len(sets) > 1 else ""
-            fields = each.spell((verdict.fields or {}).items())
+            names = {field: f" ({name})" for field, name in _value_names(each, lookup).items()}
+            fields = " ".join(
+                each.spell([item]) + names.get(item[0], "") for item in (lookup.fields or {}).items()
+            )
             yield printable(f"{lead}key {number}" + (f" is {fields}" if fields else ""))
-            where = f" ({_where(verdict.place, path)})" if verdict.place else ""
-            if key := verdict.key:
+            where = f" ({_where(lookup.place, path)})" if lookup.place else ""
+            if key := lookup.key:
                 traits = {"kernel type": key.kernel_type, "struct": key.struct, "group": key.group}
                 having = "".join(f", {name} {value}" for name, value in traits.items() if value is not None)
                 yield style("  built", fg="green") + printable(having + where)
             else:
-                yield style("  not built", fg="red") + printable(f": {verdict.obstacle}{where}")
+                yield style("  not built", fg="red") + printable(f": {lookup.obstacle}{where}")
 
 
 def _remarks(sets: Sequence[KeySet]) -> Iterator[str]:
     remarks: dict[str, list[KeySet]] = {}
     for each in sets:
-        for remark in _remarks_on(each):
+        for remark in remarks_on(each):
             remarks.setdefault(remark, []).append(each)
     for remark, holders in remarks.items():
         variants = "; ".join(_label(each.variant) for each in holders)
         yield printable(remark if len(holders) == len(sets) else f"with {variants}: {remark}")
-
-
-def _remarks_on(keys: KeySet) -> Iterator[str]:
-    if keys.undefined:
-        names = first_few(keys.undefined, _MOST_NAMED)
-        yield f"some keys cannot be told without a definition of {names}; add -I or -D"
-    if keys.verdict is None:
-        if keys.stop and not keys.undefined:
-            yield f"{keys.stop.message} ({keys.stop.place.source.path}:{keys.stop.place.line})"
-        elif keys.template and keys.count > MOST_KEYS:
-            yield f"{keys.count:,} keys: too many to list"
-        if keys.deterministic_only:
-            yield f"a deterministic build has {counted(keys.deterministic_only, 'other key')} instead"
-    if keys.needs:
-        yield (
-            f"the keys depend on {', '.join(keys.needs)}, which the operator build sets; "
-            f"give {'it' if len(keys.needs) == 1 else 'them'} with -D or --vary"
-        )
 
 
 def _label(variant: tuple[str, ...]) -> str:

@@ -21,7 +21,7 @@ _DEFINES_OPERATOR = re.compile(rb"\bOP_ADD\s*\(|\bpublic\s+(?:ops::)?OpDef\b")
 class Catalog:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._preprocessor = Preprocessor(Dialect(), [()], sources=SourceCache())
+        self._preprocessor = Preprocessor(Dialect(), [()], SourceCache(workspace))
         self._operators: dict[str, list[Operator]] = {}
 
     def is_operator(self, folder: str) -> bool:

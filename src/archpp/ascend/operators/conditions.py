@@ -1,4 +1,4 @@
-"""The names that the conditions of a kernel's files can read. Rows that agree on them compile the same lines."""
+"""The names that a kernel's conditions can read. Rows that agree on them compile the same lines."""
 
 from archpp.ascend.macros import OPERAND_PREFIXES
 from archpp.ascend.tiling import vocabulary
@@ -15,7 +15,7 @@ class ConditionNames:
             found = set().union(*bodies) - self.names
         self._pasted = tuple(self.names.intersection(OPERAND_PREFIXES))
 
-    def __contains__(self, name: str) -> bool:
+    def __contains__(self, name: object) -> bool:
         if name in vocabulary.KEY_NAMES:
             return not self.names.isdisjoint(vocabulary.KEY_NAMES | vocabulary.TESTS)
-        return name in self.names or name.startswith(self._pasted)
+        return name in self.names or str(name).startswith(self._pasted)

@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import groupby
 
 from archpp.ascend.operators.operator import KERNEL_FOLDER
+from archpp.workspace.encoding import decode
 from archpp.workspace.workspace import Workspace
 
 _WORD_START = re.compile(r"(?<=[^A-Z_])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
@@ -51,7 +52,9 @@ class Entries:
     def _calls(self) -> list[_Call]:
         paths = (os.path.join(self.folder, below, "CMakeLists.txt") for below in (KERNEL_FOLDER, ""))
         texts = (
-            _COMMENT.sub("", self._workspace.text(path)) for path in paths if self._workspace.is_file(path)
+            _COMMENT.sub("", decode(self._workspace.read(path)))
+            for path in paths
+            if self._workspace.is_file(path)
         )
         return [dict(_by_keyword(arguments)) for text in texts for arguments in _SOURCES.findall(text)]
 

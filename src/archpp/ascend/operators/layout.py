@@ -12,6 +12,7 @@ from functools import cached_property
 from pathlib import PurePath
 
 from archpp.ascend.operators.operator import KERNEL_FOLDER
+from archpp.workspace.encoding import decode
 from archpp.workspace.workspace import Workspace
 
 _SEARCHED = "common"
@@ -58,7 +59,9 @@ class Repository:
     @cached_property
     def _copies(self) -> list[tuple[str, str]]:
         script = os.path.join(self.root, _COPY_SCRIPT)
-        written = _COPY.findall(self._workspace.text(script)) if self._workspace.is_file(script) else []
+        written = (
+            _COPY.findall(decode(self._workspace.read(script))) if self._workspace.is_file(script) else []
+        )
         copies = dict.fromkeys((*written, *_USUAL_COPIES))
         return [(os.path.join(self.root, source), destination) for source, destination in copies]
 
@@ -114,7 +117,7 @@ class FlatLayout:
     def _root_of(self, directory: str) -> str | None:
         """With no sign of a root, an operator is taken to lie in a group that lies in the root."""
         for folder in PurePath(directory).parents:
-            if any(self._workspace.exists(folder / sign) for sign in _ROOT_SIGNS):
+            if any(self._workspace.exists(str(folder / sign)) for sign in _ROOT_SIGNS):
                 return str(folder)
         operator, found, _ = f"{directory}/".rpartition(f"/{KERNEL_FOLDER}/")
         return os.path.dirname(os.path.dirname(operator)) if found else None

@@ -6,7 +6,7 @@ They share one analysis, which is in `archpp.ascend.tiling`.
 from collections.abc import Iterator
 
 from archpp.ascend.tiling.flaws import Topic
-from archpp.ascend.tiling.precompile import tiling_problems
+from archpp.ascend.tiling.problems import tiling_problems
 from archpp.check.facts import FileFacts
 from archpp.check.registry import rule
 from archpp.diagnostics.finding import Severity

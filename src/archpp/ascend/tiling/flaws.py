@@ -1,4 +1,4 @@
-"""A place where the build does not do what the author wrote, and what that verdict rests on."""
+"""A place where the build does not do what the author wrote, and what that lookup rests on."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -36,8 +36,10 @@ class Flaw:
     unknown: str = ""
     """A name that it would not arise with, had the name been a macro."""
     absent: Hashable = None
-    """What the kernel lacks, in the terms of `Build.has`. Another file or target may supply it."""
+    """What the kernel lacks, in the terms of `Extraction.has`. Another file or target may supply it."""
     fragile: bool = False
     """It compares whole lists, which may both vary with the operands' types."""
+    misread: tuple[str, int] | None = None
+    """The spelling of a key that the build takes amiss, and the number that it stands for."""
     unsupported: bool = False
     """It shows only that the kernel is not meant for this chip."""

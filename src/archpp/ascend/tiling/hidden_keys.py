@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from archpp.ascend.macros import is_build_macro
 from archpp.ascend.tiling import vocabulary
-from archpp.ascend.tiling.build import Build
+from archpp.ascend.tiling.extraction.keys import Extraction
+from archpp.ascend.tiling.files import FileSummary
 from archpp.ascend.tiling.flaws import Flaw, Topic
 from archpp.ascend.tiling.numerals import meaning
-from archpp.ascend.tiling.survey import Outline
 from archpp.engine.expression import parse
 from archpp.engine.facts import Unit
 from archpp.engine.lexer import WORD, Fault, Token, as_written
@@ -32,11 +32,11 @@ class PerKeyTest(NamedTuple):
     mask: int
 
 
-def per_key_tests(unit: Unit, outlines: Iterable[Outline]) -> Iterator[PerKeyTest]:
+def per_key_tests(unit: Unit, summaries: Iterable[FileSummary]) -> Iterator[PerKeyTest]:
     """The tests in an `#if` on the key, and in the text that it hides from the build's search."""
-    for outline in outlines:
-        source = outline.source
-        if not outline.mentions_tiling:
+    for summary in summaries:
+        source = summary.source
+        if not summary.mentions_tiling:
             continue
         reached = _key_branches(unit, source)
         for branch, mask in reached.items():
@@ -102,26 +102,28 @@ def expand_key(spelling: str, macros: Bindings, target: int) -> str:
 
 
 def hidden_key_flaws(
-    build: Build, tests: Iterable[tuple[Place, str]], constants: Mapping[str, int]
+    extraction: Extraction, tests: Iterable[tuple[Place, str]], constants: Mapping[str, int]
 ) -> Iterator[Flaw]:
     """One flaw for each key, at its first test."""
-    if build.reading.applies:
-        tests = [*((test.place, test.spelling) for test in build.markers.tests), *tests]
+    if extraction.reading.applies:
+        tests = [*((test.place, test.spelling) for test in extraction.markers.tests), *tests]
         seen = set()
     else:
-        seen = {meaning(test.spelling, constants) for test in build.markers.tests}
+        seen = {meaning(test.spelling, constants) for test in extraction.markers.tests}
     for place, spelling in tests:
         key = meaning(spelling, constants)
-        if key is None or key in seen or build.has_key(key):
+        if key is None or key in seen or extraction.has_key(key):
             continue
         seen.add(key)
-        if build.reading.applies:
+        if extraction.reading.applies:
             message = f"key {key} is never built: the keys come from ASCENDC_TPL_SEL, which does not give it"
             cure = "select its fields there, or remove the test"
-            other = build.reading.declaration[0], "the fields are declared here"
+            other = extraction.reading.declaration[0], "the fields are declared here"
         else:
             message = (
                 f"the build never finds key {key}: it looks only for TILING_KEY_IS, before any key is set"
             )
             cure, other = f"add `TILING_KEY_IS({key});` outside any #if on TILING_KEY_VAR", None
-        yield Flaw(Topic.HIDDEN, place, message, cure, other, echo=build.misses_keys, absent=("key", key))
+        yield Flaw(
+            Topic.HIDDEN, place, message, cure, other, echo=extraction.misses_keys, absent=("key", key)
+        )

@@ -1,27 +1,28 @@
 """Run the precompile pass on a file, for the tiling rules and for `archpp keys`."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 
+from archpp.ascend.architectures import ARCH_MACRO
 from archpp.ascend.macros import KEY_MACRO
 from archpp.ascend.platform import table_of
-from archpp.ascend.targets import resolve_arches
 from archpp.ascend.tiling import vocabulary
-from archpp.ascend.tiling.flaws import Topic
-from archpp.ascend.tiling.kernel import Kernel, Sight
-from archpp.ascend.tiling.operands import Operands
-from archpp.ascend.tiling.survey import Outline, Survey, include_graph
+from archpp.ascend.tiling.files import FileSummary, KernelFiles, include_graph
+from archpp.ascend.tiling.kernel import Kernel, Visibility
+from archpp.ascend.tiling.operand_needs import OperandNeeds
 from archpp.ascend.tiling.type_numbers import with_type_numbers
 from archpp.check.facts import FileFacts
-from archpp.diagnostics.finding import Severity
-from archpp.diagnostics.problem import Problem
 from archpp.engine.facts import Include, Reach, TextPolicy, Unit
 from archpp.engine.source import Source
-from archpp.engine.table import bound_on
 from archpp.project.session import Session
-from archpp.targets.target import HOST
+from archpp.targets.build import Build
+from archpp.targets.matrix import Matrix
+from archpp.targets.platform import Platform
+from archpp.targets.target import HOST, MacroFlags
+
+PRECOMPILE = "precompile"
 
 _STANDARD = r"\w+|(?:std\w+|assert|ctype|errno|float|inttypes|limits|math|string|time|unistd|sys/\w+)\.h"
 _TOOLKIT = (
@@ -32,76 +33,54 @@ _HARMLESS = re.compile(f'[<"](?:{_STANDARD}|{_TOOLKIT})[>"]')
 """Headers of the language and of the toolkit. They say nothing of a kernel's keys, found or not."""
 
 
-def tiling_problems(file: FileFacts, topic: Topic) -> Iterator[Problem]:
-    if file.derived(_is_concerned) and not file.derived(_is_plainly_sound):
-        yield from problems_of(file, topic)
-
-
-def problems_of(file: FileFacts, topic: Topic) -> Iterator[Problem]:
-    kernel = file.derived(kernel_of)
-    for flaw, mask in kernel.flaws.items():
-        if flaw.topic is topic:
-            yield Problem(
-                flaw.place,
-                flaw.message,
-                file.matrix.counterparts(kernel.matrix, mask),
-                [flaw.other] if flaw.other else [],
-                flaw.help,
-                Severity.WARNING if flaw.mild else None,
-                call=flaw.place,
-            )
-
-
-def _is_concerned(file: FileFacts) -> bool:
-    """A file that only includes tiling macros, as host code does, adds nothing to their header's check."""
-    survey = file.derived(_survey)
-    outlines = survey.outlines
-    if not any(outline.mentions_tiling for outline in outlines):
-        return False
-    if all(target.arch == HOST for target in file.matrix.targets):
-        return False
-    if survey.uses_tiling(file.source):
-        return True
-    return not file.is_header and any(outline.has_entry for outline in outlines)
-
-
-def _survey(file: FileFacts) -> Survey:
-    own = Outline(file.source)  # Nothing includes most main files, so they are not kept for the whole run.
-    return Survey(
+def files_of(file: FileFacts) -> KernelFiles:
+    own = FileSummary(
+        file.source
+    )  # Nothing includes most main files, so they are not kept for the whole run.
+    return KernelFiles(
         file.project_sources,
-        lambda source: own if source is file.source else file.session.memo(Outline, source),
+        lambda source: own if source is file.source else file.session.memo(FileSummary, source),
     )
 
 
-def _is_plainly_sound(file: FileFacts) -> bool:
+def is_plainly_sound(file: FileFacts) -> bool:
     """Most kernels need no walk of their own: the check's walk has expanded all their tiling macros.
 
     It did not record the calls, which place a flaw, so it can only clear a kernel.
     """
-    survey, targets = file.derived(_survey), file.session.memo(_precompile_targets, file.session)
-    if not targets or any(survey.uses_tiling(source) for source in file.project_sources[1:]):
+    files, targets = file.derived(files_of), _precompile_targets(file)
+    if not targets or any(files.uses_tiling(source) for source in file.project_sources[1:]):
         return False
     # That walk leaves simple macros such as the key's own name alone, and a list is judged by its call.
-    wrapped = (each.words for name in survey.wrappers for each in survey.definitions.get(name, ()))
-    if not survey.outlines[0].words.union(*wrapped).isdisjoint(vocabulary.KEY_NAMES | vocabulary.LISTS):
+    wrapped = (each.words for name in files.wrappers for each in files.definitions.get(name, ()))
+    if not files.summaries[0].words.union(*wrapped).isdisjoint(vocabulary.KEY_NAMES | vocabulary.LISTS):
         return False
     return not _kernel(file, file.session, replace(file.unit, mask=targets)).flaws
 
 
-def _precompile_targets(session: Session) -> int:
-    """A session's precompile targets, if they are the build's whole pass: both cores, its flags, no key."""
-    targets = session.matrix.where(lambda target: target.mode == "precompile")
-    whole = targets.bit_count() == len(precompile_session(session).matrix.targets)
-    fixed = bound_on(session.preprocessor().predefined.get(KEY_MACRO, ()))
-    same_flags = session.settings.flags == precompile_session(session).settings.flags
-    return targets if whole and same_flags and not fixed else 0
+def _precompile_targets(file: FileFacts) -> int:
+    """Its own precompile targets, if they are the build's whole pass: both cores, its flags, no key."""
+    own, needed = file.matrix, file.derived(_precompile_build)
+    targets = own.where(lambda target: target.mode == PRECOMPILE)
+    is_whole = own.members(targets) == list(needed.matrix.targets) and needed.flags == file.settings.flags
+    return targets if is_whole else 0
+
+
+def _precompile_build(file: FileFacts) -> Build:
+    return precompile_build(Build(file.path, file.settings.flags, file.matrix), file.session)
+
+
+def kernel_of_build(build: Build, session: Session) -> Kernel:
+    return kernel_of(
+        FileFacts(build.path, session.of(precompile_build(build, session)), TextPolicy(Reach.NONE))
+    )
 
 
 def kernel_of(file: FileFacts) -> Kernel:
-    uses_tiling = cache(file.derived(_survey).uses_tiling)
+    uses_tiling = cache(file.derived(files_of).uses_tiling)
     # The file's own session has seen the headers already.
-    targets = file.session.memo(_precompile_targets, file.session)
-    session = file.session if targets else precompile_session(file.session)
+    targets = _precompile_targets(file)
+    session = file.session if targets else file.session.of(file.derived(_precompile_build))
     policy = TextPolicy(
         Reach.PROJECT,
         wanted=lambda source, start, end: uses_tiling(source),
@@ -128,13 +107,14 @@ def _unrelated_headers(file: FileFacts, uses_tiling: Callable[[Source], bool]) -
 
 def _kernel(file: FileFacts, session: Session, unit: Unit) -> Kernel:
     complete = not unit.aborted and not missing_includes(unit)
-    sight = Sight(
+    visibility = Visibility(
         is_source=not file.is_header,
         all_includes=complete,
         known_macros=file.settings.known_macros,
+        chips_named=bool(file.settings.arches) or ARCH_MACRO in dict(file.settings.flags.macros),
         operands=lambda: _operands(file, session, unit),
     )
-    return Kernel(unit, session.matrix, table_of(file.platform), file.derived(_survey), sight)
+    return Kernel(unit, session.matrix, table_of(file.platform), file.derived(files_of), visibility)
 
 
 def missing_includes(unit: Unit) -> list[Include]:
@@ -144,29 +124,49 @@ def missing_includes(unit: Unit) -> list[Include]:
     ]
 
 
-def _operands(file: FileFacts, session: Session, unit: Unit) -> Operands:
+def _operands(file: FileFacts, session: Session, unit: Unit) -> OperandNeeds:
     """An operand's type may choose among headers, so this follows the includes of every branch."""
     includers = include_graph(file.project_sources, session.preprocessor(file.path).finder)
-    survey = Survey(list(includers), file.derived(_survey).outline)
+    files = KernelFiles(list(includers), file.derived(files_of).summary)
     every_branch = TextPolicy(Reach.PROJECT, complete=False, wanted=lambda source, start, end: False)
-    return Operands(unit, survey, includers, lambda: session.run(file.path, every_branch, unit.mask).tested)
+    return OperandNeeds(
+        unit, files, includers, lambda: session.run(file.path, every_branch, unit.mask).tested
+    )
 
 
-def precompile_session(session: Session) -> Session:
-    """The same architectures in the pass that finds tiling keys. It has no host target."""
-    return session.memo(_precompile_session, session)
+def precompile_build(build: Build, session: Session) -> Build:
+    """The same architectures and rows in the pass that finds keys. It joins both cores, and has no host."""
+    macros = with_type_numbers(build.flags.macros, session.settings.vary)
+    matrix = session.memo(_precompile_matrix, build.matrix, macros, session.settings.vary, session.platform)
+    return replace(build, flags=replace(build.flags, macros=macros), matrix=matrix)
 
 
-def _precompile_session(session: Session) -> Session:
-    given = session.settings
-    cores = resolve_arches(table_of(given.platform), given.arches)
-    arches = tuple(arch for arch, _ in cores if arch != HOST)  # The build always joins both cores.
-    macros = with_type_numbers(given.flags.macros, given.vary)
-    settings = replace(given, arches=arches, modes=("precompile",), flags=replace(given.flags, macros=macros))
-    precompile = Session(settings, sources=session.sources)
+def _precompile_matrix(matrix: Matrix, macros: MacroFlags, vary: Sequence[str], platform: Platform) -> Matrix:
+    rows: dict[str, dict[MacroFlags, None]] = {}
+    for target in matrix.targets:
+        if target.arch != HOST:
+            rows.setdefault(target.arch, {})[_keyless(target.defines)] = None
+    arches = [arch for arch in rows if arch in table_of(platform)]
+    cores = platform.matrix(arches, [PRECOMPILE], vary, macros).targets if rows else ()
     # The build fixes a key only after this pass, so a `-D` meant for one key's compilation is undone.
-    targets = precompile.matrix.targets
-    if KEY_MACRO in dict(macros + targets[0].varied):
-        undone = (replace(each, varied=(*each.varied, (KEY_MACRO, None))) for each in targets)
-        precompile.matrix = replace(precompile.matrix, targets=tuple(undone))
-    return precompile
+    has_key = any(KEY_MACRO in dict(macros + each.varied) for each in cores[:1])
+    undoing = ((KEY_MACRO, None),) if has_key else ()
+    targets = Matrix(
+        tuple(
+            replace(core, defines=defines, varied=core.varied + undoing)
+            for core in cores
+            for defines in rows.get(core.arch, ())
+        )
+    )
+    wanted = {target.arch for target in matrix.members(matrix.wanted)}
+    return replace(targets, wanted=targets.where(lambda target: target.arch in wanted))
+
+
+def counterparts(matrix: Matrix, precompile: Matrix, mask: int) -> int:
+    """The targets, in any mode and with any key, that some targets of the precompile pass stand for."""
+    passes = {(each.core, each.variant, each.defines) for each in precompile.members(mask)}
+    return matrix.where(lambda each: (each.core, each.variant, _keyless(each.defines)) in passes)
+
+
+def _keyless(defines: MacroFlags) -> MacroFlags:
+    return tuple(define for define in defines if define[0] != KEY_MACRO)

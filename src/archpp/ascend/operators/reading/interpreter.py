@@ -162,8 +162,13 @@ class Interpreter(Expressions):
 
     def _for_range_loop(self, node: Node, scope: Scope) -> _Jump | None:
         scope = scope.new_child()
-        items = iterated(self.field(node, "right", scope))
-        return self._loop(node, (self._bind(node, item, scope) for item in items), scope)
+
+        def rounds() -> Iterable[None]:
+            for item in iterated(self.field(node, "right", scope)):
+                self._bind(node, item, scope)
+                yield
+
+        return self._loop(node, rounds(), scope)
 
     def _for_statement(self, node: Node, scope: Scope) -> _Jump | None:
         scope = scope.new_child()

@@ -51,13 +51,14 @@ class Table:
         if len(aligned) * math.prod(map(len, crossed.values())) > MOST_ROWS:
             raise NotUnderstoodError(f"its lists give more than {MOST_ROWS:,} rows")
         positions = {column: index for index, column in enumerate((*self._aligned, *crossed))}
+
+        def position(is_output: bool, name: str, aspect: str) -> int:
+            """Each row ends with the default format."""
+            return positions.get(self._source(is_output, name, aspect), -1)
+
         operands = [
-            (
-                self._macro_name(*key),
-                key[0],
-                *(positions.get(self._source(*key, each), -1) for each in _NOUNS),
-            )
-            for key in sorted(self._config.parameters, key=lambda key: key[0])
+            (self._macro_name(out, name), out, position(out, name, "DataType"), position(out, name, "Format"))
+            for out, name in sorted(self._config.parameters, key=lambda key: key[0])
         ]
         cells = dict.fromkeys(
             (*some, *others, _DEFAULT_FORMAT) for some in aligned for others in product(*crossed.values())

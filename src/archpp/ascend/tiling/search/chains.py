@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from archpp.ascend.macros import KEY_VARIABLE
 from archpp.ascend.tiling.flaws import Flaw, Topic
-from archpp.ascend.tiling.lines import Line
-from archpp.ascend.tiling.markers import KEY_TEST, KeyTest, key_line
+from archpp.ascend.tiling.search.lines import Line
+from archpp.ascend.tiling.search.markers import KEY_TEST, KeyTest, key_line
 from archpp.engine.dialect import Dialect
 from archpp.engine.lexer import lex
 from archpp.engine.source import Place
@@ -22,7 +22,7 @@ class _Switch(NamedTuple):
     on_key: bool
 
 
-class Branches:
+class KeyChains:
     """Only brackets and keywords are read, which is enough to tell the chains apart."""
 
     def __init__(self, lines: Sequence[Line], constants: Mapping[str, int]) -> None:

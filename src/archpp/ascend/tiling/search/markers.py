@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 
 from archpp.ascend.macros import KEY_VARIABLE
 from archpp.ascend.tiling import vocabulary
-from archpp.ascend.tiling.lines import Line, lines_between
 from archpp.ascend.tiling.numerals import meaning, read_digits
+from archpp.ascend.tiling.search.lines import Line, lines_between
 from archpp.engine.facts import Span
 from archpp.engine.macro import split_arguments
 from archpp.engine.source import Place

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from archpp.ascend.constants import header_constants
 from archpp.ascend.tiling.flaws import Flaw, Topic
-from archpp.ascend.tiling.markers import KeyLine, KeyTest
 from archpp.ascend.tiling.numerals import KEY_BITS, first_name, meaning
+from archpp.ascend.tiling.search.markers import KeyLine, KeyTest
 from archpp.engine.source import Place
 
 _ONLY_KEY = 0
@@ -27,6 +27,7 @@ class TestedKeys:
                 self.flaws += self._take_list(line)
             else:
                 self._take_tests(line)
+        self._leaders = {member: leader for leader, (member, _) in reversed(self.groups.items())}
         self.places = self.places or {_ONLY_KEY: None}
         self.flaws += [flaw for line in lines for flaw in self._lost_member(line)]
         self.misread = [flaw for line in lines for test in line.tests for flaw in self._misreading(test)]
@@ -38,9 +39,7 @@ class TestedKeys:
         return iter(self.places)
 
     def leader_of(self, key: int) -> int | None:
-        if key in self.groups:
-            return key
-        return next((leader for leader, (member, _) in self.groups.items() if member == key), None)
+        return key if key in self.groups else self._leaders.get(key)
 
     def _take_tests(self, line: KeyLine) -> None:
         for test in line.tests:
@@ -117,4 +116,5 @@ def misread_key(
     else:
         message = f"the build reads {spelling} as key {read}; {cure}"
     advice = _USE_A_MACRO if name else ""
-    yield Flaw(Topic.LITERAL, place, message, advice, unknown=name if read is None else "")
+    misread = (spelling, meant) if meant is not None and 0 <= meant < 2**KEY_BITS else None
+    yield Flaw(Topic.LITERAL, place, message, advice, unknown=name if read is None else "", misread=misread)

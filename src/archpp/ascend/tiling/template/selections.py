@@ -10,7 +10,7 @@ from functools import cache, cached_property
 
 from archpp.ascend.architectures import KERNEL_TYPE_PREFIX
 from archpp.ascend.constants import header_constants
-from archpp.ascend.tiling.fields import ATTRIBUTES, Field, FieldList, Kind, named_values
+from archpp.ascend.tiling.template.fields import ATTRIBUTES, Field, FieldList, Kind, named_values
 
 Choice = tuple[int, ...]
 """A value for each field."""
@@ -165,6 +165,10 @@ class Template:
             width = sum(field.bits for field in self.declared)
             obstacles.append(f"it is wider than the {width} bits of the fields")
         return values, next(iter(obstacles), "")
+
+    def value_name(self, name: str, value: int | None) -> str | None:
+        """The macro that a field's declaration writes a value with."""
+        return None if value is None else self._by_name[name].value_names.get(value)
 
     def spell(self, name: str, value: int | None) -> str:
         """`NAME=value`, with the value by name where it has one."""

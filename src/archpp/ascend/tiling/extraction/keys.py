@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from archpp.ascend.architectures import Architecture
-from archpp.ascend.tiling.fields import KERNEL_TYPES
+from archpp.ascend.tiling.extraction.kernel_types import KernelTypes
+from archpp.ascend.tiling.extraction.structs import DEFAULT_STRUCT, Structs
+from archpp.ascend.tiling.extraction.tested_keys import TestedKeys
 from archpp.ascend.tiling.flaws import Flaw, Topic
-from archpp.ascend.tiling.kernel_types import KernelTypes
-from archpp.ascend.tiling.markers import Markers
-from archpp.ascend.tiling.structs import DEFAULT_STRUCT, Structs
-from archpp.ascend.tiling.template import Choice, Selection, Template, numbered_types
-from archpp.ascend.tiling.template_flaws import HAS_DECLARATION, TemplateReading
-from archpp.ascend.tiling.tested_keys import TestedKeys
+from archpp.ascend.tiling.search.markers import Markers
+from archpp.ascend.tiling.template.fields import KERNEL_TYPES
+from archpp.ascend.tiling.template.reading import HAS_DECLARATION, TemplateReading
+from archpp.ascend.tiling.template.selections import Choice, Selection, Template, numbered_types
 from archpp.engine.source import Place
 
 MOST_KEYS = 65_536
@@ -33,7 +33,7 @@ class Key:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class KeyLookup:
     """Whether the kernel is built for a key."""
 
     fields: Mapping[str, int | None] | None
@@ -43,7 +43,7 @@ class Verdict:
     key: Key | None = None
 
 
-class Build:
+class Extraction:
     """The keys come from the `ASCENDC_TPL_*` lists if there are any, and else from the tests of the key."""
 
     def __init__(
@@ -107,20 +107,20 @@ class Build:
         )
         return sorted(grouped, key=lambda key: key.number)
 
-    def decode(self, number: int) -> Verdict:
+    def decode(self, number: int) -> KeyLookup:
         if not self.template:
             if not self.has_key(number):
-                return Verdict(None, self.stop.message if self.stop else "the build finds no test of it")
-            return Verdict(None, "", self._tested.places[number], self._tested_key(number))
+                return KeyLookup(None, self.stop.message if self.stop else "the build finds no test of it")
+            return KeyLookup(None, "", self._tested.places[number], self._tested_key(number))
         decoding = self.template.decode(number)
         selection = decoding.selection
         if decoding.obstacle or not selection:
-            return Verdict(decoding.fields, decoding.obstacle, selection.place if selection else None)
+            return KeyLookup(decoding.fields, decoding.obstacle, selection.place if selection else None)
         # A group is known only from all the keys.
         listed = self.keys if selection.shared is not None else []
         alone = self._template_key(self.template, selection, decoding.choice)
         key = next((key for key in listed if key.number == number), alone)
-        return Verdict(decoding.fields, "", selection.place, key)
+        return KeyLookup(decoding.fields, "", selection.place, key)
 
     def _tested_key(self, key: int) -> Key:
         tested = self._tested

@@ -8,37 +8,37 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from archpp.ascend.macros import is_operand_macro
 from archpp.ascend.tiling import vocabulary
-from archpp.ascend.tiling.survey import Scope, Survey
+from archpp.ascend.tiling.files import KernelFiles, Scope
 from archpp.engine.facts import Unit
 from archpp.engine.scanner import BRANCHES, Directive
 from archpp.engine.source import Place, Source
 from archpp.engine.table import bound_on
 
 
-class Operands:
+class OperandNeeds:
     def __init__(
         self,
         unit: Unit,
-        survey: Survey,
+        files: KernelFiles,
         includers: Mapping[Source, Sequence[Scope]],
         tested: Callable[[], Mapping[Directive, int]],
     ) -> None:
-        """The survey and the includes cover every branch, taken or not.
+        """The files and the includes cover every branch, taken or not.
 
         `tested` gives `Unit.tested` for all the project's headers, which takes a walk of its own.
         """
         self._unit = unit
-        self._survey = survey
+        self._files = files
         self._includers = includers
         conditions = (
-            outline.source.operand_words(directive)
-            for outline in survey.outlines
-            for directive in outline.source.directives
+            summary.source.operand_words(directive)
+            for summary in files.summaries
+            for directive in summary.source.directives
             if directive.kind in BRANCHES
         )
-        words = set().union(*conditions, *(outline.users for outline in survey.outlines))
+        words = set().union(*conditions, *(summary.users for summary in files.summaries))
         self._open = {name: mask for name in words if (mask := self._lacking(name))}
-        self._unsettled = self._open.keys() | survey.leading_to(self._open.keys())
+        self._unsettled = self._open.keys() | files.leading_to(self._open.keys())
         self.needed: dict[str, int] = {}
         """The operand macros that were not given, with the targets whose keys depend on each."""
         if self._open:
@@ -50,7 +50,7 @@ class Operands:
 
     def may_define(self, name: str) -> bool:
         """Whether any branch of the project's files defines a name."""
-        return name in self._survey.definitions
+        return name in self._files.definitions
 
     def _unsettled_conditions(self, place: Place) -> list[Directive]:
         source = place.source
@@ -80,21 +80,21 @@ class Operands:
             followed[name] = followed.get(name, 0) | mask
             if mask & self._open.get(name, 0):
                 self.needed[name] = followed[name] & self._open[name]
-            for definition in self._survey.definitions.get(name, ()):
+            for definition in self._files.definitions.get(name, ()):
                 scopes.append((definition.source, definition.directive.parent))
                 # The other words of a wrapper are the code that a key selects, and decide no key.
-                only_wrappers = name in self._survey.wrappers and not mask
-                words = definition.words & self._survey.wrappers if only_wrappers else definition.words
+                only_wrappers = name in self._files.wrappers and not mask
+                words = definition.words & self._files.wrappers if only_wrappers else definition.words
                 names += [(word, mask) for word in words]
 
     def _starting_points(self) -> tuple[list[Scope], set[str]]:
         """Where tiling macros stand, and the names that give them their arguments."""
-        wrappers = self._survey.wrappers
+        wrappers = self._files.wrappers
         scopes: list[Scope] = []
         names: set[str] = set()
-        for outline in self._survey.outlines:
-            source = outline.source
-            for start, end in outline.stretches() if self._survey.uses_tiling(source) else ():
+        for summary in self._files.summaries:
+            source = summary.source
+            for start, end in summary.stretches() if self._files.uses_tiling(source) else ():
                 words = source.words(start, end)
                 names |= words & wrappers
                 if words & wrappers or words & vocabulary.NAMES:

@@ -5,10 +5,10 @@ from difflib import get_close_matches
 
 from archpp.ascend.architectures import KERNEL_TYPE_PREFIX, Architecture
 from archpp.ascend.constants import header_constants
+from archpp.ascend.tiling.extraction.tested_keys import misread_key
 from archpp.ascend.tiling.flaws import Flaw, Topic
-from archpp.ascend.tiling.markers import TypeMark
 from archpp.ascend.tiling.numerals import first_name, meaning
-from archpp.ascend.tiling.tested_keys import misread_key
+from archpp.ascend.tiling.search.markers import TypeMark
 from archpp.ascend.tiling.vocabulary import ENTRY
 from archpp.engine.source import Place
 

@@ -5,7 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from archpp.ascend.tiling import vocabulary
-from archpp.ascend.tiling.fields import (
+from archpp.ascend.tiling.flaws import Flaw, Topic
+from archpp.ascend.tiling.numerals import KEY_BITS
+from archpp.ascend.tiling.search.lines import Line
+from archpp.ascend.tiling.search.markers import DECLARATION, SELECTION_LIST
+from archpp.ascend.tiling.template.fields import (
     KERNEL_TYPES,
     OPERAND_BIAS,
     Field,
@@ -14,12 +18,8 @@ from archpp.ascend.tiling.fields import (
     read_lists,
     stray_name,
 )
-from archpp.ascend.tiling.flaws import Flaw, Topic
-from archpp.ascend.tiling.lines import Line
-from archpp.ascend.tiling.markers import DECLARATION, SELECTION_LIST
-from archpp.ascend.tiling.numerals import KEY_BITS
-from archpp.ascend.tiling.template import Selection, Template, numbered_types
-from archpp.ascend.tiling.values import sharing
+from archpp.ascend.tiling.template.selections import Selection, Template, numbered_types
+from archpp.ascend.tiling.template.values import sharing
 from archpp.engine.masks import lowest
 from archpp.engine.source import Place
 
@@ -157,8 +157,8 @@ class TemplateReading:
     def _against_declaration(self, selection: Selection) -> Iterator[Flaw]:
         declared = {field.name: field for field in self.template.declared}
         counts = Counter(field.name for field in selection.fields)
-        strangers = [field for field in selection.fields if field.name not in declared]
-        for field in strangers:
+        undeclared = [field for field in selection.fields if field.name not in declared]
+        for field in undeclared:
             cure = f"the fields are {', '.join(declared)}"
             yield self._stop(field.place, f"{field.name} is not declared", cure)
         for field in selection.fields:
@@ -171,7 +171,7 @@ class TemplateReading:
         for field in [field for field in declared.values() if field.name not in counts][:1]:
             why, cure = f"this selection lacks {field.name}", "select values for every field"
             flaw = self._stop(selection.place, why, cure)
-            yield replace(flaw, other=(field.place, f"{field.name} is declared here"), echo=bool(strangers))
+            yield replace(flaw, other=(field.place, f"{field.name} is declared here"), echo=bool(undeclared))
 
     def _overlaps(self) -> Iterator[Flaw]:
         """Two selections share a key if they share a value of every field."""

@@ -9,15 +9,19 @@ from functools import cache
 from archpp.ascend.constants import header_constants
 from archpp.ascend.tiling import vocabulary
 from archpp.ascend.tiling.flaws import Flaw, Topic
-from archpp.ascend.tiling.lines import Line
 from archpp.ascend.tiling.numerals import KEY_BITS, first_name, meaning, plain_decimal, read_digits
-from archpp.ascend.tiling.values import Values
+from archpp.ascend.tiling.search.lines import Line
+from archpp.ascend.tiling.template.values import Values
+from archpp.engine.facts import Call
+from archpp.engine.lexer import as_written
+from archpp.engine.macro import split_arguments
 from archpp.engine.source import Place
 from archpp.errors import did_you_mean
 from archpp.syntax.constant import evaluate
 
 OPERAND_BIAS = 100_000_000
 """From here on a value names an operand: `ASCENDC_TPL_INPUT(0)`."""
+_OUTPUT_BIAS = 900_000_000
 _RANGE, _LIST, _MIX = range(3)
 _BYTE = 8
 
@@ -74,6 +78,17 @@ class Field:
     """Where the build and the compiler see different values."""
     malformed: str = ""
     """Why the build cannot take its values apart."""
+    value_names: dict[int, str] = field(default_factory=dict)
+    """The macros that a declaration writes its values with."""
+
+    @property
+    def operand(self) -> tuple[bool, int] | None:
+        """The operand that it is tied to: whether that is an output, and its index."""
+        if self.kind in (Kind.DATATYPE, Kind.NAMED_FORMAT):
+            for each in self.values.ranges:
+                if each.start >= OPERAND_BIAS:
+                    return each.start >= _OUTPUT_BIAS, each.start % OPERAND_BIAS
+        return None
 
 
 @dataclass
@@ -102,6 +117,8 @@ def read_lists(line: Line, place: Place, constants: Mapping[str, int]) -> list[F
     """Each `ASCENDC_TPL_ARGS_SEL` starts a list. Empty lists are left out."""
     markers = [match for match in _MARKER.finditer(line.text) if match["kind"] or match[0] == "@@{"]
     count = sum(bool(match["kind"]) for match in markers)
+    calls = line.calls_of(vocabulary.FIELDS)
+    field_calls = iter(calls if len(calls) == count else ())
     field_places = iter(line.places(vocabulary.FIELDS, count))
     list_places = iter(line.places(vocabulary.SELECTIONS, len(markers) - count))
     lists = [FieldList(place, [])]
@@ -112,8 +129,23 @@ def read_lists(line: Line, place: Place, constants: Mapping[str, int]) -> list[F
             read = Field(Kind[match["kind"]], match["name"].strip() or match["kind"], next(field_places))
             items = [item.strip() for item in match["items"].split(",") if item.strip()]
             _fill(read, items, match["role"] == "DECL", constants)
+            if (call := next(field_calls, None)) and match["role"] == "DECL":
+                read.value_names = _value_names(read, call)
             lists[-1].fields.append(read)
     return [each for each in lists if each.fields]
+
+
+def _value_names(read: Field, call: Call) -> dict[int, str]:
+    written, expanded = (
+        [as_written(each) for each in split_arguments(tokens)] for tokens in (call.written, call.expanded)
+    )
+    if len(written) != len(expanded):
+        return {}
+    before_values = 1  # The field's name. A UINT goes on with its width, its form and any count of ranges.
+    if read.kind is Kind.UINT:
+        before_values += 2 if expanded[2:3] == [str(_LIST)] else 3
+    pairs = zip(map(plain_decimal, expanded[before_values:]), written[before_values:], strict=True)
+    return {value: name for value, name in pairs if value is not None and name.isidentifier()}
 
 
 def _fill(read: Field, items: list[str], declares: bool, constants: Mapping[str, int]) -> None:

@@ -1,14 +1,14 @@
 """The tiling struct that the build gives each key, from `REGISTER_TILING_DEFAULT` and its kin."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
-from itertools import compress
+from itertools import pairwise
 
 from archpp.ascend.macros import KEY_MACRO
 from archpp.ascend.tiling.flaws import Flaw, Topic
-from archpp.ascend.tiling.markers import StructMark
-from archpp.ascend.tiling.numerals import KEY_BITS, names_in
+from archpp.ascend.tiling.numerals import KEY_BITS, names_in, read_digits
+from archpp.ascend.tiling.search.markers import StructMark
 from archpp.engine.lexer import WORD
 from archpp.engine.source import Place
 from archpp.syntax.constant import evaluate
@@ -16,26 +16,46 @@ from archpp.syntax.constant import evaluate
 DEFAULT_STRUCT = "default struct"
 
 _DEFINED = re.compile(r"\bdefined\b ?(?:\( ?(\w+) ?\)|(\w+))")
+_DIGITS = re.compile(r"[0-9]+")
+_COMPARISONS = re.compile(rf"(?:{KEY_MACRO}\b|(?:0|[1-9][0-9]*)[uUlL]*\b|[ ()!=]|<(?!<)|>(?!>)|&&|\|\|)*")
 _OWN_LINE = "give each its own line; all that one macro expands to is one line"
 
 
 class _Selector:
     """The build tests it with an `#if` in a file of its own, where the key is the only macro."""
 
-    def __init__(self, mark: StructMark, keys: tuple[int, ...]) -> None:
+    def __init__(self, mark: StructMark, keys: Sequence[int]) -> None:
         self.mark = mark
         unquoted = (mark.selector or "")[1:-1]
         written = _DEFINED.sub(lambda match: "1" if KEY_MACRO in match.groups() else "0", unquoted)
-        self.strangers = [name for name in names_in(written) if name != KEY_MACRO]
-        condition = WORD.sub(lambda word: "0" if word[0] in self.strangers else word[0], written)
-        self.keys = _satisfying(condition, keys) if keys else ()
+        self.foreign_names = [name for name in names_in(written) if name != KEY_MACRO]
+        condition = WORD.sub(lambda word: "0" if word[0] in self.foreign_names else word[0], written)
+        self.keys = _satisfying(condition, keys) if keys else []
         """The keys that it selects. None if the condition is not valid."""
 
 
-@lru_cache(maxsize=1024)
-def _satisfying(condition: str, keys: tuple[int, ...]) -> tuple[int, ...] | None:
-    values = [evaluate(condition, {KEY_MACRO: key % 2**KEY_BITS}, unsigned=True) for key in keys]
-    return None if None in values or "::" in condition else tuple(compress(keys, values))
+def _satisfying(condition: str, keys: Sequence[int]) -> list[int] | None:
+    """The keys are in the order of their unsigned values."""
+    selected: list[int] = []
+    for start, end in _runs(condition, keys):
+        value = evaluate(condition, {KEY_MACRO: _unsigned(keys[start])}, unsigned=True)
+        if value is None or "::" in condition:
+            return None
+        selected += keys[start:end] if value else ()
+    return selected
+
+
+def _runs(condition: str, keys: Sequence[int]) -> Iterable[tuple[int, int]]:
+    """The stretches of keys that get one answer. Comparisons can change theirs only at a number of theirs."""
+    if not _COMPARISONS.fullmatch(condition):
+        return pairwise(range(len(keys) + 1))
+    numbers = {0, 1, *map(read_digits, _DIGITS.findall(condition))}
+    edges = {bisect_left(keys, number + past, key=_unsigned) for number in numbers for past in (0, 1)}
+    return pairwise(sorted({*edges, len(keys)}))
+
+
+def _unsigned(key: int) -> int:
+    return key % (1 << KEY_BITS)
 
 
 class Structs:
@@ -46,7 +66,7 @@ class Structs:
         read = [mark for mark in self._marks if mark.readable and not mark.lost_to]
         self._defaults = [mark for mark in read if mark.selector is None]
         self.default = self._defaults[0].struct if self._defaults else None
-        tested = tuple(keys)
+        tested = sorted(keys, key=_unsigned)
         self._selectors = [_Selector(mark, tested) for mark in read if mark.selector is not None]
         self._selected: dict[int, list[StructMark]] = {}
         for selector in self._selectors:
@@ -108,7 +128,7 @@ class Structs:
                         "make the two conditions exclusive",
                         (first.place, f"{first.struct} is selected here"),
                         stops=True,
-                        echo=any(each.strangers for each in self._selectors),
+                        echo=any(each.foreign_names for each in self._selectors),
                     )
                     return
 
@@ -118,10 +138,9 @@ class Structs:
             message = f"the build stops, because {mark.selector} is not a valid #if condition"
             cure = f'write one string, such as "{KEY_MACRO} == 1"'
             yield Flaw(Topic.STRUCT, mark.place, message, cure, stops=True)
-        elif selector.strangers:
-            message = (
-                f"the build counts {selector.strangers[0]} as 0: it tests this without the kernel's macros"
-            )
+        elif selector.foreign_names:
+            name = selector.foreign_names[0]
+            message = f"the build counts {name} as 0: it tests this without the kernel's macros"
             yield Flaw(Topic.STRUCT, mark.place, message, "write the number in the string")
         elif "<" in mark.struct and mark.struct != self.default:
             message = (

@@ -1,0 +1,27 @@
+"""What is wrong with a definition, for `check` and for `archpp operators`."""
+
+from collections.abc import Iterator
+
+from archpp.ascend.operators.operator import Operator
+from archpp.ascend.operators.targets import arch_of
+from archpp.diagnostics.finding import Severity
+from archpp.diagnostics.problem import Problem
+from archpp.targets.platform import Platform
+
+DEFINITION_RULE = "operator-definition"
+
+
+def definition_problems(operator: Operator, platform: Platform) -> Iterator[Problem]:
+    if operator.obstacle:
+        place, reason = operator.obstacle
+        message = f"the definition of {operator.name} cannot be read: {reason}"
+        cure = "its kernels are checked on every chip, with no operand macros"
+        yield Problem(place, message, help=cure, severity=Severity.NOTE)
+    for each in operator.misalignments:
+        cure = "the n-th items of all lists make one row; DataTypeList and FormatList go with every row"
+        yield Problem(each.place, each.message, notes=[each.other], help=cure)
+    for config in operator.configs:
+        if not arch_of(config.soc, platform):
+            message = f"{config.soc} is no SoC that archpp knows, so {operator.name} is not checked for it"
+            cure = "if it is one, add it to the `socs` of its [arch.NUMBER] in archpp.toml"
+            yield Problem(config.place, message, help=cure, severity=Severity.NOTE)

@@ -1,0 +1,41 @@
+"""A kernel's flaws, as the problems that rules report."""
+
+from collections.abc import Iterator
+
+from archpp.ascend.tiling.flaws import Topic
+from archpp.ascend.tiling.key_fixes import respelling
+from archpp.ascend.tiling.precompile import counterparts, files_of, is_plainly_sound, kernel_of
+from archpp.check.facts import FileFacts
+from archpp.diagnostics.finding import Severity
+from archpp.diagnostics.problem import Problem
+from archpp.targets.target import HOST
+
+
+def tiling_problems(file: FileFacts, topic: Topic) -> Iterator[Problem]:
+    if not file.derived(_is_concerned) or file.derived(is_plainly_sound):
+        return
+    kernel = file.derived(kernel_of)
+    for flaw, mask in kernel.flaws.items():
+        if flaw.topic is topic:
+            yield Problem(
+                flaw.place,
+                flaw.message,
+                counterparts(file.matrix, kernel.matrix, mask),
+                [flaw.other] if flaw.other else [],
+                flaw.help,
+                Severity.WARNING if flaw.mild else None,
+                call=flaw.place,
+                fix=respelling(flaw, kernel.unit, file.derived(files_of)),
+            )
+
+
+def _is_concerned(file: FileFacts) -> bool:
+    """A file that only includes tiling macros, as host code does, adds nothing to their header's check."""
+    files = file.derived(files_of)
+    if not any(summary.mentions_tiling for summary in files.summaries):
+        return False
+    if all(target.arch == HOST for target in file.matrix.targets):
+        return False
+    if files.uses_tiling(file.source):
+        return True
+    return not file.is_header and any(summary.has_entry for summary in files.summaries)

@@ -1,0 +1,80 @@
+"""`archpp operators`: what the operators' definitions declare."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+
+import click
+
+from archpp.ascend.operators.catalog import Catalog
+from archpp.ascend.operators.operator import Operator
+from archpp.ascend.operators.problems import DEFINITION_RULE, definition_problems
+from archpp.ascend.operators.targets import arch_of
+from archpp.ascend.platform import table_of
+from archpp.cli.options import (
+    chosen_arches,
+    exit_status,
+    format_option,
+    print_findings,
+    print_hints,
+    print_json,
+    shared_options,
+)
+from archpp.diagnostics.finding import Severity
+from archpp.diagnostics.pipeline import Reported, sift
+from archpp.errors import ArchppError
+from archpp.output.operators import format_operators, operator_json
+from archpp.project.discovery import exclusions
+from archpp.project.settings import Settings
+from archpp.targets.matrix import Matrix
+
+
+@click.command()
+@click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path())
+@format_option()
+@shared_options
+def command(paths: tuple[str, ...], output_format: str, settings: Settings) -> None:
+    """List the operators below some folders, and how each is built.
+
+    An operator is a folder with op_host/ and op_kernel/. Its definition is read, not run, and gives its SoCs,
+    their entry files and the rows of operand types. For a single operator the rows are shown too.
+
+    \b
+    Examples:
+      archpp operators
+      archpp operators norm/rms_norm
+      archpp operators --arch Ascend310P --format json
+    """
+    table_of(settings.platform)
+    operators = _operators(paths or (".",), settings)
+    reported = [
+        Reported(DEFINITION_RULE, Severity.ERROR, problem)
+        for operator in (operators if DEFINITION_RULE not in settings.ignore else ())
+        for problem in definition_problems(operator, settings.platform)
+    ]
+    findings = sorted(set(sift(reported, Matrix(())).findings))
+    if output_format == "json":
+        listed = [operator_json(operator, settings) for operator in operators]
+        print_json({"operators": listed, "findings": [finding.as_json() for finding in findings]})
+    elif operators:
+        click.echo(format_operators(operators, settings) + "\n" * bool(findings))
+        print_findings(findings)
+    else:
+        print_hints(["no operator was found: a folder with op_kernel/, and a definition in op_host/"])
+    sys.exit(exit_status(findings))
+
+
+def _operators(paths: Sequence[str], settings: Settings) -> list[Operator]:
+    for path in paths:
+        if not settings.workspace.exists(path):
+            raise ArchppError(f"cannot read {path}: No such file or directory")
+    catalog, excluded = Catalog(settings.workspace), exclusions(settings)
+    found = {(each.folder, each.name): each for path in paths for each in catalog.below(path)}
+    operators = [each for each in found.values() if not excluded.covers(each.folder, is_folder=True)]
+    if not (arches := chosen_arches(settings)):
+        return operators
+    narrowed = (
+        replace(each, configs=tuple(c for c in each.configs if arch_of(c.soc, settings.platform) in arches))
+        for each in operators
+    )
+    return [each for each in narrowed if each.configs or each.obstacle]
