@@ -7,6 +7,7 @@ import pytest
 
 from archpp.ascend.operators.keys import KeyFinder
 from archpp.output.keys import kernel_json
+from archpp.project.session import Session
 from defaults import settings_with
 
 CASES = Path(__file__).parents[1] / "cases"
@@ -34,10 +35,10 @@ def test_edge(archpp, write, case):
 def test_real_kernels(corpus, with_sdk):
     sdk = str(corpus / "asc-devkit") if with_sdk else None
     cases = [json.loads(line) for line in (CASES / "real-kernels.jsonl").read_text().splitlines()]
-    finder = KeyFinder(settings_with(arches=tuple({case["arch"] for case in cases}), sdk=sdk))
+    finder = KeyFinder(Session(settings_with(arches=tuple({case["arch"] for case in cases}), sdk=sdk)))
 
     def found(case):
-        kernels = kernel_json(finder.find(str(corpus / case["repo"] / case["path"])), None)
+        kernels = kernel_json(*finder.find(str(corpus / case["repo"] / case["path"])), None)
         [kernel] = [each for each in kernels if each["arch"] == case["arch"]]
         return kernel["stops"] or as_the_vendor_gives(kernel)
 

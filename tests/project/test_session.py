@@ -2,12 +2,13 @@
 
 import pytest
 
-from archpp.ascend.tiling.precompile import precompile_session
+from archpp.ascend.tiling.precompile import precompile_build
 from archpp.engine.facts import TextPolicy
 from archpp.engine.printer import render
 from archpp.errors import ArchppError
 from archpp.project.session import Session
 from archpp.project.settings import Settings
+from archpp.targets.build import Build
 from archpp.targets.flags import Flags
 from defaults import settings_with
 
@@ -73,5 +74,6 @@ def test_without_an_sdk_the_stand_in_supplies_the_macros() -> None:
 
 
 def test_the_precompile_session_has_the_same_cores_but_no_host() -> None:
-    matrix = precompile_session(Session(settings_with(("2002", "host"), modes=("cpu",)))).matrix
+    session = Session(settings_with(("2002", "host"), modes=("cpu",)))
+    matrix = precompile_build(Build("k.cpp", Flags(), session.matrix), session).matrix
     assert matrix.names(matrix.all) == ("2002+precompile",)

@@ -47,7 +47,7 @@ def catalog_of(session: Session) -> Catalog:
 
 def entries_near(path: str, session: Session) -> dict[str, list[SocConfig]]:
     """The entry files of the operator that a kernel's file lies in, with the SoCs of each."""
-    folder = catalog_of(session).folder_of(path) if session.settings.operators else None
+    folder = catalog_of(session).folder_of(path)
     return entries_of(folder, session) if folder else {}
 
 

@@ -63,8 +63,6 @@ class KeyFinder:
 
     def _entries(self, folder: str) -> Iterator[tuple[str, list[SocConfig]]]:
         session = self._session
-        if not session.settings.operators:
-            raise ArchppError(f"{folder} is a folder, and operators are turned off; name a kernel's file")
         folders = dict.fromkeys(operator.folder for operator in catalog_of(session).below(folder))
         entries = {entry: configs for each in folders for entry, configs in entries_of(each, session).items()}
         if not entries:

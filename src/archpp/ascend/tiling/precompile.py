@@ -49,7 +49,9 @@ def is_plainly_sound(file: FileFacts) -> bool:
     It did not record the calls, which place a flaw, so it can only clear a kernel.
     """
     files, targets = file.derived(files_of), _precompile_targets(file)
-    if not targets or any(files.uses_tiling(source) for source in file.project_sources[1:]):
+    if not targets or file.policy.reach is Reach.NONE:
+        return False
+    if any(files.uses_tiling(source) for source in file.project_sources[1:]):
         return False
     # That walk leaves simple macros such as the key's own name alone, and a list is judged by its call.
     wrapped = (each.words for name in files.wrappers for each in files.definitions.get(name, ()))
