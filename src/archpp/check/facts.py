@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeVar
 
+from archpp.check.registry import Rule
 from archpp.diagnostics.problem import EVERY_TARGET, Problem
 from archpp.engine.expression import Node
 from archpp.engine.facts import Call, Diagnostic, Kind, TextPolicy, Unit
@@ -16,6 +17,7 @@ from archpp.engine.masks import lowest
 from archpp.engine.source import Place, Source
 from archpp.project.session import Session
 from archpp.syntax.conditionals import Conditionals
+from archpp.syntax.expansion import ConditionExpander, ExpandedCondition
 from archpp.targets.target import HOST
 
 T = TypeVar("T")
@@ -26,11 +28,19 @@ HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".inl", ".tpp")
 
 class FileFacts:
     def __init__(
-        self, path: str, session: Session, policy: TextPolicy, asked: Container[str] = (), first: bool = False
+        self,
+        path: str,
+        session: Session,
+        policy: TextPolicy,
+        asked: Container[str] = (),
+        first: bool = False,
+        is_included: bool = False,
     ) -> None:
         """`asked` holds the real paths of the files under check. `first` is true for one of them."""
         self.path = path
         self.first = first
+        self.is_included = is_included
+        """Whether it is a header that a unit of this run includes, and is judged there."""
         self.is_header = not path.endswith(UNIT_SUFFIXES)
         self.session = session
         self.settings = session.settings
@@ -86,6 +96,22 @@ class FileFacts:
             else self.session.memo(Conditionals, source, self.platform)
         )
 
+    def expanded_conditions(self, source: Source) -> list[ExpandedCondition]:
+        """Those of every branch of the file or of a header. What the build supplies stays symbolic."""
+        return ConditionExpander(
+            self.conditionals_of(source),
+            self.unit,
+            self.session.preprocessor(self.path).finder,
+            self.session.stand_in_macros,
+            self._is_supplied,
+        ).all()
+
+    def _is_supplied(self, name: str) -> bool:
+        platform = self.platform
+        return (
+            platform.is_build_macro(name) or platform.is_operand_macro(name) or name in platform.target_macros
+        )
+
     def deciding_nodes(self, place: Place) -> list[Node]:
         """The uses of names in conditions that bear on whether a place is compiled."""
         branch = place.source.branch_at(place.start)
@@ -112,6 +138,13 @@ class FileFacts:
 
     def is_asked(self, place: Place) -> bool:
         return place.source.real_path == self.source.real_path or place.source.real_path in self._asked
+
+    def keeps(self, rule: Rule, problem: Problem) -> Problem | None:
+        """What is left of a problem to report."""
+        in_reach = self.is_asked(problem.place) or (
+            rule.in_headers and problem.place.source in self.project_sources
+        )
+        return problem if in_reach else None
 
     def located(self, problem: Problem, diagnostic: Diagnostic) -> Problem:
         """A problem in a header that is not under check moves to the `#include` that leads there."""

@@ -27,6 +27,8 @@ class Rule:
     default: bool
     watches: frozenset[str]
     """The macros whose calls it needs among the facts."""
+    in_headers: bool
+    """Whether it reports in a file's project headers even if they are not under check."""
     check: Check
 
     @property
@@ -43,10 +45,10 @@ _RULES: dict[str, Rule] = {}
 
 
 def rule(
-    name: str, severity: Severity, default: bool = True, watches: Iterable[str] = ()
+    name: str, severity: Severity, default: bool = True, watches: Iterable[str] = (), in_headers: bool = False
 ) -> Callable[[Check], Check]:
     def register(check: Check) -> Check:
-        _RULES[name] = Rule(name, severity, default, frozenset(watches), check)
+        _RULES[name] = Rule(name, severity, default, frozenset(watches), in_headers, check)
         return check
 
     return register

@@ -37,7 +37,7 @@ class Condition:
 class Conditionals:
     def __init__(self, source: Source, platform: Platform) -> None:
         self._platform = platform
-        self._source = source
+        self.source = source
         self.conditions: dict[Directive, Condition] = {}
         includes = 0
         at_opener: dict[Directive, tuple[int, int]] = {}
@@ -56,7 +56,11 @@ class Conditionals:
 
     def place(self, condition: Condition, node: Node) -> Place:
         first, last = condition.tokens[node.first], condition.tokens[node.last]
-        return Place(self._source, first.offset, last.offset + len(last.text))
+        return Place(self.source, first.offset, last.offset + len(last.text))
+
+    def encloses(self, outer: Directive | None, inner: Directive) -> bool:
+        """Whether a directive is a branch or stands in it, at any depth. None is the whole file."""
+        return outer is None or outer.index <= inner.index < outer.following
 
     def premises(self, branch: Directive) -> Iterator[tuple[Directive, Formula]]:
         """What is known where a branch is decided, nearest first: the branches passed over and entered."""
@@ -137,13 +141,13 @@ class Conditionals:
 
         if directive.kind == "else":
             return Condition(directive, [], [], {}, True)
-        tokens = self._source.operands(directive)
+        tokens = self.source.operands(directive)
         try:
             if directive.kind.endswith("def"):
-                parse_name(self._source, directive)
+                parse_name(self.source, directive)
                 nodes = [Node("defined", tokens[0], 0, 0)]
             else:
-                nodes = parse(tokens, self._source.dialect)
+                nodes = parse(tokens, self.source.dialect)
         except Fault as fault:
             return Condition(directive, tokens, [], {}, Atom(directive, "!="), fault)
         formulas = formulas_of(nodes, tokens, variable)

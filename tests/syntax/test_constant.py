@@ -52,7 +52,7 @@ def test_what_is_no_constant(text):
 
 
 def test_deep_nesting_is_no_crash():
-    assert evaluate("(" * 5000 + "1" + ")" * 5000, {}) in (1, None)
+    assert evaluate("(" * 5000 + "1" + ")" * 5000, {}) == 1
 
 
 def test_names_are_signed_unless_asked():
