@@ -4,21 +4,27 @@ import re
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from archpp.ascend import core_type, macros, sdk
 from archpp.ascend.architectures import ARCH_MACRO, Architecture, ArchTable, builtin_table, extend_table
 from archpp.ascend.compiler import compiler_options
 from archpp.ascend.language import ASCEND_C
+from archpp.ascend.operators.folders import operator_folder
+from archpp.ascend.operators.layout import FlatLayout
 from archpp.ascend.targets import CHECKED_MODES, MODE_MACROS, arch_spellings, build_matrix, resolve_arches
 from archpp.ascend.type_names import type_hints, type_numbers
 from archpp.engine.facts import Span
 from archpp.engine.source import Source
 from archpp.errors import ArchppError
+from archpp.targets.build import Build
 from archpp.targets.matrix import Matrix
-from archpp.targets.platform import Platform, Sdk
+from archpp.targets.platform import IncludeFallback, Platform, Sdk
 from archpp.targets.target import DEVICE, MacroFlags, Target
 from archpp.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from archpp.project.session import Session
 
 _FAMILY = re.compile(r"__DAV_([A-Z]\d+)_")
 
@@ -99,6 +105,22 @@ class Ascend(Platform):
         family = _families([name])
         own = (each for each, _ in target.macros)
         return bool(family) and family <= _families(self.target_macros) - _families(own)
+
+    def build_of(self, plain: Build, session: "Session") -> Build | None:
+        from archpp.ascend.operators.builds import build_of
+
+        return build_of(plain, session)
+
+    def including_builds(self, plain: Build, session: "Session") -> list[Build]:
+        from archpp.ascend.operators.builds import including_builds
+
+        return including_builds(plain, session)
+
+    def operator_of(self, path: str, workspace: Workspace) -> str | None:
+        return operator_folder(path, workspace)
+
+    def include_fallback(self, workspace: Workspace) -> IncludeFallback | None:
+        return FlatLayout(workspace).locate
 
     def open_sdk(self, directory: str, workspace: Workspace) -> Sdk:
         return sdk.open_sdk(directory, workspace)

@@ -6,7 +6,8 @@ from typing import Any
 
 from click import style
 
-from archpp.ascend.operators.operator import KERNEL_FOLDER, Operand, Operator, Row, SocConfig
+from archpp.ascend.operators.folders import KERNEL_FOLDER
+from archpp.ascend.operators.operator import Operand, Operator, Row, SocConfig
 from archpp.ascend.operators.targets import arch_of
 from archpp.output.columns import format_columns
 from archpp.output.terminal import printable

@@ -4,11 +4,12 @@ Rows and keys are more targets of one build. Only those that some condition can 
 kernel that tests neither gets just its chips.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 from archpp.ascend.operators.catalog import Catalog
 from archpp.ascend.operators.conditions import ConditionNames
+from archpp.ascend.operators.folders import operator_folder
 from archpp.ascend.operators.keyed import with_keys
 from archpp.ascend.operators.operator import SocConfig
 from archpp.ascend.operators.targets import declared_build, known_configs, restricted
@@ -19,26 +20,30 @@ from archpp.project.session import Session
 from archpp.targets.build import Build
 
 
-def builds_of(base: Build, session: Session) -> list[Build]:
-    """The build of a file, or none if the chosen architectures leave out all that compile it.
+def build_of(plain: Build, session: Session) -> Build | None:
+    """The build of a file, or None if the chosen architectures leave out all that compile it.
 
-    `base` is its build as the settings alone give it. A header gets the targets on which its operator's
+    `plain` is its build as the settings alone give it. A header gets the targets on which its operator's
     entry files include it.
     """
-    path = session.workspace.real_path(base.path)
-    entries = entries_near(path, session)
-    if path in entries:
-        return [replace(each, path=base.path) for each in _entry_builds(base, path, session)]
-    if any(path in session.memo(_includable, replace(base, path=entry), session) for entry in entries):
-        if inclusions := list(_inclusions(base, session)):
-            return [_header_build(base, inclusions, session)]
-        return [] if base.matrix.wanted else [base]
-    return [_lone_build(base, session)]
+    path = session.workspace.real_path(plain.path)
+    if path in entries_near(path, session):
+        build = session.memo(_entry_build, replace(plain, path=path), session)
+        return replace(build, path=plain.path) if build.matrix.targets else None
+    if not _possible_includers(plain, session):
+        return _lone_build(plain, session)
+    if inclusions := list(_inclusions(plain, session)):
+        return restricted(plain, inclusions, ConditionNames(reachable_files(path, session.of(plain))))
+    return None if plain.matrix.wanted else plain
 
 
-def including_builds(base: Build, session: Session) -> list[Build]:
-    """The builds of the entry files that include a header, in its own operator."""
-    return [build for build, _ in _inclusions(base, session)]
+def including_builds(plain: Build, session: Session) -> list[Build]:
+    """The builds of the entry files that are this file, or that include it and lie in its operator."""
+    path = session.workspace.real_path(plain.path)
+    if path in entries_near(path, session):
+        return list(filter(None, [build_of(plain, session)]))
+    shown = session.workspace.shown
+    return [replace(build, path=shown(build.path)) for build, _ in _inclusions(plain, session)]
 
 
 def catalog_of(session: Session) -> Catalog:
@@ -47,7 +52,7 @@ def catalog_of(session: Session) -> Catalog:
 
 def entries_near(path: str, session: Session) -> dict[str, list[SocConfig]]:
     """The entry files of the operator that a kernel's file lies in, with the SoCs of each."""
-    folder = catalog_of(session).folder_of(path)
+    folder = operator_folder(path, session.workspace) if session.settings.operators else None
     return entries_of(folder, session) if folder else {}
 
 
@@ -60,26 +65,21 @@ def entries_of(folder: str, session: Session) -> dict[str, list[SocConfig]]:
     return entries
 
 
-def _entry_builds(base: Build, entry: str, session: Session) -> list[Build]:
-    build = session.memo(_entry_build, replace(base, path=entry), session)
-    return [replace(build, path=session.workspace.shown(entry))] if build.matrix.targets else []
-
-
-def _entry_build(base: Build, session: Session) -> Build:
-    tested = ConditionNames(reachable_files(base.path, session.of(base)))
-    build = declared_build(base, entries_near(base.path, session)[base.path], tested, session.settings)
+def _entry_build(plain: Build, session: Session) -> Build:
+    tested = ConditionNames(reachable_files(plain.path, session.of(plain)))
+    build = declared_build(plain, entries_near(plain.path, session)[plain.path], tested, session.settings)
     return with_keys(build, tested, session)
 
 
-def _lone_build(base: Build, session: Session) -> Build:
+def _lone_build(plain: Build, session: Session) -> Build:
     """A kernel in no operator still has keys."""
-    if not base.path.endswith(UNIT_SUFFIXES):
-        return base
-    own = session.of(base)
-    main = loaded(base.path, own)
+    if not plain.path.endswith(UNIT_SUFFIXES):
+        return plain
+    own = session.of(plain)
+    main = loaded(plain.path, own)
     if not main or not FileSummary(main).has_entry:
-        return base
-    return with_keys(base, ConditionNames(reachable_files(base.path, own)), session)
+        return plain
+    return with_keys(plain, ConditionNames(reachable_files(plain.path, own)), session)
 
 
 def _includable(entry: Build, session: Session) -> set[str]:
@@ -95,15 +95,16 @@ def _included(build: Build, session: Session) -> dict[str | None, int]:
     return masks
 
 
-def _inclusions(base: Build, session: Session) -> Iterator[tuple[Build, int]]:
-    path = session.workspace.real_path(base.path)
-    for entry in entries_near(path, session):
-        if entry != path and path in session.memo(_includable, replace(base, path=entry), session):
-            for build in _entry_builds(base, entry, session):
-                if mask := session.memo(_included, build, session).get(path):
-                    yield build, mask
+def _possible_includers(plain: Build, session: Session) -> list[Build]:
+    """The plain builds of the entry files that include a file in any branch."""
+    path = session.workspace.real_path(plain.path)
+    entries = (replace(plain, path=entry) for entry in entries_near(path, session))
+    return [entry for entry in entries if path in session.memo(_includable, entry, session)]
 
 
-def _header_build(base: Build, inclusions: Sequence[tuple[Build, int]], session: Session) -> Build:
-    tested = ConditionNames(reachable_files(base.path, session.of(base)))
-    return restricted(base, inclusions, tested)
+def _inclusions(plain: Build, session: Session) -> Iterator[tuple[Build, int]]:
+    path = session.workspace.real_path(plain.path)
+    for entry in _possible_includers(plain, session):
+        build = session.memo(_entry_build, entry, session)
+        if build.matrix.targets and (mask := session.memo(_included, build, session).get(path)):
+            yield build, mask

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from archpp.ascend.operators.entries import Entries
-from archpp.ascend.operators.operator import HOST_FOLDER, KERNEL_FOLDER, Operator
+from archpp.ascend.operators.folders import HOST_FOLDER, KERNEL_FOLDER, is_operator, operator_folder
+from archpp.ascend.operators.operator import Operator
 from archpp.ascend.operators.reading.definitions import operators_in
 from archpp.engine.dialect import Dialect
 from archpp.engine.facts import TextPolicy
@@ -24,16 +25,6 @@ class Catalog:
         self._preprocessor = Preprocessor(Dialect(), [()], SourceCache(workspace))
         self._operators: dict[str, list[Operator]] = {}
 
-    def is_operator(self, folder: str) -> bool:
-        return all(
-            self._workspace.is_folder(os.path.join(folder, each)) for each in (KERNEL_FOLDER, HOST_FOLDER)
-        )
-
-    def folder_of(self, path: str, part: str = KERNEL_FOLDER) -> str | None:
-        """The operator that has a file among its kernels or, given `HOST_FOLDER`, in its host code."""
-        folder, found, _ = f"{self._workspace.real_path(path)}{os.sep}".rpartition(f"{os.sep}{part}{os.sep}")
-        return folder if found and self.is_operator(folder) else None
-
     def at(self, folder: str) -> list[Operator]:
         """The operators of one folder, by its real path. A project of custom operators has several."""
         if folder not in self._operators:
@@ -44,10 +35,10 @@ class Catalog:
 
     def below(self, path: str) -> list[Operator]:
         """The operators in a folder and under it, or the one that a path lies in."""
-        around = self.folder_of(path) or self.folder_of(path, HOST_FOLDER)
-        folders = (
-            [around] if around else filter(self.is_operator, self._folders(self._workspace.real_path(path)))
-        )
+        workspace = self._workspace
+        around = operator_folder(path, workspace) or operator_folder(path, workspace, HOST_FOLDER)
+        below = (each for each in self._folders(workspace.real_path(path)) if is_operator(each, workspace))
+        folders = [around] if around else below
         return [operator for folder in folders for operator in self.at(folder)]
 
     def host_sources(self, folder: str) -> list[str]:

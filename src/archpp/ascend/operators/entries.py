@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import groupby
 
-from archpp.ascend.operators.operator import KERNEL_FOLDER
+from archpp.ascend.operators.folders import KERNEL_FOLDER
 from archpp.workspace.encoding import decode
 from archpp.workspace.workspace import Workspace
 

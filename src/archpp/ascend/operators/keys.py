@@ -51,10 +51,12 @@ class KeyFinder:
     def find(self, path: str) -> list[KernelKeys]:
         """A file is read with the flags alone. A folder is an operator, read with each row of each chip."""
         session = self._session
-        base = Build(path, session.settings.flags, session.matrix)
+        plain = Build(path, session.settings.flags, session.matrix)
         if not session.workspace.is_folder(path):
-            return [self._of_build(base, {})]
-        found = (self._of_entry(replace(base, path=entry), configs) for entry, configs in self._entries(path))
+            return [self._of_build(plain, {})]
+        found = (
+            self._of_entry(replace(plain, path=entry), configs) for entry, configs in self._entries(path)
+        )
         if kernels := [each for each in found if each]:
             return kernels
         raise ArchppError(
@@ -63,6 +65,8 @@ class KeyFinder:
 
     def _entries(self, folder: str) -> Iterator[tuple[str, list[SocConfig]]]:
         session = self._session
+        if not session.settings.operators:
+            raise ArchppError(f"{folder} is a folder, and operators are turned off; name a kernel's file")
         folders = dict.fromkeys(operator.folder for operator in catalog_of(session).below(folder))
         entries = {entry: configs for each in folders for entry, configs in entries_of(each, session).items()}
         if not entries:
@@ -72,11 +76,11 @@ class KeyFinder:
             )
         return ((session.workspace.shown(entry), configs) for entry, configs in entries.items())
 
-    def _of_entry(self, base: Build, configs: list[SocConfig]) -> KernelKeys | None:
+    def _of_entry(self, plain: Build, configs: list[SocConfig]) -> KernelKeys | None:
         passed = {name for each in configs for row in each.rows for name in row.macros}
         passed.update(name for each in configs for name, _ in each.options)
-        build = declared_build(base, configs, passed, self._session.settings)
-        rows = {defines: row for each in configs for defines, row in row_defines(each, base, passed)}
+        build = declared_build(plain, configs, passed, self._session.settings)
+        rows = {defines: row for each in configs for defines, row in row_defines(each, plain, passed)}
         return self._of_build(build, rows) if build.matrix.targets else None
 
     def _of_build(self, build: Build, rows: Mapping[MacroFlags, Row]) -> KernelKeys:

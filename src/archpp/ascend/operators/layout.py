@@ -11,7 +11,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import PurePath
 
-from archpp.ascend.operators.operator import KERNEL_FOLDER
+from archpp.ascend.operators.folders import KERNEL_FOLDER
 from archpp.workspace.encoding import decode
 from archpp.workspace.workspace import Workspace
 

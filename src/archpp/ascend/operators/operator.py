@@ -7,8 +7,6 @@ from typing import NamedTuple
 from archpp.ascend.constants import header_constants
 from archpp.engine.source import Place
 
-HOST_FOLDER = "op_host"
-KERNEL_FOLDER = "op_kernel"
 _UNKNOWN_TYPE = "unknown"
 """What the build passes for a data type that has no C++ type."""
 

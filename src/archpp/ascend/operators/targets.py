@@ -3,18 +3,16 @@
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from archpp.ascend.constants import header_constants
 from archpp.ascend.operators.operator import Operator, Row, SocConfig
 from archpp.ascend.platform import table_of
-from archpp.ascend.targets import resolve_arch
+from archpp.ascend.targets import operator_modes, resolve_arch
+from archpp.ascend.type_names import type_numbers
 from archpp.errors import ArchppError
 from archpp.project.settings import Settings
 from archpp.targets.build import Build
 from archpp.targets.matrix import Matrix
 from archpp.targets.platform import Platform
-from archpp.targets.target import DEVICE, MacroFlags, Target
-
-_MODES_OF_THE_BUILD = (DEVICE, "precompile")
+from archpp.targets.target import MacroFlags, Target
 
 
 def arch_of(soc: str, platform: Platform) -> str | None:
@@ -31,26 +29,26 @@ def known_configs(operator: Operator, platform: Platform) -> list[SocConfig]:
 
 
 def declared_build(
-    base: Build, configs: Sequence[SocConfig], passed: Container[str], settings: Settings
+    plain: Build, configs: Sequence[SocConfig], passed: Container[str], settings: Settings
 ) -> Build:
-    """The base's targets on the declared chips. Each row defines those of its macros that are in `passed`."""
+    """The plain targets on the declared chips. Each row defines those of its macros that are in `passed`."""
     rows: dict[str | None, dict[MacroFlags, None]] = {}
     for config in configs:
         chip = rows.setdefault(arch_of(config.soc, settings.platform), {})
-        chip.update((defines, None) for defines, _ in row_defines(config, base, passed))
-    all_wanted = bool(settings.modes or base.matrix.wanted)
+        chip.update((defines, None) for defines, _ in row_defines(config, plain, passed))
+    modes = operator_modes(settings.modes)
     matrix = matrix_of(
-        (replace(target, defines=target.defines + defines), all_wanted or target.mode in _MODES_OF_THE_BUILD)
-        for target in base.matrix.targets
+        (replace(target, defines=target.defines + defines), target.mode in modes)
+        for target in plain.matrix.targets
         for defines in rows.get(target.arch, ())
     )
-    return _with_matrix(base, matrix, passed)
+    return _with_matrix(plain, matrix, passed)
 
 
-def row_defines(config: SocConfig, base: Build, passed: Container[str]) -> Iterator[tuple[MacroFlags, Row]]:
+def row_defines(config: SocConfig, plain: Build, passed: Container[str]) -> Iterator[tuple[MacroFlags, Row]]:
     """A `-D` of an operand's macro picks the rows that agree with it, and overrides them if none does."""
-    given = dict(base.flags.macros)
-    taken = {*given, *(name for target in base.matrix.targets for name, _ in target.varied)}
+    given = dict(plain.flags.macros)
+    taken = {*given, *(name for target in plain.matrix.targets for name, _ in target.varied)}
     rows = config.rows or (Row(),)
     agreeing = [
         row for row in rows if all(row.macros.get(name, body) == body for name, body in given.items())
@@ -60,10 +58,10 @@ def row_defines(config: SocConfig, base: Build, passed: Container[str]) -> Itera
         yield tuple(macro for macro in macros if macro[0] in passed and macro[0] not in taken), row
 
 
-def restricted(base: Build, inclusions: Iterable[tuple[Build, int]], passed: Container[str]) -> Build:
+def restricted(plain: Build, inclusions: Iterable[tuple[Build, int]], passed: Container[str]) -> Build:
     """A header's build: some targets of other builds, without the macros that it cannot see."""
-    own = {define for target in base.matrix.targets for define in target.defines}
-    order = {target.name: index for index, target in enumerate(base.matrix.targets)}
+    own = {define for target in plain.matrix.targets for define in target.defines}
+    order = {target.name: index for index, target in enumerate(plain.matrix.targets)}
     targets = [
         (
             replace(
@@ -75,7 +73,7 @@ def restricted(base: Build, inclusions: Iterable[tuple[Build, int]], passed: Con
         for index, target in enumerate(build.matrix.targets)
         if mask >> index & 1
     ]
-    return _with_matrix(base, matrix_of(sorted(targets, key=lambda each: order[each[0].name])), passed)
+    return _with_matrix(plain, matrix_of(sorted(targets, key=lambda each: order[each[0].name])), passed)
 
 
 def matrix_of(targets: Iterable[tuple[Target, bool]]) -> Matrix:
@@ -84,10 +82,10 @@ def matrix_of(targets: Iterable[tuple[Target, bool]]) -> Matrix:
     return Matrix(tuple(wanted), sum(is_wanted << index for index, is_wanted in enumerate(wanted.values())))
 
 
-def _with_matrix(base: Build, matrix: Matrix, passed: Container[str]) -> Build:
+def _with_matrix(plain: Build, matrix: Matrix, passed: Container[str]) -> Build:
     """A row names its types, so their numbers are given too: a header may leave them to its includer."""
-    numbers = header_constants()["data_types"] | header_constants()["formats"]
+    numbers = type_numbers()
     if used := numbers.keys() & {body for target in matrix.targets for _, body in target.defines}:
-        needed = ((name, str(number)) for name, number in numbers.items() if name in used or name in passed)
-        base = replace(base, flags=replace(base.flags, macros=(*needed, *base.flags.macros)))
-    return replace(base, matrix=matrix)
+        needed = ((name, number) for name, number in numbers.items() if name in used or name in passed)
+        plain = replace(plain, flags=replace(plain.flags, macros=(*needed, *plain.flags.macros)))
+    return replace(plain, matrix=matrix)
