@@ -82,8 +82,9 @@ def test_the_diff_is_one_that_git_can_apply(tmp_path, write, monkeypatch):
     assert plan_changes(Path("out"), files) == []
 
 
-def test_make_reads_awkward_paths_from_the_depfile(tmp_path, write):
-    source, folder = write("a b#c$(d):e/in put"), Path("o u#t$")
+@pytest.mark.parametrize("name", ["a b#c$(d):e/in put", "os=linux/input", "a=b c/d=e"])
+def test_make_reads_awkward_paths_from_the_depfile(tmp_path, write, name):
+    source, folder = write(name), Path("o u#t$")
     header = write(f"{folder}/asc_macros.h")
     apply(plan_depfile(here(), tmp_path / "rule.d", folder, [source]))
     write("Makefile", "include rule.d\n%.h:\n\ttrue\n")

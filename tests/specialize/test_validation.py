@@ -28,7 +28,7 @@ YES = "__NPU_ARCH__ == 2201"
 def test_a_wrong_rewrite_is_caught(archpp, write, monkeypatch, tmp_path, text, wrong, complaint):
     write("a.h", text)
     assert archpp("specialize", "a.h", "--arch", "2201").status == 0
-    monkeypatch.setattr(specializer, "apply_edits", lambda data, edits: wrong.encode())
+    monkeypatch.setattr(specializer, "apply_patches", lambda data, patches: wrong.encode())
 
     run = archpp("specialize", "a.h", "--arch", "2201")
     assert (run.status, run.stdout) == (1, "")
@@ -49,3 +49,9 @@ def test_a_cut_that_would_turn_a_name_into_a_call_is_refused(archpp, write):
 def test_line_numbers_may_move_and_calls_may_span_a_conditional(cut):
     call = "#define F(a, b) a + b\nF(1,\n{}) __LINE__\n"
     assert cut(call.format(f"#if {YES}\n2\n#else\n3\n#endif\n")) == call.format("2\n")
+
+
+def test_a_condition_may_call_a_macro_from_an_include(cut):
+    kept = "#if AT_LEAST(7)\nb\n#endif\n#if USES(8)\nc\n#endif\n"
+    text = '#include "versions.h"\n#if __NPU_ARCH__ == 3510 && AT_LEAST(8)\na\n#endif\n'
+    assert cut(text + kept) == '#include "versions.h"\n' + kept

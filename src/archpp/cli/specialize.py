@@ -1,8 +1,8 @@
 """`archpp specialize`."""
 
-import os
 import sys
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import click
@@ -21,11 +21,10 @@ from archpp.errors import ArchppError
 from archpp.output.progress import progress_bar
 from archpp.output.terminal import printable
 from archpp.project.settings import Settings
-from archpp.specialize.mirror import Entry, list_entries, plan_update
+from archpp.specialize.mirror import Mirror
 from archpp.specialize.specializer import Result, Specializer
 from archpp.wording import counted
 from archpp.workspace.encoding import decode, encode
-from archpp.workspace.writing import Writer
 
 
 @click.command()
@@ -53,7 +52,7 @@ def command(
         sys.exit(_mirror(paths, folder, check, output_format, settings))
     if check:
         raise ArchppError("--check needs -o DIR, the folder to compare with")
-    if len(paths) > 1 or os.path.isdir(paths[0]):
+    if len(paths) > 1 or settings.workspace.is_folder(paths[0]):
         raise ArchppError(
             "only one file can go to standard output; give -o DIR for a folder or several files"
         )
@@ -67,49 +66,65 @@ def command(
     sys.exit(exit_status(result.findings))
 
 
+@dataclass
+class _Progress:
+    """What is kept of a mirror's files, whose contents are not."""
+
+    findings: list[Finding] = field(default_factory=list)
+    out_of_date: list[Path] = field(default_factory=list)
+    sources: int = 0
+    cut_down: int = 0
+    refused: int = 0
+
+    def count(self, result: Result) -> None:
+        self.findings += result.findings
+        self.sources += 1
+        self.cut_down += result.changed
+        self.refused += result.data is None
+
+    def summary(self, folder: Path, check: bool) -> str:
+        summary = f"{self.cut_down:,} of {counted(self.sources, 'source file')} cut down"
+        if self.refused:
+            summary += f", {self.refused:,} left alone because of errors"
+        files = counted(len(self.out_of_date), "file")
+        if not self.out_of_date:
+            return f"{summary}; {folder} is up to date."
+        return (
+            f"{summary}; {folder} is out of date in {files}."
+            if check
+            else f"{summary}; {files} written to {folder}."
+        )
+
+
 def _mirror(paths: Sequence[str], folder: Path, check: bool, output_format: str, settings: Settings) -> int:
-    entries = list_entries(paths, folder, settings)
-    results = _specialize([entry for entry in entries if entry.specialized], settings)
-    findings: list[Finding] = sorted(finding for result in results.values() for finding in result.findings)
-    planned = (plan_update(entry, results[entry].data if entry in results else None) for entry in entries)
-    updates = [update for update in planned if update]
-    for update in () if check else updates:
-        update.apply(Writer(settings.workspace, folder))
+    mirror, progress = Mirror(paths, folder, settings), _Progress()
+    sources = [str(file.origin) for file in mirror.files if file.specialized]
+    with progress_bar("Specialising", len(sources)) as advance:
+        specializer = Specializer(settings, sources)
+        mirror.permit()
+        for file in mirror.files:
+            data = None
+            if file.specialized:
+                progress.count(result := specializer.specialize(str(file.origin)))
+                data = result.data
+                if advance:
+                    advance(1)
+            if change := mirror.change(file, data):
+                progress.out_of_date.append(file.copy)
+                if not check:
+                    mirror.apply(file, change)
+                elif output_format == "text":
+                    click.echo(encode(change.diff()), nl=False)
+    findings = sorted(progress.findings)
     if output_format == "json":
         print_json(
             {
-                "files": [str(entry.copy) for entry in entries],
-                "changed": [str(update.entry.copy) for update in updates],
+                "files": [str(file.copy) for file in mirror.files],
+                "changed": list(map(str, progress.out_of_date)),
                 "findings": [finding.as_json() for finding in findings],
             }
         )
     else:
         print_findings(findings, err=True)
-        for update in updates if check else ():
-            click.echo(encode(update.diff()), nl=False)
-    click.echo(printable(_summary(folder, list(results.values()), len(updates), check)), err=True)
-    return int(check and bool(updates)) or exit_status(findings)
-
-
-def _specialize(entries: Sequence[Entry], settings: Settings) -> dict[Entry, Result]:
-    results = {}
-    with progress_bar("Specialising", len(entries)) as advance:
-        specializer = Specializer(settings, [str(entry.origin) for entry in entries])
-        for entry in entries:
-            results[entry] = specializer.specialize(str(entry.origin))
-            if advance:
-                advance(1)
-    return results
-
-
-def _summary(folder: Path, results: Sequence[Result], updates: int, check: bool) -> str:
-    summary = (
-        f"{sum(result.changed for result in results):,} of {counted(len(results), 'source file')} cut down"
-    )
-    if refused := sum(result.data is None for result in results):
-        summary += f", {refused:,} left alone because of errors"
-    if not updates:
-        return f"{summary}; {folder} is up to date."
-    if check:
-        return f"{summary}; {folder} is out of date in {counted(updates, 'file')}."
-    return f"{summary}; {counted(updates, 'file')} written to {folder}."
+    click.echo(printable(progress.summary(folder, check)), err=True)
+    return int(check and bool(progress.out_of_date)) or exit_status(findings)

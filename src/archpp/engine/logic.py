@@ -1,13 +1,15 @@
 """Conditions in an open world, where a name is unknown and not 0.
 
-A formula speaks of whether names are defined and of how they compare with numbers. Whatever else a
-condition does becomes an opaque atom that may be true or false. That only adds possibilities, so a
+`operate` computes what is known of a part from what is known of its operands. What that leaves undecided
+becomes a formula, which speaks of whether names are defined and of how they compare with numbers. Whatever
+else a condition does becomes an opaque atom that may be true or false. That only adds possibilities, so a
 formula with no solution proves that no value of any macro satisfies the condition.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from archpp.engine import limits
 from archpp.engine.expression import COMPARISONS, Node, Value, apply
@@ -17,6 +19,33 @@ _MIRRORED = {"==": "==", "!=": "!=", "<": ">", ">": "<", "<=": ">=", ">=": "<="}
 _MOST_NODES = 2000
 _MOST_LEVELS = 100
 _MOST_STEPS = 200_000
+
+
+class Known(NamedTuple):
+    """Truth can be known where the value is not: `1 ? -1 : X` is unsigned if X is."""
+
+    truth: bool | None = None
+    value: Value | None = None
+
+    @classmethod
+    def of(cls, value: Value) -> "Known":
+        return cls() if value.division_by_zero else cls(bool(value.number), value)
+
+
+def operate(node: Node, operands: Sequence[Known]) -> Known:
+    values = [operand.value for operand in operands if operand.value]
+    if len(values) == len(operands):
+        return Known.of(apply(node, values))
+    truths = [operand.truth for operand in operands]
+    if node.op in ("!", "&&", "||"):
+        # An unknown operand has no say beside one that decides.
+        if None not in truths or (node.op == "||") in truths:
+            return Known.of(apply(node, [Value(int(truth)) for truth in truths if truth is not None]))
+    elif node.op == "?":
+        test, if_true, if_false = truths
+        if test is not None or if_true == if_false:
+            return Known(if_true if test else if_false)
+    return Known()
 
 
 @dataclass(frozen=True)
@@ -88,14 +117,17 @@ def formulas_of(
     if len(postfix) > _MOST_NODES:
         return {node: Atom(node, "!=") for node in postfix}
     formulas: dict[Node, Formula] = {}
-    constants: dict[Node, Value] = {}
+    known: dict[Node, Known] = {}
     levels: dict[Node, int] = {}
     for node in postfix:
         operands = node.operands
         levels[node] = max((levels[each] + (each.op != node.op) for each in operands), default=0)
-        if node.op == "number" or (operands and all(operand in constants for operand in operands)):
-            constants[node] = apply(node, [constants[each] for each in operands]) if operands else node.value
-            formulas[node] = bool(constants[node].number)
+        if operands:
+            known[node] = operate(node, [known[operand] for operand in operands])
+        else:
+            known[node] = Known.of(node.value) if node.op == "number" else Known()
+        if (truth := known[node].truth) is not None:
+            formulas[node] = truth
         elif node.op in ("name", "defined"):
             formulas[node] = Atom(variable(node.token.text), "!=" if node.op == "name" else "defined")
         elif levels[node] > _MOST_LEVELS:

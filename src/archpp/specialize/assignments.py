@@ -8,7 +8,7 @@ from itertools import product
 from archpp.engine.dialect import NAMED_OPERATORS
 from archpp.engine.logic import name_comparison
 from archpp.engine.scanner import Directive
-from archpp.specialize.outline import Outline
+from archpp.specialize.macro_uses import MacroUses
 from archpp.specialize.partial import Condition
 
 Flag = tuple[str, str]
@@ -21,12 +21,12 @@ _NO_MACROS = {"true", "false", "__VA_ARGS__", "__VA_OPT__", *NAMED_OPERATORS}
 
 
 def assignments(
-    outline: Outline, conditions: Callable[[str], Condition], is_open: Callable[[str], bool], most: int
+    uses: MacroUses, conditions: Callable[[str], Condition], is_open: Callable[[str], bool], most: int
 ) -> list[Assignment]:
     """For each branch, the combinations of the macros that lead to it. Too many are sampled, repeatably."""
-    choices = _choices(outline, conditions, is_open)
+    choices = _choices(uses, conditions, is_open)
     leading: dict[Directive | None, tuple[str, ...]] = {None: ()}
-    for branch, names in outline.reads.items():
+    for branch, names in uses.reads.items():
         # An earlier branch of the chain has the enclosing ones' names already.
         path = dict.fromkeys((*sorted(names & choices.keys()), *leading[branch.previous or branch.parent]))
         leading[branch] = tuple(path)[:_MOST_NAMES_PER_BRANCH]
@@ -47,15 +47,15 @@ def _combinations(axes: list[list[Flag | None]], sampler: random.Random) -> Iter
 
 
 def _choices(
-    outline: Outline, conditions: Callable[[str], Condition], is_open: Callable[[str], bool]
+    uses: MacroUses, conditions: Callable[[str], Condition], is_open: Callable[[str], bool]
 ) -> dict[str, list[Flag | None]]:
     """Try each name undefined and as 1. If its value counts, add 0, 2 and the numbers around its bounds."""
-    values = {name: {1} for names in outline.reads.values() for name in names - _NO_MACROS if is_open(name)}
+    values = {name: {1} for names in uses.reads.values() for name in names - _NO_MACROS if is_open(name)}
     called = set()
-    for branch, names in outline.reads.items():
+    for branch, names in uses.reads.items():
         if branch.kind not in ("if", "elif") or names.isdisjoint(values):
             continue
-        nodes = conditions(outline.condition_text(branch)).nodes
+        nodes = conditions(uses.condition_text(branch)).nodes
         for name in names - {node.token.text for node in nodes if node.op == "defined"}:
             values.get(name, set()).update((0, 2))
         for node in nodes:

@@ -6,6 +6,7 @@ the same text.
 """
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -47,7 +48,7 @@ def compare(
         if diagnostic.kind is Kind.LIMIT:
             raise LimitExceeded(diagnostic.message)
     for bit in map(lowest, split(preprocessor.all, before.masks() | after.masks())):
-        if not before.faulty_conditions(bit) <= set(after.errors(bit)):
+        if before.faulty_conditions(bit) - Counter(after.errors(bit)):
             continue  # Such a build did not compile, and the part at fault is gone.
         for what, old, new in (
             ("token", before.tokens(bit), after.tokens(bit)),
@@ -93,12 +94,12 @@ class _Output:
     def errors(self, bit: int) -> list[str]:
         return [diagnostic.message for diagnostic in self.unit.diagnostics if diagnostic.mask & bit]
 
-    def faulty_conditions(self, bit: int) -> set[str]:
-        return {
+    def faulty_conditions(self, bit: int) -> Counter[str]:
+        return Counter(
             diagnostic.message
             for diagnostic in self.unit.diagnostics
             if diagnostic.mask & bit and self._is_in_condition(diagnostic.place.start)
-        }
+        )
 
     def _is_in_condition(self, offset: int) -> bool:
         directives = self.unit.source.directives

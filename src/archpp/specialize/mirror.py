@@ -11,14 +11,13 @@ from archpp.project.discovery import exclusions, is_source
 from archpp.project.settings import Settings
 from archpp.workspace.change import Change
 from archpp.workspace.encoding import encode
-from archpp.workspace.workspace import Workspace
 from archpp.workspace.writing import Writer
 
 _EXECUTABLE = stat.S_IXUSR | stat.S_IXGRP | stat.S_IXOTH
 
 
 @dataclass(frozen=True)
-class Entry:
+class Mirrored:
     origin: Path
     copy: Path
     specialized: bool = False
@@ -26,106 +25,119 @@ class Entry:
     """Where the copy points, if it is a symbolic link."""
 
 
-@dataclass(frozen=True)
-class Update:
-    entry: Entry
-    change: Change
+class Mirror:
+    """Whatever can be refused is refused on construction, so that files can then be written one by one."""
 
-    def diff(self) -> str:
-        if any(b"\0" in content for content in (self.change.old, self.change.new) if content):
-            return f"Binary file {self.change.path} differs\n"
-        return self.change.diff() or f"Empty file {self.change.path} is missing\n"
-
-    def apply(self, writer: Writer) -> None:
-        origin, copy = self.entry.origin, self.entry.copy
-        if self.entry.link is not None:
-            writer.link(copy, self.entry.link)
-            return
-        if copy.is_symlink():
-            writer.remove(copy)  # Writing through it would change some other file.
-        writer.write(copy, self.change.new or b"", origin.stat().st_mode & _EXECUTABLE)
-
-
-def list_entries(paths: Sequence[str], folder: Path, settings: Settings) -> list[Entry]:
-    """Names are taken from the deepest folder that holds all the paths."""
-    if folder.exists() and not folder.is_dir():
-        raise ArchppError(f"-o {folder} is not a folder")
-    inputs = [Path(settings.workspace.absolute(path)) for path in paths]
-    trees = [path for path in inputs if stat.S_ISDIR(path.stat().st_mode)]
-    root = Path(os.path.commonpath([path if path in trees else path.parent for path in inputs]))
-    real_trees = {_real(tree): tree for tree in trees}
-    excludes = exclusions(settings)
-    entries = {}
-    for origin in (file for path in inputs for file in (_files_below(path) if path in trees else [path])):
-        named = origin in inputs
-        link = None if named else _link(origin, real_trees)
-        wanted = (
-            link is None and (named or is_source(origin.name, settings)) and not excludes.covers(str(origin))
+    def __init__(self, paths: Sequence[str], folder: Path, settings: Settings) -> None:
+        """Names are taken from the deepest folder that holds all the paths."""
+        self._workspace = workspace = settings.workspace
+        self._folder = folder
+        self._writer = Writer(workspace, folder)
+        if workspace.exists(folder) and not workspace.is_folder(folder):
+            raise ArchppError(f"-o {folder} is not a folder")
+        for missing in (path for path in paths if not workspace.exists(path)):
+            raise ArchppError(f"{missing}: No such file or directory")
+        inputs = dict.fromkeys(Path(workspace.absolute(path)) for path in paths)
+        self._trees = {self._real(path): path for path in inputs if workspace.is_folder(path)}
+        root = Path(
+            os.path.commonpath([path if workspace.is_folder(path) else path.parent for path in inputs])
         )
-        entries[origin] = Entry(origin, folder / origin.relative_to(root), wanted, link)
-    _refuse_overwriting(list(entries.values()), folder, real_trees, settings.workspace)
-    return list(entries.values())
-
-
-def plan_update(entry: Entry, specialized: bytes | None) -> Update | None:
-    """Without specialised content, the file is copied."""
-    copy, old = entry.copy, None
-    if copy.is_symlink():
-        old = _link_text(os.readlink(copy))
-    elif copy.is_file():
-        old = copy.read_bytes()
-    elif copy.exists():
-        raise ArchppError(f"cannot replace {copy}: it is not a regular file")
-    if entry.link is not None:
-        new = _link_text(entry.link)
-    else:
-        new = entry.origin.read_bytes() if specialized is None else specialized
-    return None if old == new else Update(entry, Change(copy, old, new))
-
-
-def _files_below(tree: Path) -> Iterator[Path]:
-    """Links to folders count as files. Unlike `check`, it takes what git ignores: a header may need it."""
-    pending = [tree]
-    while pending:
-        for path in sorted(pending.pop().iterdir()):
-            if path.name == ".git":
-                continue
-            if path.is_dir() and not path.is_symlink():
-                pending.append(path)
-            elif os.path.isfile(path) or os.path.isdir(path):
-                yield path
-
-
-def _link(path: Path, trees: Mapping[Path, Path]) -> str | None:
-    """A link within the inputs is kept, so that `#pragma once` still sees one file."""
-    if not path.is_symlink():
-        return None
-    target = _real(path)
-    for real, tree in trees.items():
-        if target.is_relative_to(real):
-            return os.path.relpath(tree / target.relative_to(real), path.parent)
-    return str(target) if target.is_dir() else None
-
-
-def _refuse_overwriting(
-    entries: Sequence[Entry], folder: Path, trees: Mapping[Path, Path], workspace: Workspace
-) -> None:
-    origins = {_real(entry.origin) for entry in entries if entry.link is None}
-    origins |= {_real(entry.origin.parent) / entry.origin.name for entry in entries}
-    folders = {parent: _real(parent) for parent in (folder, *{entry.copy.parent for entry in entries})}
-    for real, tree in trees.items():
-        if any(inner.is_relative_to(real) for inner in folders.values()):
-            raise ArchppError(
-                f"-o {folder} would write into the input {workspace.shown(tree)}; choose a folder outside it"
+        excludes = exclusions(settings)
+        files = {}
+        for origin in (file for path in inputs for file in self._files_at(path)):
+            named = origin in inputs and not workspace.is_folder(origin)
+            link = None if named else self._link(origin)
+            wanted = (
+                not link and (named or is_source(origin.name, settings)) and not excludes.covers(str(origin))
             )
-    for entry in entries:
-        if folders[entry.copy.parent] / entry.copy.name in origins:
-            raise ArchppError(f"-o {folder} would overwrite the input {workspace.shown(entry.origin)}")
+            files[origin] = Mirrored(origin, folder / origin.relative_to(root), wanted, link)
+        self.files = _links_opened(files)
+        self._refuse_overwriting()
+
+    def change(self, file: Mirrored, specialized: bytes | None) -> Change | None:
+        """None if the copy is up to date. Without specialised content, the file is copied."""
+        if file.link is not None:
+            new = _link_text(file.link)
+        else:
+            new = self._workspace.read(file.origin) if specialized is None else specialized
+        old = self._writer.content(file.copy)
+        if self._workspace.is_link(file.copy):
+            old = _link_text(os.readlink(self._workspace.absolute(file.copy)))
+        return None if old == new else Change(file.copy, old, new)
+
+    def apply(self, file: Mirrored, change: Change) -> None:
+        if file.link is not None:
+            self._writer.link(file.copy, file.link)
+            return
+        if self._workspace.is_link(file.copy):
+            self._writer.remove(file.copy)  # Writing through it would change some other file.
+        self._writer.write(file.copy, change.new or b"", file.origin.stat().st_mode & _EXECUTABLE)
+
+    def _files_at(self, path: Path) -> Iterator[Path]:
+        """Links to folders count as files. What git ignores is taken too: a header may need it."""
+        workspace = self._workspace
+        if not workspace.is_folder(path):
+            yield path
+            return
+        pending = [str(path)]
+        while pending:
+            for entry in workspace.entries(pending.pop()):
+                if entry.name == ".git":
+                    continue
+                if entry.is_folder:
+                    pending.append(entry.path)
+                elif workspace.is_file(entry.path) or workspace.is_folder(entry.path):
+                    yield Path(entry.path)
+
+    def _link(self, path: Path) -> str | None:
+        """A link within the inputs is kept, so that `#pragma once` still sees one file."""
+        if not self._workspace.is_link(path):
+            return None
+        target = self._real(path)
+        for real, tree in self._trees.items():
+            if target.is_relative_to(real):
+                return os.path.relpath(tree / target.relative_to(real), path.parent)
+        return str(target) if self._workspace.is_folder(target) else None
+
+    def _refuse_overwriting(self) -> None:
+        workspace, folder = self._workspace, self._folder
+        origins = {self._real(file.origin) for file in self.files if file.link is None}
+        origins |= {self._real(file.origin.parent) / file.origin.name for file in self.files}
+        parents = {
+            parent: self._real(parent) for parent in (folder, *{file.copy.parent for file in self.files})
+        }
+        for real, tree in self._trees.items():
+            if any(inner.is_relative_to(real) for inner in parents.values()):
+                raise ArchppError(
+                    f"-o {folder} would write into the input {workspace.shown(tree)}; "
+                    "choose a folder outside it"
+                )
+        for file in self.files:
+            if parents[file.copy.parent] / file.copy.name in origins:
+                raise ArchppError(f"-o {folder} would overwrite the input {workspace.shown(file.origin)}")
+
+    def permit(self) -> None:
+        """Call it once the includes have been read, since no copy may replace one of those either."""
+        workspace = self._workspace
+        for file in self.files:
+            if workspace.is_link(file.copy):
+                self._writer.permit(file.copy.parent)
+            elif workspace.exists(file.copy) and not workspace.is_file(file.copy):
+                raise ArchppError(f"cannot replace {file.copy}: it is not a regular file")
+            else:
+                self._writer.permit(file.copy)
+
+    def _real(self, path: Path) -> Path:
+        return Path(self._workspace.real_path(path))
+
+
+def _links_opened(files: Mapping[Path, Mirrored]) -> list[Mirrored]:
+    """A link with inputs below it becomes a folder, or their copies would be written through it."""
+    folders = {
+        parent for folder in {origin.parent for origin in files} for parent in (folder, *folder.parents)
+    }
+    return [file for origin, file in files.items() if origin not in folders]
 
 
 def _link_text(target: str) -> bytes:
     return encode(f"symbolic link to {target}\n")
-
-
-def _real(path: Path) -> Path:
-    return Path(os.path.realpath(path))

@@ -7,14 +7,16 @@ name that the condition reads, and a part is decided if it comes out the same in
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from typing import NamedTuple
 
 from archpp.engine.dialect import Dialect
 from archpp.engine.expander import Expander
-from archpp.engine.expression import PRECEDENCE, UNARY_PRECEDENCE, Node, Value, apply, parse
+from archpp.engine.expression import PRECEDENCE, UNARY_PRECEDENCE, Node, Value, parse
 from archpp.engine.includes import Header, IncludeFinder
 from archpp.engine.lexer import Fault, Token, is_name
 from archpp.engine.limits import Budget, LimitExceeded
+from archpp.engine.logic import Known, operate
 from archpp.engine.macro import Macro
 from archpp.engine.site import Context, Frame, Site
 from archpp.engine.source import Source, SourceCache
@@ -22,41 +24,33 @@ from archpp.engine.table import Binding, MacroTable
 from archpp.specialize.definitions import OPEN, Definition, Possibilities, blurred
 from archpp.workspace.workspace import Workspace
 
-MOST_WORLDS = 256
+MOST_WORLDS = 64
+_MOST_KEPT_READS = 8
+
+_NO_INCLUDES = IncludeFinder((), SourceCache(Workspace(os.sep)))
 
 Lookup = Callable[[str], Possibilities]
 
 
-class Known(NamedTuple):
-    """Truth can be known where the value is not: `1 ? -1 : X` is unsigned if X is."""
-
-    truth: bool | None = None
-    value: Value | None = None
-
-    @classmethod
-    def of(cls, value: Value) -> "Known":
-        return cls() if value.division_by_zero else cls(bool(value.number), value)
-
-
-class Verdict(NamedTuple):
+class Decision(NamedTuple):
     """Whether a condition is true, and the same for those of its written nodes that are decided."""
 
     truth: bool | None
     parts: dict[Node, bool]
 
 
-UNDECIDED = Verdict(None, {})
+UNDECIDED = Decision(None, {})
 
 
-def agreed(verdicts: Sequence[Verdict]) -> Verdict:
+def agreed(decisions: Sequence[Decision]) -> Decision:
     """What holds in all of them."""
-    first = verdicts[0]
-    return Verdict(
-        first.truth if all(other.truth == first.truth for other in verdicts) else None,
+    first = decisions[0]
+    return Decision(
+        first.truth if all(other.truth == first.truth for other in decisions) else None,
         {
             node: truth
             for node, truth in first.parts.items()
-            if all(other.parts.get(node) == truth for other in verdicts)
+            if all(other.parts.get(node) == truth for other in decisions)
         },
     )
 
@@ -71,49 +65,53 @@ class Condition:
         """Empty if it is an expression only once macros have supplied operators."""
         with suppress(Fault):
             self.nodes = parse(self.tokens, dialect)
-        self._verdicts: dict[tuple[str, ...], dict[tuple[Possibilities, ...], Verdict]] = {}
+        self._decisions: dict[tuple[str, ...], dict[tuple[Possibilities, ...], Decision]] = {}
 
-    def decide(self, lookup: Lookup) -> Verdict:
+    def decide(self, lookup: Lookup) -> Decision:
         """Raises `Fault` if it is malformed whichever definitions hold."""
-        for names, verdicts in self._verdicts.items():
-            if verdict := verdicts.get(tuple(map(lookup, names))):
-                return verdict
+        for names, decisions in self._decisions.items():
+            if decision := decisions.get(tuple(map(lookup, names))):
+                return decision
         read: dict[str, Possibilities] = {}
 
         def exact(name: str) -> Possibilities:
-            return read.setdefault(name, lookup(name))
+            if name not in read:
+                read[name] = lookup(name)
+            return read[name]
 
-        verdict = (
+        decision = (
             self._in_every_world(exact)
-            or self._in_every_world(lambda name: blurred(exact(name)))
+            or self._in_every_world(cache(lambda name: blurred(exact(name))))
             or UNDECIDED
         )
-        self._verdicts.setdefault(tuple(read), {})[tuple(read.values())] = verdict
-        return verdict
+        if len(self._decisions) == _MOST_KEPT_READS:
+            self._decisions.clear()  # Each set of names is tried in turn, so they must stay few.
+        self._decisions.setdefault(tuple(read), {})[tuple(read.values())] = decision
+        return decision
 
-    def _in_every_world(self, lookup: Lookup) -> Verdict | None:
+    def _in_every_world(self, lookup: Lookup) -> Decision | None:
         """None if that is too much work. A world in which the condition does not compile has no say."""
         pending: list[dict[str, Definition]] = [{}]
-        verdicts, faults = [], []
+        decisions, faults = [], []
         for _ in range(MOST_WORLDS):
             try:
-                verdicts.append(self._in_world(_World(self.source, lookup, pending)))
+                decisions.append(self._in_world(_World(self.source, lookup, pending)))
             except Fault as fault:
                 faults.append(fault)
             except (_TooManyDefinitions, LimitExceeded):
                 break
             if not pending:
-                if not verdicts:
+                if not decisions:
                     raise faults[0]
-                return agreed(verdicts)
+                return agreed(decisions)
         return None
 
-    def _in_world(self, world: "_World") -> Verdict:
+    def _in_world(self, world: "_World") -> Decision:
         with suppress(Fault):
             if self.nodes and (known := self._node_by_node(world)):
                 parts = {node: each.truth for node, each in known.items() if each.truth is not None}
-                return Verdict(parts.get(self.nodes[-1]), parts)
-        return Verdict(world.evaluate(self.tokens)[0].truth, {})
+                return Decision(parts.get(self.nodes[-1]), parts)
+        return Decision(world.evaluate(self.tokens)[0].truth, {})
 
     def _node_by_node(self, world: "_World") -> dict[Node, Known] | None:
         """None if a macro's text regroups the expression, as `A || B` does beside `&&`."""
@@ -144,9 +142,7 @@ class _World(dict[str, Binding]):
         self._pending = pending
         self._chosen = pending.pop()
         self._frame = Frame(source, Header(source.real_path, ""), source.real_path, None, 0, False)
-        self._context = Context(
-            MacroTable({}), IncludeFinder((), SourceCache(Workspace(os.sep))), Budget(), []
-        )
+        self._context = Context(MacroTable({}), _NO_INCLUDES, Budget(), [])
         self._context.table.bindings = self
 
     def __contains__(self, name: object) -> bool:
@@ -175,7 +171,7 @@ class _World(dict[str, Binding]):
     def compute(self, node: Node, known: dict[Node, Known]) -> Known:
         """What is known of a node that needs no more expansion."""
         if node.operands:
-            return _operate(node, [known[operand] for operand in node.operands])
+            return operate(node, [known[operand] for operand in node.operands])
         if node.op == "number":
             return Known.of(node.value)
         definition = self._definition(node.token.text)
@@ -206,19 +202,3 @@ def _stays_together(precedence: int, operand: Node, parent: Node) -> bool:
     if precedence != around:
         return precedence > around
     return parent.op in ("&&", "||") or (parent.op != "?" and operand is parent.operands[0])
-
-
-def _operate(node: Node, operands: list[Known]) -> Known:
-    values = [operand.value for operand in operands if operand.value]
-    if len(values) == len(operands):
-        return Known.of(apply(node, values))
-    truths = [operand.truth for operand in operands]
-    if node.op in ("!", "&&", "||"):
-        # An unknown operand has no say beside one that decides.
-        if None not in truths or (node.op == "||") in truths:
-            return Known.of(apply(node, [Value(int(truth)) for truth in truths if truth is not None]))
-    elif node.op == "?":
-        test, if_true, if_false = truths
-        if test is not None or if_true == if_false:
-            return Known(if_true if test else if_false)
-    return Known()

@@ -1,65 +1,65 @@
-"""From the traces of all targets to the edits of a file's conditionals."""
+"""From the traces of all targets to the patches of a file's conditionals."""
 
 from collections.abc import Callable, Iterator, Sequence
 
 from archpp.engine.scanner import OPENERS, Directive
-from archpp.specialize.edits import Edit
-from archpp.specialize.outline import Outline
-from archpp.specialize.partial import Condition, Verdict, agreed
+from archpp.specialize.macro_uses import MacroUses
+from archpp.specialize.partial import Condition, Decision, agreed
 from archpp.specialize.simplify import simplify
 from archpp.specialize.trace import Trace
+from archpp.workspace.patches import Patch
 
 
 class Rewrite:
     def __init__(
-        self, outline: Outline, traces: Sequence[Trace], conditions: Callable[[str], Condition]
+        self, uses: MacroUses, traces: Sequence[Trace], conditions: Callable[[str], Condition]
     ) -> None:
-        self.edits: list[Edit] = []
+        self.patches: list[Patch] = []
         self.decided: list[Directive] = []
         """The branches whose own conditions were decided, in whole or in part."""
-        self._outline = outline
-        self._source = outline.source
+        self._uses = uses
+        self._source = uses.source
         self._conditions = conditions
         for directive in self._source.directives:
             if directive.kind not in OPENERS:
                 continue
-            if arriving := [trace for trace in traces if directive in trace.verdicts]:
-                self.edits += self._conditional(directive, arriving)
+            if arriving := [trace for trace in traces if directive in trace.decisions]:
+                self.patches += self._conditional(directive, arriving)
 
-    def _conditional(self, branch: Directive, traces: Sequence[Trace]) -> Iterator[Edit]:
+    def _conditional(self, branch: Directive, traces: Sequence[Trace]) -> Iterator[Patch]:
         """Targets that took an earlier branch still have a say, so an `#elif` for the other core stays."""
         stays = False
         dead: list[Directive] = []
         while branch.kind != "endif":
-            verdict = agreed([trace.verdicts[branch] for trace in traces])
-            if verdict.truth is not None or verdict.parts:
+            decision = agreed([trace.decisions[branch] for trace in traces])
+            if decision.truth is not None or decision.parts:
                 self.decided.append(branch)
             if not any(branch in trace.entered for trace in traces):
                 dead.append(branch)
             else:
-                stays_now = stays or not verdict.truth
+                stays_now = stays or not decision.truth
                 yield from self._remove(dead, branch, inclusive=not stays_now)
                 if stays_now:
-                    yield from self._kept(branch, verdict, first=not stays)
+                    yield from self._kept(branch, decision, first=not stays)
                 stays, dead = stays_now, []
             branch = self._source.directives[branch.following]
         yield from self._remove(dead, branch, inclusive=not stays)
 
-    def _kept(self, branch: Directive, verdict: Verdict, first: bool) -> Iterator[Edit]:
+    def _kept(self, branch: Directive, decision: Decision, first: bool) -> Iterator[Patch]:
         source = self._source
         keyword = source.original_offset(branch.body - len(branch.kind))
-        if verdict.truth:
+        if decision.truth:
             if branch.kind != "else":
                 last = branch.start + len(source.line_code(branch)) - 1
-                yield Edit(keyword, source.original_offset(last) + 1, "else")
+                yield Patch(keyword, source.original_offset(last) + 1, "else")
             return
         if first and branch.previous:
-            yield Edit(keyword, source.original_offset(branch.body - len(branch.kind) + len("el")))
-        if verdict.parts:
-            condition = self._conditions(self._outline.condition_text(branch))
-            yield from simplify(source, branch.body, condition, verdict.parts)
+            yield Patch(keyword, source.original_offset(branch.body - len(branch.kind) + len("el")))
+        if decision.parts:
+            condition = self._conditions(self._uses.condition_text(branch))
+            yield from simplify(source, branch.body, condition, decision.parts)
 
-    def _remove(self, dead: Sequence[Directive], following: Directive, inclusive: bool) -> Iterator[Edit]:
+    def _remove(self, dead: Sequence[Directive], following: Directive, inclusive: bool) -> Iterator[Patch]:
         """Remove a run of dead branches and, if `inclusive`, the directive that follows them."""
         if not dead and not inclusive:
             return
@@ -68,9 +68,11 @@ class Rewrite:
         start, end = self._line_start(first), source.original_offset(last_line_end)
         hash_sign = source.original_offset(first.start)
         if "*/" in source.original[start:hash_sign]:
-            yield Edit(hash_sign, end)  # A comment before the `#` is not the directive's, and keeps its line.
+            yield Patch(
+                hash_sign, end
+            )  # A comment before the `#` is not the directive's, and keeps its line.
         else:
-            yield Edit(start, min(end + 1, len(source.original)))
+            yield Patch(start, min(end + 1, len(source.original)))
 
     def _line_start(self, directive: Directive) -> int:
         line_end = self._source.code.rfind("\n", 0, directive.start)

@@ -9,15 +9,17 @@ from dataclasses import dataclass
 
 from archpp.engine.expression import COMPARISONS, Node
 from archpp.engine.source import Source
-from archpp.specialize.edits import Edit
 from archpp.specialize.partial import Condition
+from archpp.workspace.patches import Patch
 
 _LOGICAL = ("!", "&&", "||")
 _ZERO_OR_ONE = (*_LOGICAL, *COMPARISONS, "defined")
 
 
-def simplify(source: Source, body: int, condition: Condition, decided: Mapping[Node, bool]) -> Iterator[Edit]:
-    """The edits for a condition that is not decided as a whole, and whose text starts at offset `body`."""
+def simplify(
+    source: Source, body: int, condition: Condition, decided: Mapping[Node, bool]
+) -> Iterator[Patch]:
+    """The patches for a condition that is not decided as a whole, and whose text starts at offset `body`."""
     text = _Text(source, body, condition)
     pending = [(condition.nodes[-1], True)] if decided else []
     while pending:
@@ -51,11 +53,11 @@ class _Text:
     body: int
     condition: Condition
 
-    def replace(self, node: Node, text: str) -> Edit:
+    def replace(self, node: Node, text: str) -> Patch:
         start = self.source.original_offset(self._start(node.first))
-        return Edit(start, self._just_after(self._end(node.last)), text)
+        return Patch(start, self._just_after(self._end(node.last)), text)
 
-    def keep_only(self, node: Node, survivor: Node) -> Iterator[Edit]:
+    def keep_only(self, node: Node, survivor: Node) -> Iterator[Patch]:
         """The blanks and line splices that join the other operands to it go too; its comments stay."""
         text, first, last = self.source.text, node.operands[0], node.operands[-1]
         if survivor is not first:
@@ -63,12 +65,12 @@ class _Text:
             while text[end].isspace():
                 end += 1
             start = self._start(first.first)
-            yield Edit(self.source.original_offset(start), self.source.original_offset(end))
+            yield Patch(self.source.original_offset(start), self.source.original_offset(end))
         if survivor is not last:
             start = self._start(survivor.last + 1)
             while text[start - 1].isspace():
                 start -= 1
-            yield Edit(self._just_after(start), self._just_after(self._end(last.last)))
+            yield Patch(self._just_after(start), self._just_after(self._end(last.last)))
 
     def _start(self, token: int) -> int:
         return self.body + self.condition.tokens[token].offset

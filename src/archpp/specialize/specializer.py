@@ -1,6 +1,8 @@
-"""Specialise the files of one run: survey them all, then trace, rewrite and validate each."""
+"""Specialise the files of one run: read what they all include, then trace, rewrite and validate each."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
@@ -18,16 +20,19 @@ from archpp.project.session import Session
 from archpp.project.settings import Settings
 from archpp.specialize.assignments import assignments
 from archpp.specialize.compare import compare
-from archpp.specialize.edits import apply_edits, normalized
+from archpp.specialize.effects import IncludeEffects
 from archpp.specialize.fixed import FixedMacros
-from archpp.specialize.outline import Outline
+from archpp.specialize.macro_uses import MacroUses
 from archpp.specialize.partial import Condition
 from archpp.specialize.rewrite import Rewrite
-from archpp.specialize.survey import Survey
 from archpp.specialize.trace import Trace
+from archpp.workspace.patches import apply_patches, normalized
 
 _MOST_BUILDS = 1024
 _FEWEST_ASSIGNMENTS = 4
+_MOST_CHANGES = 32
+"""Where a name is changed more often, each build may give it another value, and so builds must be few."""
+_MOST_CHARACTERS_HELD = 4 * 2**20
 _LEFT_ALONE = "the file is left as it is"
 
 
@@ -74,98 +79,109 @@ class _Language:
         self._fixed = [FixedMacros(target, self._settings, self._dialect) for target in self._matrix.targets]
         self._is_fixed = cache(lambda name: any(name in fixed for fixed in self._fixed))
         self._conditions = cache(partial(Condition, dialect=self._dialect))
-        self._outlines = cache(self._outline)
+        self._held: dict[str, MacroUses | None] = {}
+        self._characters_held = 0
         forced = self._settings.flags.forced_includes
-        self._surveys = [
-            Survey(fixed, self._finder, self._outlines, self._conditions, forced) for fixed in self._fixed
+        self._effects = [
+            IncludeEffects(fixed, self._finder, self._uses_in, self._conditions, forced, self._dialect)
+            for fixed in self._fixed
         ]
 
     def add(self, path: str) -> None:
-        for survey in self._surveys:
-            survey.add(self._header(path))
+        for effects in self._effects:
+            effects.add(self._header(path))
+        self._let_go()
 
     def specialize(self, path: str) -> Result:
+        self._let_go()
         header = self._header(path)
         source = self._finder.sources.load(header.real_path, self._dialect)
-        outline = self._outlines(header.real_path)
-        if outline is None:
+        uses = self._uses_in(header.real_path)
+        if uses is None:
             return self._refusal(Kind.SYNTAX.value, _malformed(source))
-        traces = [survey.trace(header, outline, self._is_supplied) for survey in self._surveys]
+        traces = [effects.trace(header, uses, self._is_supplied) for effects in self._effects]
         if faults := {branch: fault for trace in traces for branch, fault in trace.faults.items()}:
             problems = (Problem(source.place(None, branch), str(fault)) for branch, fault in faults.items())
             return self._refusal(Kind.SYNTAX.value, problems)
         data = self._finder.workspace.read(path)
-        rewrite = Rewrite(outline, traces, self._conditions)
-        if rewrite.edits:
-            data = apply_edits(data, rewrite.edits)
-            if difference := self._difference(outline, traces, normalized(data)):
+        rewrite = Rewrite(uses, traces, self._conditions)
+        if rewrite.patches:
+            data = apply_patches(data, rewrite.patches)
+            if difference := self._difference(uses, traces, normalized(data)):
                 return self._refusal("specialize-mismatch", [Problem(Place(source, 0, 0), difference)])
-        notes = (*self._assumptions(outline, traces, rewrite), *self._overrides(outline, traces))
+        notes = (*self._assumptions(uses, traces, rewrite), *self._overrides(uses, traces))
         return Result(
             data,
             [note.finding("specialize-assumption", Severity.NOTE, self._matrix) for note in notes],
-            bool(rewrite.edits),
+            bool(rewrite.patches),
         )
 
     def _header(self, path: str) -> Header:
         return self._finder.header_at(path)
 
-    def _outline(self, real_path: str) -> Outline | None:
-        try:
-            source = self._finder.sources.load(real_path, self._dialect)
-        except (OSError, LimitExceeded):
-            return None
-        return None if _malformed(source) else Outline(source, self._is_fixed)
+    def _uses_in(self, real_path: str) -> MacroUses | None:
+        if real_path not in self._held:
+            self._held[real_path] = None
+            with suppress(OSError, LimitExceeded):
+                source = self._finder.sources.load(real_path, self._dialect)
+                self._characters_held += len(source.text)
+                self._held[real_path] = None if _malformed(source) else MacroUses(source, self._is_fixed)
+        return self._held[real_path]
+
+    def _let_go(self) -> None:
+        """Between files, free the text that has been read. `IncludeEffects` keeps what matters of it."""
+        if self._characters_held > _MOST_CHARACTERS_HELD:
+            for uses in filter(None, self._held.values()):
+                self._finder.sources.forget(uses.source)
+            self._held, self._characters_held = {}, 0
 
     def _is_supplied(self, name: str) -> bool:
         return self._settings.platform.is_build_macro(name) or name in self._settings.known_macros
 
-    def _difference(self, outline: Outline, traces: Sequence[Trace], result: str) -> str | None:
+    def _difference(self, uses: MacroUses, traces: Sequence[Trace], result: str) -> str | None:
         def is_open(name: str) -> bool:
             return any(name not in fixed for fixed in self._fixed)
 
-        most = max(_MOST_BUILDS // len(traces), _FEWEST_ASSIGNMENTS)
-        values = assignments(outline, self._conditions, is_open, most)
+        changes = max(Counter(uses.changes.values()).values(), default=0)
+        most_builds = _MOST_BUILDS if changes <= _MOST_CHANGES else _MOST_CHANGES
+        most = max(most_builds // len(traces), _FEWEST_ASSIGNMENTS)
+        values = assignments(uses, self._conditions, is_open, most)
         builds = [
             (fixed, [flag for flag in sorted(flags) if _is_free(flag[0], fixed, trace)])
             for flags in values
             for fixed, trace in zip(self._fixed, traces, strict=True)
         ]
         definitions = [(*flags, *fixed.flags) for fixed, flags in builds]
-        difference = compare(
-            outline.source.original, result, self._dialect, definitions, self._finder.workspace
-        )
+        difference = compare(uses.source.original, result, self._dialect, definitions, self._finder.workspace)
         if difference is None:
             return None
         fixed, flags = builds[difference.build]
         build = " ".join((fixed.target.name, *(f"-D{name}={body}" for name, body in flags)))
         return f"the result fails validation on {build}: {difference.message}"
 
-    def _assumptions(self, outline: Outline, traces: Sequence[Trace], rewrite: Rewrite) -> Iterator[Problem]:
-        used = set[str]().union(*(outline.reads[branch] for branch in rewrite.decided))
+    def _assumptions(self, uses: MacroUses, traces: Sequence[Trace], rewrite: Rewrite) -> Iterator[Problem]:
+        used = set[str]().union(*(uses.reads[branch] for branch in rewrite.decided))
         names = [
-            name
-            for name in outline.introduced
-            if name in used and all(name in each.absent for each in traces)
+            name for name in uses.introduced if name in used and all(name in each.absent for each in traces)
         ]
         if names:
             yield Problem(
-                outline.source.place(None, outline.introduced[names[0]]),
+                uses.source.place(None, uses.introduced[names[0]]),
                 f"defined only for other targets, and so taken as undefined: {', '.join(names)}",
                 help="if your build defines such a name too, list it under known-macros in archpp.toml",
             )
 
-    def _overrides(self, outline: Outline, traces: Sequence[Trace]) -> Iterator[Problem]:
+    def _overrides(self, uses: MacroUses, traces: Sequence[Trace]) -> Iterator[Problem]:
         """The file itself is specialised rightly, but it changes what other files were cut down for."""
         changes = {
-            change: outline.changes[change]
+            change: uses.changes[change]
             for fixed, trace in zip(self._fixed, traces, strict=True)
             for change in trace.changes
-            if fixed.contradicts(outline.changes[change], outline.definition(change))
+            if fixed.contradicts(uses.changes[change], uses.definition(change))
         }
         for change, name in changes.items():
             message = f"{name} is changed here; other files are specialised as if it were not"
-            yield Problem(outline.source.place(None, change), message)
+            yield Problem(uses.source.place(None, change), message)
 
     def _refusal(self, rule: str, problems: Iterable[Problem]) -> Result:
         findings = (problem.finding(rule, Severity.ERROR, self._matrix) for problem in problems)

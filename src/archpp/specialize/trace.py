@@ -1,5 +1,6 @@
 """Follow one file on one target, taking every way that the open macros allow."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -8,8 +9,8 @@ from archpp.engine.lexer import Fault
 from archpp.engine.scanner import INCLUDES, OPENERS, Directive
 from archpp.specialize.definitions import OPEN, Definition, Possibilities, distinct
 from archpp.specialize.fixed import FixedMacros
-from archpp.specialize.outline import Outline
-from archpp.specialize.partial import MOST_WORLDS, UNDECIDED, Condition, Verdict
+from archpp.specialize.macro_uses import MacroUses
+from archpp.specialize.partial import MOST_WORLDS, UNDECIDED, Condition, Decision
 
 Origins = frozenset[int]
 """The indices of the directives that may be the last to have changed a name. Empty if there are too many."""
@@ -42,7 +43,7 @@ class _Conditional:
 class Trace:
     def __init__(
         self,
-        outline: Outline,
+        uses: MacroUses,
         fixed: FixedMacros,
         conditions: Callable[[str], Condition],
         includes: Includes,
@@ -50,8 +51,8 @@ class Trace:
     ) -> None:
         """`absent` names are taken to be undefined when the file starts."""
         self.absent = absent
-        self.verdicts: dict[Directive, Verdict] = {}
-        """A verdict for every branch of every conditional that the target may come to."""
+        self.decisions: dict[Directive, Decision] = {}
+        """A decision for every branch of every conditional that the target may come to."""
         self.entered: set[Directive] = set()
         """The branches that it may take."""
         self.changes: list[Directive] = []
@@ -59,7 +60,7 @@ class Trace:
         self.includes: list[Directive] = []
         """The includes that it may carry out."""
         self.faults: dict[Directive, Fault] = {}
-        self._outline = outline
+        self._uses = uses
         self._fixed = fixed
         self._conditions = conditions
         self._included = includes
@@ -68,7 +69,7 @@ class Trace:
         self._run()
 
     def _run(self) -> None:
-        directives, index = self._outline.source.directives, 0
+        directives, index = self._uses.source.directives, 0
         while index < len(directives):
             directive = directives[index]
             index += 1
@@ -87,25 +88,25 @@ class Trace:
     def _execute(self, directive: Directive) -> None:
         if directive.kind in INCLUDES:
             self.includes.append(directive)
-        elif name := self._outline.changes.get(directive):
+        elif name := self._uses.changes.get(directive):
             self.changes.append(directive)
             self._change(name, frozenset({directive.index}))
 
     def _enter(self, branch: Directive) -> bool:
         conditional = self._open[-1]
-        verdict = self.verdicts[branch] = self._decide(branch, matters=not conditional.settled)
-        if conditional.settled or verdict.truth is False:
+        decision = self.decisions[branch] = self._decide(branch, matters=not conditional.settled)
+        if conditional.settled or decision.truth is False:
             return False
-        conditional.settled = bool(verdict.truth)
+        conditional.settled = bool(decision.truth)
         self.entered.add(branch)
         return True
 
-    def _decide(self, branch: Directive, matters: bool) -> Verdict:
+    def _decide(self, branch: Directive, matters: bool) -> Decision:
         if branch.kind == "else":
-            return Verdict(True, {})
-        if branch in self._outline.dependent:
+            return Decision(True, {})
+        if branch in self._uses.dependent:
             try:
-                return self._conditions(self._outline.condition_text(branch)).decide(self._possibilities)
+                return self._conditions(self._uses.condition_text(branch)).decide(self._possibilities)
             except Fault as fault:
                 if matters:
                     self.faults[branch] = fault
@@ -135,25 +136,26 @@ class Trace:
             self._change(name, merged if all(each) and len(merged) <= MOST_WORLDS else frozenset())
 
     def _possibilities(self, name: str) -> Possibilities:
-        outline = self._outline
-        if name in outline.restored:
+        uses = self._uses
+        if name in uses.restored:
             return (OPEN,)
         origins = sorted(self._origins.get(name, _UNCHANGED))
         if not origins:
             return ()
         at_entry = None if name in self.absent else self._fixed[name]
         found = [
-            at_entry if index == ENTRY else outline.definition(outline.source.directives[index])
+            at_entry if index == ENTRY else uses.definition(uses.source.directives[index])
             for index in origins
         ]
         found += self._included.changes(self._includes_after(origins[0]), name)
         # A header that cannot be read may change the file's own macros, but not those of the build.
         own = [index for index in origins if index != ENTRY]
         if name in self.absent and ENTRY in origins:
-            own.append(outline.introduced[name].index)
+            own.append(uses.introduced[name].index)
         if own and self._included.hide_anything(self._includes_after(min(own))):
             found.append(OPEN)
         return distinct(found)
 
     def _includes_after(self, index: int) -> Iterable[Directive]:
-        return (include for include in self.includes if include.index > index)
+        first = bisect_right(self.includes, index, key=lambda include: include.index)
+        return map(self.includes.__getitem__, range(first, len(self.includes)))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from difflib import unified_diff
 from pathlib import Path
 
-from archpp.workspace.encoding import decode
+from archpp.workspace.encoding import decode, encode
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,12 @@ class Change:
         return "create" if self.old is None else "update"
 
     def diff(self) -> str:
-        old_name = os.devnull if self.old is None else str(self.path)
-        new_name = os.devnull if self.new is None else str(self.path)
+        name = quoted_path(str(self.path))
+        if any(b"\0" in content for content in (self.old, self.new) if content):
+            return f"Binary file {name} differs\n"
+        if not self.old and not self.new:
+            return f"Empty file {name} is {'missing' if self.old is None else 'left over'}\n"
+        old_name, new_name = (os.devnull if content is None else name for content in (self.old, self.new))
         lines = unified_diff(_lines(self.old), _lines(self.new), old_name, new_name)
         return "".join(
             line if line[-1] == "\n" else f"{line}\n\\ No newline at end of file\n" for line in lines
@@ -36,3 +40,13 @@ class Change:
 
 def _lines(content: bytes | None) -> list[str]:
     return re.findall(r"[^\n]*\n|[^\n]+", decode(content or b""))
+
+
+def quoted_path(path: str) -> str:
+    """As git spells a name in a diff, so that it can steer no terminal and `git apply` still finds it."""
+    if path.isprintable() and '"' not in path and "\\" not in path:
+        return path
+    plain = (
+        chr(byte) if 32 <= byte < 127 and byte not in b'"\\' else f"\\{byte:03o}" for byte in encode(path)
+    )
+    return f'"{"".join(plain)}"'

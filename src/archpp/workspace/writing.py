@@ -64,6 +64,12 @@ class Writer:
             else:
                 _replace(Path(self.workspace.real_path(path)), data, added_mode)
 
+    def content(self, path: AnyPath) -> bytes | None:
+        """What a write would replace. Looking at it does not make it an input."""
+        located = self._located(path)
+        with _failing_clearly("read", path):
+            return located.read_bytes() if located.is_file() else None
+
     def link(self, path: AnyPath, target: str) -> None:
         self.remove(path)
         located = self._located(path)

@@ -1,5 +1,6 @@
 """Bringing a folder up to date with rendered files, touching as little as a build needs."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -24,10 +25,16 @@ def plan_changes(folder: Path, files: Mapping[str, str]) -> list[Change]:
 
 def plan_depfile(workspace: Workspace, path: Path, folder: Path, inputs: Iterable[Path]) -> list[Change]:
     """The rule has one target, because Ninja rejects any that the build does not declare."""
-    words = [_make_word(workspace.absolute(source)) for source in inputs]
+    # Make takes a line for an assignment if its first word holds a `=`, and Ninja knows no escape for one.
+    words = sorted(
+        (_make_word(workspace.absolute(source)) for source in inputs), key=lambda word: "=" in word
+    )
+    if "=" in words[0]:
+        words.insert(0, os.devnull)
     rule = " \\\n  ".join([f"{_make_word(str(folder / MAIN_HEADER))}:", *words])
     # As with `cc -MP`, an empty rule for each input lets Make go on after one is deleted.
-    old, new = _read(path), encode("".join([f"{rule}\n", *(f"{word}:\n" for word in words)]))
+    empty_rules = (f"{words[0]} {word}:\n" if "=" in word else f"{word}:\n" for word in words)
+    old, new = _read(path), encode("".join([f"{rule}\n", *empty_rules]))
     # Ninja allows no comment in a depfile, so ours are known by their target.
     foreign = bool(old) and not _first_line(old or b"").endswith(f"{MAIN_HEADER}: \\")
     return [] if old == new else [Change(path, old, new, foreign)]

@@ -1,8 +1,9 @@
-"""What one pass over a file's directives shows, whatever the target."""
+"""Which macros a file's directives test and change, whatever the target."""
 
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import islice
 
 from archpp.engine.lexer import WORD, Fault
 from archpp.engine.macro import parse_define, parse_name
@@ -10,10 +11,12 @@ from archpp.engine.scanner import BRANCHES, Directive
 from archpp.engine.source import Source
 from archpp.specialize.definitions import OPEN, Definition
 
+_MOST_NAMES_BEHIND = 128
+"""A condition that leads to more names than this stays open on the others."""
 _POP_MACRO = re.compile(r'pop_macro\s*\(\s*\\?"(\w+)')
 
 
-class Outline:
+class MacroUses:
     def __init__(self, source: Source, is_fixed: Callable[[str], bool]) -> None:
         self.source = source
         self.changes: dict[Directive, str] = {}
@@ -26,7 +29,7 @@ class Outline:
         """The conditions that depend on the targets. All others stay as written, `#if 0` among them."""
         self.restored = set(_POP_MACRO.findall(source.text))
         """`pop_macro` can hide in a `_Pragma` of any macro, so nothing is known of these names anywhere."""
-        self._bodies: dict[str, set[str]] = {}
+        self._bodies: dict[str, dict[str, None]] = {}
         self._read_directives(is_fixed)
 
     def definition(self, change: Directive) -> Definition:
@@ -42,11 +45,13 @@ class Outline:
 
     def _read_directives(self, is_fixed: Callable[[str], bool]) -> None:
         mentioned: set[str] = set()
+        lost_track = False  # Whether some names may have been tested without a mention.
         governed: set[Directive] = set()  # Branches that are taken or not according to the target.
         derived: set[str] = set()  # The names that those branches change.
         for directive in self.source.directives:
             if directive.kind in BRANCHES:
-                reads = self.reads[directive] = set(self._names_behind(directive))
+                reads = self.reads[directive] = set(islice(self._names_behind(directive), _MOST_NAMES_BEHIND))
+                lost_track |= len(reads) == _MOST_NAMES_BEHIND
                 mentioned |= reads
                 if any(name in derived or is_fixed(name) for name in reads):
                     self.dependent.add(directive)
@@ -55,8 +60,8 @@ class Outline:
                     governed.add(directive)
             elif directive.kind in ("define", "undef") and (words := self._words(directive)):
                 name = self.changes[directive] = words[0]
-                self._bodies.setdefault(name, set()).update(words[1:])
-                if directive.kind == "define" and name not in mentioned:
+                self._bodies.setdefault(name, {}).update(dict.fromkeys(words[1:]))
+                if directive.kind == "define" and name not in mentioned and not lost_track:
                     self.introduced[name] = directive
                 mentioned.add(name)
                 if directive.parent in governed:
@@ -70,7 +75,7 @@ class Outline:
             if name not in seen and not name.lstrip(".")[0].isdigit():
                 seen.add(name)
                 yield name
-                pending += self._bodies.get(name, ())
+                pending += islice(self._bodies.get(name, ()), _MOST_NAMES_BEHIND)
 
     def _words(self, directive: Directive) -> list[str]:
         return WORD.findall(self.source.code, directive.body, directive.end)

@@ -11,8 +11,8 @@ _BOM = "\ufeff"
 _WORD_CHARACTERS = re.compile(r"[\w$]{2}")
 
 
-class Edit(NamedTuple):
-    """Offsets are into `Source.original`, which has line splices but no BOM or carriage return."""
+class Patch(NamedTuple):
+    """Offsets are into the text without its BOM, and with `\\n` for every line end."""
 
     start: int
     end: int
@@ -24,8 +24,8 @@ def normalized(data: bytes) -> str:
     return decode(data).removeprefix(_BOM).replace("\r\n", "\n").replace("\r", "\n")
 
 
-def apply_edits(data: bytes, edits: Iterable[Edit]) -> bytes:
-    """The edits must not overlap."""
+def apply_patches(data: bytes, patches: Iterable[Patch]) -> bytes:
+    """The patches must not overlap."""
     text = decode(data)
     bom = int(text.startswith(_BOM))
     crlfs = [match.start() - bom - count for count, match in enumerate(re.finditer("\r\n", text))]
@@ -35,7 +35,7 @@ def apply_edits(data: bytes, edits: Iterable[Edit]) -> bytes:
 
     pieces: list[str] = []
     position = 0
-    for start, end, replacement in sorted(edits):
+    for start, end, replacement in sorted(patches):
         pieces += text[position : raw(start)], replacement
         position = raw(end)
     joined = [""]

@@ -2,13 +2,17 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import chain
 
+from archpp.engine.dialect import Dialect
 from archpp.engine.includes import Header, IncludeFinder, parse_include
+from archpp.engine.macro import Macro
+from archpp.engine.preprocessor import parse_definition
 from archpp.engine.scanner import Directive
-from archpp.specialize.definitions import OPEN, Definition
+from archpp.specialize.definitions import OPEN, Definition, Open
 from archpp.specialize.fixed import FixedMacros
-from archpp.specialize.outline import Outline
+from archpp.specialize.macro_uses import MacroUses
 from archpp.specialize.partial import Condition
 from archpp.specialize.trace import Trace
 
@@ -17,16 +21,20 @@ _MOST_ROUNDS = 16
 
 @dataclass(slots=True, eq=False)
 class _File:
-    outline: Outline | None
-    """None if it cannot be read."""
-    changes: dict[str, list[Directive]] = field(default_factory=dict)
-    includes: dict[Directive, Header] = field(default_factory=dict)
-    lost: set[Directive] = field(default_factory=set)
+    """It refers to no `Source`, so that the text of a whole tree need not stay in memory."""
+
+    real_path: str
+    is_readable: bool
+    changes: dict[str, list[str | Open | None]] = field(default_factory=dict)
+    """What it may leave each name with. A string is what follows `#define`."""
+    includes: dict[int, Header] = field(default_factory=dict)
+    """By the index of the directive."""
+    lost: set[int] = field(default_factory=set)
     """The includes that may bring in anything."""
 
 
 class _Unread:
-    """Stands for a file's includes while the survey has not read them yet."""
+    """Stands for a file's includes while they have not been read yet."""
 
     def changes(self, includes: Iterable[Directive], name: str) -> Iterable[Definition]:
         return ()
@@ -35,19 +43,21 @@ class _Unread:
         return any(includes)
 
 
-class Survey:
+class IncludeEffects:
     def __init__(
         self,
         fixed: FixedMacros,
         finder: IncludeFinder,
-        outlines: Callable[[str], Outline | None],
+        uses_in: Callable[[str], MacroUses | None],
         conditions: Callable[[str], Condition],
         forced_includes: Sequence[str],
+        dialect: Dialect,
     ) -> None:
-        """`outlines` takes a real path."""
+        """`uses_in` takes a real path."""
         self.fixed = fixed
         self._finder = finder
-        self._outlines = outlines
+        self._dialect = dialect
+        self._uses_in = uses_in
         self._conditions = conditions
         self._files: dict[Header, _File] = {}
         self._changers: dict[str, list[_File]] = {}
@@ -68,27 +78,27 @@ class Survey:
                     self._changers.setdefault(name, []).append(file)
                 pending += file.includes.values()
 
-    def trace(self, header: Header, outline: Outline, supplied: Callable[[str], bool]) -> Trace:
+    def trace(self, header: Header, uses: MacroUses, supplied: Callable[[str], bool]) -> Trace:
         """Trace a file that has been added, taking as undefined the names that nothing here can define.
 
         Those are the names that it introduces only in branches which this target skips. One of them may in
         turn decide the branch that defines another, hence the loop.
         """
         includes = _IncludesOf(self, self._files[header])
-        tested = set[str]().union(*outline.reads.values())
+        tested = set[str]().union(*uses.reads.values())
         candidates = {
             name
-            for name in tested.intersection(outline.introduced)
+            for name in tested.intersection(uses.introduced)
             if name not in self.fixed
             and not supplied(name)
-            and all(file.outline is outline for file in self._changers.get(name, ()))
+            and all(file.real_path == header.real_path for file in self._changers.get(name, ()))
         }
-        trace = Trace(outline, self.fixed, self._conditions, includes)
+        trace = Trace(uses, self.fixed, self._conditions, includes)
         for _ in range(_MOST_ROUNDS):
-            live = {outline.changes[change] for change in trace.changes if change.kind == "define"}
+            live = {uses.changes[change] for change in trace.changes if change.kind == "define"}
             if candidates - live == set(trace.absent):
                 break
-            trace = Trace(outline, self.fixed, self._conditions, includes, candidates - live)
+            trace = Trace(uses, self.fixed, self._conditions, includes, candidates - live)
         return trace
 
     def changes(self, headers: Iterable[Header], name: str) -> Iterator[Definition]:
@@ -96,29 +106,30 @@ class Survey:
         if changers := self._changers.get(name):
             closures = [self._closure(header) for header in headers]
             for file in changers:
-                if file.outline and any(file in closure for closure in closures):
-                    yield from map(file.outline.definition, file.changes[name])
-                    if name in file.outline.restored:
-                        yield OPEN
+                if any(file in closure for closure in closures):
+                    for each in file.changes[name]:
+                        yield _parsed(each, self._dialect) if isinstance(each, str) else each
 
     def hides_anything(self, header: Header) -> bool:
-        return any(file.lost or not file.outline for file in self._closure(header))
+        return any(file.lost or not file.is_readable for file in self._closure(header))
 
     def _read(self, header: Header) -> _File:
-        outline = self._outlines(header.real_path)
-        file = _File(outline)
-        if outline is None:
+        uses = self._uses_in(header.real_path)
+        file = _File(header.real_path, uses is not None)
+        if uses is None:
             return file
-        trace = Trace(outline, self.fixed, self._conditions, _Unread())
-        file.changes = {name: [] for name in outline.restored}
+        trace = Trace(uses, self.fixed, self._conditions, _Unread())
+        file.changes = {name: [OPEN] for name in uses.restored}
         for change in trace.changes:
-            file.changes.setdefault(outline.changes[change], []).append(change)
+            definition = uses.definition(change)
+            spelt = definition.definition if isinstance(definition, Macro) else definition
+            file.changes.setdefault(uses.changes[change], []).append(spelt)
         for include in trace.includes:
-            _, spelling = outline.source.parse(include, parse_include)
+            _, spelling = uses.source.parse(include, parse_include)
             if found := spelling and self._finder.find(spelling, header, include.kind == "include_next"):
-                file.includes[include] = found
+                file.includes[include.index] = found
             elif not (spelling.startswith("<") or header.toolkit):
-                file.lost.add(include)  # What the system or the SDK lacks knows nothing of a project.
+                file.lost.add(include.index)  # What the system or the SDK lacks knows nothing of a project.
         return file
 
     def _closure(self, header: Header) -> set[_File]:
@@ -135,17 +146,22 @@ class Survey:
 
 @dataclass(frozen=True)
 class _IncludesOf:
-    survey: Survey
+    effects: IncludeEffects
     file: _File
 
     def changes(self, includes: Iterable[Directive], name: str) -> Iterable[Definition]:
-        return self.survey.changes(chain(self.survey.forced, self._headers(includes)), name)
+        return self.effects.changes(chain(self.effects.forced, self._headers(includes)), name)
 
     def hide_anything(self, includes: Iterable[Directive]) -> bool:
         includes = list(includes)
-        if not self.file.lost.isdisjoint(includes):
+        if not self.file.lost.isdisjoint(include.index for include in includes):
             return True
-        return any(map(self.survey.hides_anything, self._headers(includes)))
+        return any(map(self.effects.hides_anything, self._headers(includes)))
 
     def _headers(self, includes: Iterable[Directive]) -> Iterator[Header]:
-        return (self.file.includes[include] for include in includes if include in self.file.includes)
+        return filter(None, (self.file.includes.get(include.index) for include in includes))
+
+
+@lru_cache(maxsize=4096)
+def _parsed(definition: str, dialect: Dialect) -> Macro | None:
+    return parse_definition(definition, "", dialect)[1]
