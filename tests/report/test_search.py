@@ -68,3 +68,18 @@ def test_comparing_keys_leaves_what_differs(open_report):
 def test_comparing_a_source_tints_what_only_one_compiles(open_report):
     page = open_report(fragment="#file=add/add.h&target=2002&versus=2201-vec")
     expect(page.locator(".differs .text")).to_have_text(["#define TILE 48", "#define TILE 16"])
+
+
+def test_a_key_with_another_type_is_not_shown_as_missing(open_report):
+    kernel = """\
+#include "kernel_operator.h"
+__global__ void entry() {
+#if __NPU_ARCH__ == 2201
+    KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);
+#endif
+    if (TILING_KEY_IS(7)) {}
+}
+"""
+    page = open_report({"ops/a.cpp": kernel}, "#view=keys&target=2002&versus=2201-vec")
+    expect(page.locator(".targets")).to_have_text(["both; as built on 2002", "both; as built on 2201-vec"])
+    expect(page.locator("summary").last).to_contain_text("KERNEL_TYPE_AIV_ONLY")

@@ -61,7 +61,7 @@ def command(
       archpp report kernels/ --arch 2201,3510 --mode device,cpu -o report.html
     """
     from archpp.ascend.report import gather_report
-    from archpp.output.report.page import render_page
+    from archpp.output.report.contents import render_report
 
     given = replace(given, select=split_commas(select), ignore=split_commas(ignore))
     ignored: list[str] = []
@@ -71,8 +71,8 @@ def command(
     writer = Writer(given.workspace, kind=PAGE)
     writer.permit(output)
     with progress_bar("Checking", len(jobs)) as advance:
-        report = gather_report(jobs, processes, advance)
-    writer.write(output, render_page(report).encode())
+        report = gather_report(jobs, ignored, processes, advance)
+    writer.write(output, render_report(report).encode())
 
     checked = report.checked
     if output_format == "json":

@@ -47,12 +47,13 @@ function refreshLinks() {
 const toTarget = (name) => ({ target: name === state.target ? "" : name });
 
 // A place is a link if the report holds its source.
-function place(path, line) {
-  const parts = (line ? `${path}:${line}` : path).split(/(?<=\/)/);
-  const text = parts.map((part) => [part, element("wbr")]);
+function place(path, line, label = line ? `${path}:${line}` : path) {
+  const text = label.split(/(?<=\/)/).map((part) => [part, element("wbr")]);
   return span("place", filesByPath.has(path) ? link({ file: path, line }, text) : text);
 }
 
-// A place that is seen from `home`, where the line says enough.
-const placeFrom = (home, { path, line }) =>
-  path === home ? link({ file: path, line }, `line ${line}`) : place(path, line);
+// A place as it is seen from the file `home`: a line of it, or a path from its folder.
+function placeFrom(home, { path, line }) {
+  const near = path.startsWith(folderOf(home)) ? path.slice(folderOf(home).length) : path;
+  return place(path, line, path === home ? `line ${line}` : `${near}:${line}`);
+}

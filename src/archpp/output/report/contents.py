@@ -1,137 +1,99 @@
-"""The index from which the page's scripts draw every view but the source."""
+"""What the page of `archpp report` holds: its tabs, and the lists from which their scripts draw."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator
 
-from archpp.ascend.report import Report, ReportedFile
+from archpp.ascend.report import Report, ReportedFile, text_of
 from archpp.ascend.ubuf import MarkedApi
 from archpp.check.registry import all_rules
 from archpp.diagnostics.finding import Finding
-from archpp.engine.preprocessor import COMMAND_LINE
 from archpp.explain.macros import MacroVariants
 from archpp.output.definitions import spelt_body
+from archpp.output.report.index import Index, Json
+from archpp.output.report.page import render_page
+from archpp.output.summary import summary_lines
 from archpp.output.terminal import printable
-from archpp.output.text import EXCERPT_LENGTH
-from archpp.wording import clipped
-from archpp.workspace.encoding import encode
+from archpp.wording import counted, first_few
 
-Json = dict[str, object]
+TABS = ("overview", "findings", "files", "macros", "keys", "ubuf")
+_MOST_IGNORED_NAMED = 20
 
 
-def index_of(report: Report, packs: Mapping[str, int]) -> Json:
-    """`packs` says, by path, which pack holds a file's text."""
-    index = _Index(report)
-    findings = report.checked.findings
-    rules = sorted({finding.rule for finding in findings})
-    return {
-        "targets": report.matrix.names(report.matrix.all),
-        "rules": {name: all_rules(report.platform)[name].summary for name in rules},
-        "omissions": list(map(printable, report.checked.unreadable)),
-        "findings": list(map(index.finding, findings)),
-        "files": [index.file(file, packs[file.path]) for file in report.files],
-        "macros": [index.macro(macro, file) for file in report.files for macro in file.coverage.differing],
-        "kernels": [index.kernel(file) for file in report.files if file.keys],
-        "marks": list(map(index.mark, report.apis)),
+def render_report(report: Report) -> str:
+    index = Index(report.matrix, report.workspace, report.root)
+    findings, rules = report.checked.findings, all_rules(report.platform)
+    contents: Json = {
+        "title": printable(os.path.basename(report.root) or report.root),
+        "summary": next(summary_lines(report.checked, baselined=0), ""),
+        "omissions": list(map(printable, _omissions(report, index))),
+        "targets": index.targets,
+        "rules": {name: rules[name].summary for name in sorted({each.rule for each in findings})},
+        "findings": [index.finding(each, _shown_targets(report, each)) for each in findings],
+        "files": [index.file(file.path, file.coverage) for file in report.files],
+        "macros": [_macro(index, file, each) for file in report.files for each in file.coverage.differing],
+        "kernels": [_kernel(index, file) for file in report.files if file.keys.listings],
+        "marks": [_mark(index, report, api) for api in report.apis],
         "sets": index.sets(),
+    }
+    return render_page(TABS, contents, (text_of(report.workspace, file.path) for file in report.files))
+
+
+def _omissions(report: Report, index: Index) -> Iterator[str]:
+    yield from report.checked.unreadable
+    if missing := report.checked.unresolved_includes:
+        yield f"{counted(missing, 'include')} not found: archpp check --select missing-include lists them."
+    if report.ignored:
+        names = [index.path(path) + "/" * report.workspace.is_folder(path) for path in report.ignored]
+        yield f".gitignore leaves out {first_few(names, _MOST_IGNORED_NAMED)}: name a path to check it."
+
+
+def _shown_targets(report: Report, finding: Finding) -> tuple[str, ...]:
+    """A finding in a mode that the page does not show counts for the same core in those that it does."""
+    matrix, checked = report.matrix, report.checked_matrix
+    shown = set(matrix.names(matrix.all))
+    elsewhere = checked.where(lambda target: target.name in finding.targets and target.name not in shown)
+    return (*shown.intersection(finding.targets), *matrix.names(matrix.counterparts(checked, elsewhere)))
+
+
+def _macro(index: Index, file: ReportedFile, macro: MacroVariants) -> Json:
+    definitions: list[Json] = [
+        {
+            "set": index.set_of(each.targets),
+            "body": printable(spelt_body(each)),
+            **index.place(each.path, each.line),
+        }
+        for each in macro.definitions
+    ]
+    if macro.undefined:
+        definitions.append({"set": index.set_of(macro.undefined), "body": None})
+    return {"name": printable(macro.name), "path": index.path(file.path), "definitions": definitions}
+
+
+def _kernel(index: Index, file: ReportedFile) -> Json:
+    listings = [
+        {
+            "set": index.set_of(targets),
+            "keys": [
+                {"cells": list(map(printable, row.cells)), **index.place(row.path, row.line)}
+                for row in listing.rows
+            ],
+            "remarks": list(map(printable, listing.remarks)),
+        }
+        for listing, targets in file.keys.listings.items()
+    ]
+    return {
+        "path": index.path(file.path),
+        "listings": listings,
+        "remarks": list(map(printable, file.keys.remarks)),
     }
 
 
-class _Index:
-    """Few sets of targets occur, so each is listed once and named by its position."""
-
-    def __init__(self, report: Report) -> None:
-        self._report = report
-        self._matrix = report.matrix
-        self._positions: dict[int, int] = {}
-        self._names = report.matrix.names(report.matrix.all)
-
-    def sets(self) -> list[Json]:
-        """`members` has a 1 or a 0 for each target, in order."""
-        return [
-            {"name": self._matrix.fold(mask), "members": f"{mask:0{len(self._names)}b}"[::-1]}
-            for mask in self._positions
-        ]
-
-    def finding(self, finding: Finding) -> Json:
-        return {
-            "path": self._path(finding.path),
-            "line": finding.line,
-            "column": finding.column,
-            "length": finding.length,
-            "rule": finding.rule,
-            "severity": finding.severity.value,
-            "message": printable(finding.message),
-            "help": printable(finding.help),
-            "excerpt": printable(clipped(finding.excerpt.strip(), EXCERPT_LENGTH)),
-            "notes": [
-                {"path": self._path(note.path), "line": note.line, "message": printable(note.message)}
-                for note in finding.notes
-            ],
-            "set": self._set(self._shown_targets(finding)),
-        }
-
-    def file(self, file: ReportedFile, pack: int) -> Json:
-        counts = file.coverage.conditional_lines
-        return {
-            "path": self._path(file.path),
-            "pack": pack,
-            "runs": [(line, self._named_set(targets)) for line, targets in file.coverage.runs],
-            "conditional": sum(counts.values()),
-            "compiled": [
-                sum(counts[targets] for targets in counts if name in targets) for name in self._names
-            ],
-        }
-
-    def macro(self, macro: MacroVariants, file: ReportedFile) -> Json:
-        definitions: list[Json] = [
-            {
-                "set": self._named_set(each.targets),
-                "body": printable(spelt_body(each)),
-                "path": each.path and self._path(each.path),
-                "line": each.line,
-            }
-            for each in macro.definitions
-        ]
-        if macro.undefined:
-            definitions.append({"set": self._named_set(macro.undefined), "body": None})
-        return {"name": printable(macro.name), "path": self._path(file.path), "definitions": definitions}
-
-    def kernel(self, file: ReportedFile) -> Json:
-        listings = [
-            {
-                "set": self._named_set(targets),
-                "keys": [{"cells": list(map(printable, row))} for row in listing.rows],
-                "remarks": list(map(printable, listing.remarks)),
-            }
-            for listing, targets in file.keys.items()
-        ]
-        return {"path": self._path(file.path), "listings": listings, "remarks": []}
-
-    def mark(self, api: MarkedApi) -> Json:
-        return {
-            "name": printable(api.name),
-            "path": self._path(api.path),
-            "line": api.line,
-            "arches": list(map(printable, api.arches)),
-            "message": printable(api.message),
-            "set": self._set(self._matrix.where(lambda target: target.arch in api.arches)),
-        }
-
-    def _shown_targets(self, finding: Finding) -> int:
-        """A finding in a mode that the page does not show counts for the same core in those that it does."""
-        checked, shown = self._report.checked_matrix, set(self._names)
-        elsewhere = checked.where(lambda target: target.name in finding.targets and target.name not in shown)
-        here = self._matrix.mask_of(shown.intersection(finding.targets))
-        return here | self._matrix.counterparts(checked, elsewhere)
-
-    def _set(self, mask: int) -> int:
-        return self._positions.setdefault(mask, len(self._positions))
-
-    def _named_set(self, targets: Iterable[str]) -> int:
-        return self._set(self._matrix.mask_of(targets))
-
-    def _path(self, path: str) -> str:
-        """Bytes that are not UTF-8 are spelt out, so that two such names stay different."""
-        absolute, root = self._report.workspace.absolute(path), os.path.join(self._report.root, "")
-        shown = absolute.removeprefix(root) if absolute.startswith(root) and path != COMMAND_LINE else path
-        return printable(encode(shown.replace(os.sep, "/")).decode("utf-8", "backslashreplace"))
+def _mark(index: Index, report: Report, api: MarkedApi) -> Json:
+    return {
+        **index.place(api.path, api.line),
+        "name": printable(api.name),
+        "signature": printable(api.signature),
+        "arches": list(map(printable, api.arches)),
+        "message": printable(api.message),
+        "set": index.set_of(target.name for target in report.matrix.targets if target.arch in api.arches),
+    }

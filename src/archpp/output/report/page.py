@@ -1,23 +1,17 @@
-"""Put the report together as one page that needs nothing else."""
+"""Put tabs, their contents and sources together as one page that needs nothing else."""
 
 import gzip
 import json
-import os
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from hashlib import sha256
 from importlib.resources import files
 
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
-from archpp.ascend.report import Report, text_of
-from archpp.output.report.contents import index_of
-from archpp.output.summary import summary_lines
 from archpp.output.terminal import printable
 
-TABS = ("overview", "findings", "files", "macros", "keys", "ubuf")
-"""The scripts in tabs/, in the order of their tabs."""
 _STYLES = ("page", "tables", "source")
 _SCRIPTS_BEFORE_TABS = ("page", "address", "filters", "tables", "heat", "listing", "strips", "source")
 _SCRIPTS_AFTER_TABS = ("keyboard", "main")
@@ -25,21 +19,25 @@ PACK_CHARACTERS = 500_000
 """Neighbouring files compress well together, and this much unpacks with no delay that can be felt."""
 
 
-def render_page(report: Report) -> str:
-    bundles = _bundles(report)
-    index = index_of(report, {path: number for number, bundle in enumerate(bundles) for path in bundle})
-    packs = {str(number): _pack(list(bundle.values())) for number, bundle in enumerate(bundles)}
-    style, script = "\n".join(_asset(f"{name}.css") for name in _STYLES), _script(TABS)
+def render_page(tabs: Sequence[str], contents: Mapping[str, object], texts: Iterable[str]) -> str:
+    """`tabs` names scripts in tabs/, and `texts` has the text of each of the files in `contents`.
+
+    Besides what its tabs read, every page needs `title`, `summary`, `omissions`, `targets`, `rules`,
+    `findings`, `files` and `sets`.
+    """
+    bundles = _bundles(texts)
+    packed_at = [(pack, position) for pack, bundle in enumerate(bundles) for position in range(len(bundle))]
+    packs = {
+        "index": {**contents, "packedAt": packed_at},
+        **{str(pack): bundle for pack, bundle in enumerate(bundles)},
+    }
+    style, script = "\n".join(_asset(f"{name}.css") for name in _STYLES), _script(tabs)
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     return environment.from_string(_asset("page.html.j2")).render(
-        title=printable(os.path.basename(report.root) or report.root),
-        summary=next(summary_lines(report.checked, baselined=0), ""),
-        unresolved_includes=report.checked.unresolved_includes,
-        rules=sorted({finding.rule for finding in report.checked.findings}),
-        targets=report.matrix.names(report.matrix.all),
-        packs={"index": _pack(index), **packs},
+        contents,
+        packs={name: _pack(document) for name, document in packs.items()},
         style=Markup(style),
         style_hash=_hash(style),
         script=Markup(script),
@@ -53,16 +51,14 @@ def _script(tabs: Sequence[str]) -> str:
     return "\n".join(_asset(f"{name}.js") for name in names)
 
 
-def _bundles(report: Report) -> list[dict[str, str]]:
-    """The text of each file, by path."""
-    bundles: list[dict[str, str]] = []
+def _bundles(texts: Iterable[str]) -> list[list[str]]:
+    bundles: list[list[str]] = []
     size = PACK_CHARACTERS
-    for file in report.files:
+    for text in texts:
         if size >= PACK_CHARACTERS:
-            bundles.append({})
+            bundles.append([])
             size = 0
-        text = text_of(report.workspace, file)
-        bundles[-1][file.path] = "\n".join(map(printable, text.removesuffix("\n").split("\n")))
+        bundles[-1].append("\n".join(map(printable, text.removesuffix("\n").split("\n"))))
         size += len(text)
     return bundles
 

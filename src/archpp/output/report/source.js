@@ -4,8 +4,8 @@
 const BLOCK_LINES = 200;
 
 async function sourceView(file) {
-  const neighbours = report.files.filter((each) => each.pack === file.pack);
-  const listing = new Listing((await unpack(file.pack))[neighbours.indexOf(file)]);
+  const [pack, position] = report.packedAt[report.files.indexOf(file)];
+  const listing = new Listing((await unpack(pack))[position]);
   const strips = stripsOf(file);
   const view = element(
     "div",

@@ -18,18 +18,20 @@ function shownListings({ listings }) {
   if (!state.versus) return shown.map((each) => ({ ...each, targets: report.sets[each.set].name }));
   const on = (target) => shown.find(({ set }) => holds(set, target)) ?? { keys: [], remarks: [] };
   const [one, other] = pickedTargets().map(on);
-  const sides = [onlyIn(one, other, state.target), onlyIn(other, one, state.versus)];
-  const alike = sides.every(({ keys }) => !keys.length) && one.remarks.join() === other.remarks.join();
-  return alike ? [] : sides.filter(({ keys, remarks }) => keys.length || remarks.length);
+  const rows = [...differences(one, other, state.target), ...differences(other, one, state.versus)];
+  const alike = rows.every(({ keys }) => !keys.length) && one.remarks.join() === other.remarks.join();
+  return alike ? [] : rows.filter(({ keys, remarks }) => keys.length || remarks.length);
 }
 
-function onlyIn(listing, other, target) {
-  const theirs = new Set(other.keys.map((key) => key.cells.join()));
-  return {
-    targets: `only ${target}`,
-    keys: listing.keys.filter((key) => !theirs.has(key.cells.join())),
-    remarks: listing.remarks,
-  };
+// The keys that the other target lacks, and those that it has with another type, struct, group or fields.
+function differences({ keys, remarks }, other, target) {
+  const theirs = new Map(other.keys.map(({ cells }) => [cells[0], cells.join()]));
+  const shared = ({ cells }) => theirs.has(cells[0]);
+  const altered = keys.filter(shared).filter(({ cells }) => theirs.get(cells[0]) !== cells.join());
+  return [
+    { targets: `only ${target}`, keys: keys.filter((key) => !shared(key)), remarks },
+    { targets: `both; as built on ${target}`, keys: altered, remarks: [] },
+  ];
 }
 
 function kernelRows(kernel) {

@@ -15,17 +15,17 @@ function overview() {
   const none = (tab, text) => (tab.items.length ? nothingMatches() : empty(text));
   return [
     section("Findings by rule", findings.length ? ruleTable(findings) : none(findingsTab, "No findings.")),
+    report.omissions.length > 0 &&
+      section(
+        "Not checked",
+        report.omissions.map((text) => remark(text)),
+      ),
     section(
       "Who compiles what",
       files.length
         ? [remark(HEAT_LEGEND), heatMap("Path", folderEntries(files))]
         : none(filesTab, "No code stands under an architecture condition."),
     ),
-    report.omissions.length > 0 &&
-      section(
-        "Not checked",
-        report.omissions.map((text) => remark(text)),
-      ),
   ];
 }
 

@@ -5,11 +5,12 @@ addTab({
   items: report.marks,
   words: (mark) => [mark.name, mark.signature, mark.message, mark.arches],
   keeps: (mark) => onTarget(mark.set),
-  draw: (marks) => table(["API", "Overload", "Banned on"], marks, markRow, "stacks"),
+  draw: (marks) => table(["API", "Overload", "Chips"], marks, markRow, "stacks"),
 });
 
-function markRow({ name, signature, message, arches, path, line, ignored }) {
-  const where = div("", place(path, line), ignored && span("aside", "left out by .gitignore"));
+// The page holds the source of every marked file but those that were not meant to be shared.
+function markRow({ name, signature, message, arches, path, line }) {
+  const where = div("", place(path, line), !filesByPath.has(path) && span("aside", "left out by .gitignore"));
   return row(
     cell(element("strong", {}, code(name))),
     cell([code(signature), remark(message), where], "wide"),
