@@ -11,7 +11,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import PurePath
 
-from archpp.ascend.operators.folders import KERNEL_FOLDER
+from archpp.ascend.operators.folders import KERNEL_FOLDER, operator_folder
 from archpp.workspace.encoding import decode
 from archpp.workspace.workspace import Workspace
 
@@ -49,6 +49,9 @@ class Repository:
                 yield source + flat_path.removeprefix(destination)
         operator, _, below = flat_path.partition("/")
         yield from (os.path.join(folder, below) for folder in self.kernel_folders(operator))
+
+    def is_shared(self, path: str) -> bool:
+        return any(PurePath(path).is_relative_to(source) for source, _ in self._copies)
 
     def kernel_folders(self, operator: str) -> list[str]:
         if operator not in self._kernel_folders:
@@ -95,11 +98,26 @@ class FlatLayout:
 
     def locate(self, directory: str, name: str) -> str | None:
         """The file that an include names, for an includer in `directory` that the build copies."""
-        found = list(filter(self._workspace.is_file, self.candidates(directory, name)))
+        found = list(filter(self._workspace.is_file, self._candidates(directory, name)))
         # An experimental operator may have the name of another. The nearer one is meant.
         return max(found, key=lambda path: len(os.path.commonpath((path, directory))), default=None)
 
-    def candidates(self, directory: str, name: str) -> Iterator[str]:
+    def is_lost(self, directory: str, name: str) -> bool:
+        """Whether an include that is not found points into kernels of this tree, where nothing can add it.
+
+        A bare name may be generated, and an operator or a shared folder may come from another repository.
+        """
+        first, is_below, _ = name.partition("/")
+        repository = self.repository_of(directory)
+        if not (is_below and repository and operator_folder(directory, self._workspace)):
+            return False
+        if first != "..":
+            return self._workspace.is_folder(os.path.join(directory, first))
+        paths = os.path.normpath(os.path.join(directory, name)), *self._candidates(directory, name)
+        split = (path.rpartition(f"/{KERNEL_FOLDER}/") for path in paths if not repository.is_shared(path))
+        return any(found and self._workspace.is_folder(operator + found) for operator, found, _ in split)
+
+    def _candidates(self, directory: str, name: str) -> Iterator[str]:
         repository = self.repository_of(directory)
         if repository and (starts := list(repository.flattened(directory))):
             for start in (*starts, _SEARCHED):
