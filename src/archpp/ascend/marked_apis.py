@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from archpp.ascend.macros import UBUF_MARK
-from archpp.ascend.tiling.survey import Outline, Survey, include_graph
+from archpp.ascend.tiling.files import FileSummary, KernelFiles, include_graph
 from archpp.ascend.ubuf import MarkedApi, marked_api, plain_marks, read_mark
 from archpp.check.facts import FileFacts
 from archpp.engine.facts import Kind, Reach, TextPolicy
@@ -21,7 +21,7 @@ def marked_apis(paths: Sequence[str], session: Session) -> list[MarkedApi]:
     """The marked declarations of some files, in every branch that some build can reach."""
     sources = {path: _load(path, session) for path in paths}
     included = include_graph(sources.values(), session.preprocessor().finder)
-    wrappers = Survey(list(included), Outline).leading_to(_MARK)
+    wrappers = KernelFiles(list(included), FileSummary).leading_to(_MARK)
     return sorted(
         replace(api, path=path)
         for path, source in sources.items()

@@ -16,6 +16,7 @@ from archpp.cli.options import (
     chosen_arches,
     format_option,
     print_findings,
+    print_hints,
     print_json,
     shared_options,
 )
@@ -80,6 +81,8 @@ def command(
             ]
         apply_changes(planned, force)
 
+    if depfile and "=" in str(folder):
+        print_hints([f"Make reads no rule for {folder}, because its name holds a =; Ninja and CMake do"])
     findings = [*faults, *(map(_drift, changes) if check else ())]
     support = {number: support_of(table_of(settings.platform)[number]) for number in served}
     if output_format == "json":

@@ -7,8 +7,8 @@ from functools import lru_cache
 from pycparser import c_generator, c_parser
 
 from archpp.ascend.generate.probe import Promise, spaced
+from archpp.ascend.generate.pycparser_constant import evaluate
 from archpp.ascend.macros import KEY_VARIABLE
-from archpp.syntax.constant import evaluate
 
 
 def holds_for_keys(keys: Sequence[int], fixed_key: int | None = None) -> Promise:

@@ -1,0 +1,1 @@
+"""Which chips have each function of the SDK, worked out from the headers in use."""

@@ -1,0 +1,101 @@
+"""Build an SDK's index from one walk of all its public headers."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+from archpp.ascend.apis.functions import Declared, Function, Functions, read_function
+from archpp.ascend.apis.headers import Headers
+from archpp.ascend.apis.index import Index, encode_names
+from archpp.ascend.apis.library import masks_by
+from archpp.ascend.apis.marks import Marks, keep_refusals
+from archpp.ascend.apis.names import gather_names
+from archpp.ascend.apis.outcomes import Outcomes
+from archpp.ascend.apis.overloads import overloads_of
+from archpp.ascend.language import ASCEND_C
+from archpp.ascend.macros import UBUF_MARK
+from archpp.engine.facts import Reach, TextPolicy, Unit
+from archpp.errors import ArchppError
+from archpp.project.session import Session
+from archpp.syntax.cpp.declarations import Kind, outline
+from archpp.syntax.cpp.expanded import variants
+from archpp.syntax.cpp.grammar import is_kept
+from archpp.syntax.cpp.words import free_words
+
+Advance = Callable[[float], None]
+"""Is told what share of the work is done."""
+
+_POLICY = TextPolicy(Reach.ALL, watched=frozenset([UBUF_MARK]))
+_WALKED, _PARSED = 0.25, 0.7
+
+
+def build_index(session: Session, headers: Headers, advance: Advance) -> Index:
+    """The session's targets become the index's cores."""
+    matrix = session.matrix
+    chips = masks_by(matrix, lambda target: target.arch)
+    unit = _walk(session, headers)
+    declared, written = _read(unit, Marks(unit, chips), advance)
+    functions = Functions(written, declared)
+    sides = masks_by(matrix, lambda target: target.side or "")
+    outcomes, overloads = Outcomes(functions, sides), {}
+    for count, (path, group) in enumerate(functions.overloads.items()):
+        overloads[path] = overloads_of(group, outcomes, chips)
+        advance(_PARSED + (1 - _PARSED) * count / len(functions.overloads))
+    files = _files(unit)
+    records = encode_names(gather_names(declared, overloads, headers.is_public), files)
+    root = os.path.commonpath([headers.root, *files])
+    return Index(
+        root, [target.core for target in matrix.targets], files, records, _presumed(written, declared)
+    )
+
+
+def _walk(session: Session, headers: Headers) -> Unit:
+    unit = session.preprocessor().run_text("", _POLICY, [f'"{path}"' for path in headers.public])
+    if unit.aborted:
+        fault = unit.diagnostics[-1]
+        raise ArchppError(
+            f"cannot index the SDK: {fault.place.source.path}:{fault.place.line}: {fault.message}"
+        )
+    keep_refusals(unit)
+    return unit
+
+
+def _read(unit: Unit, marks: Marks, advance: Advance) -> tuple[list[Declared], list[Function]]:
+    declared, functions = [], []
+    pieces = list(variants(unit.spans, unit.mask, is_kept(ASCEND_C)))
+    for count, variant in enumerate(pieces):
+        advance(_WALKED + (_PARSED - _WALKED) * count / len(pieces))
+        piece = outline(variant.text, ASCEND_C)
+        for declaration in piece.declarations:
+            place = variant.place(declaration.offset)
+            declared.append(Declared(declaration, variant.mask, place))
+            if declaration.kind is Kind.FUNCTION:
+                functions.append(read_function(declaration, variant, piece, place, marks.banning(place)))
+    return declared, functions
+
+
+def _files(unit: Unit) -> dict[str, int]:
+    files: dict[str, int] = defaultdict(int)
+    for include in unit.includes:
+        if include.real_path:
+            files[include.real_path] |= include.mask
+    return dict(files)
+
+
+def _presumed(functions: Sequence[Function], declared: Sequence[Declared]) -> dict[str, int]:
+    """A name in code that several chips share may be declared for some of them alone, and proves nothing."""
+    texts: dict[str, int] = defaultdict(int)
+    for function in functions:
+        texts[function.text] |= function.mask
+    by_mask: dict[int, set[str]] = defaultdict(set)
+    for text, mask in texts.items():
+        by_mask[mask] |= free_words(text)
+    known: dict[str, int] = defaultdict(int)
+    for declaration, mask, _ in declared:
+        known[declaration.name] |= mask
+    presumed: dict[str, int] = defaultdict(int)
+    for mask, words in by_mask.items():
+        for word in words:
+            if not known[word] & mask:
+                presumed[word] |= mask
+    return dict(presumed)

@@ -1,0 +1,58 @@
+"""The index, as the targets of one session see it."""
+
+from collections import defaultdict
+from collections.abc import Callable
+
+from archpp.ascend.apis.index import UNRESOLVED, Index, Name, union
+from archpp.targets.matrix import Matrix
+from archpp.targets.target import DEVICE, Target
+
+NO_UBUF = "no-ubuf"
+_INDEXED_MODES = (DEVICE, NO_UBUF, "precompile")
+"""Those in which the SDK has the functions that it has on the device."""
+
+
+def masks_by(matrix: Matrix, key: Callable[[Target], str]) -> dict[str, int]:
+    masks: dict[str, int] = defaultdict(int)
+    for bit, target in enumerate(matrix.targets):
+        masks[key(target)] |= 1 << bit
+    return dict(masks)
+
+
+class SdkLibrary:
+    """A `Library`. On targets that the index does not cover, such as the host, any name may exist."""
+
+    def __init__(self, index: Index, matrix: Matrix) -> None:
+        self.index = index
+        indexed = matrix.where(lambda target: target.mode in _INDEXED_MODES)
+        by_core = masks_by(matrix, lambda target: target.core)
+        self._targets = [by_core.get(core, 0) & indexed for core in index.cores]
+        self._others = matrix.all & ~union(self._targets)
+
+    def targets(self, cores: int) -> int:
+        return union(targets for bit, targets in enumerate(self._targets) if cores >> bit & 1)
+
+    def cores(self, mask: int) -> int:
+        return sum(1 << bit for bit, targets in enumerate(self._targets) if targets & mask)
+
+    def declared_on(self, name: str) -> int:
+        cores = union(each.mask for each in self.index.named(name).values() if not each.is_member)
+        return cores and self.targets(cores) | self._others
+
+    def presumed_on(self, name: str) -> int:
+        return self.targets(self.index.presumed.get(name, 0)) | self._others
+
+    def members(self, class_name: str) -> frozenset[str] | None:
+        pending = [each for each in self.index.named(class_name).values() if not each.overloads]
+        seen: dict[str, Name] = {}
+        while pending:
+            name = pending.pop()
+            seen[name.path] = name
+            if any(path == UNRESOLVED for _, path in name.sources):
+                return None
+            pending += [self.index.at(path) for _, path in name.sources if path not in seen]
+        classes = [each.members for each in seen.values() if each.members is not None]
+        return frozenset(member for members in classes for member in members) if classes else None
+
+    def included_on(self, real_path: str) -> int:
+        return self.targets(self.index.files.get(real_path, 0))

@@ -1,0 +1,155 @@
+"""What a call of each function comes to, for all targets at once.
+
+A run of a body takes one of many paths. Each path ends idle, having worked, or refused: it met an
+assertion that cannot hold, or a function that the target lacks. An `Outcome` holds, for each of those
+ends, the targets on which some path has it. A function does nothing where no path works.
+"""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import NamedTuple
+
+from archpp.ascend.apis.functions import Function, Functions
+from archpp.ascend.apis.steps import Choice, Invocation, Refusal, Return, Step, Steps, read_steps
+
+_DEEPEST_CALL = 24
+_EVERY = -1
+
+
+class Cause(NamedTuple):
+    """Where in a function some targets are refused."""
+
+    mask: int
+    function: Function
+    offset: int | None
+    """Into its body. None if it has none."""
+    stops_build: bool
+
+
+class Outcome(NamedTuple):
+    idle: int = 0
+    works: int = 0
+    refused: int = 0
+    causes: tuple[Cause, ...] = ()
+    """Of the paths that are refused, the first on each target."""
+    emptied: int = 0
+    """The targets on which a path passes code that only other chips have."""
+
+    @classmethod
+    def refusing(cls, cause: Cause) -> "Outcome":
+        return cls(0, 0, cause.mask, (cause,))
+
+    @property
+    def going(self) -> int:
+        return self.idle | self.works
+
+    def on(self, mask: int) -> "Outcome":
+        idle, works, refused, _, emptied = self
+        return Outcome(idle & mask, works & mask, refused & mask, self._causes_on(mask), emptied & mask)
+
+    def either(self, other: "Outcome") -> "Outcome":
+        """The paths of both."""
+        causes = self.causes + other._causes_on(~self.refused)
+        refused, emptied = self.refused | other.refused, self.emptied | other.emptied
+        return Outcome(self.idle | other.idle, self.works | other.works, refused, causes, emptied)
+
+    def then(self, other: "Outcome") -> "Outcome":
+        """Each path that is not refused goes on along each of the other's."""
+        works = self.works & other.going | self.idle & other.works
+        refused = other.refused & self.going & ~self.refused
+        causes = self.causes + other._causes_on(refused)
+        return Outcome(
+            self.idle & other.idle, works, self.refused | refused, causes, self.emptied | other.emptied
+        )
+
+    def _causes_on(self, mask: int) -> tuple[Cause, ...]:
+        if not self.refused & mask:
+            return ()
+        return tuple(Cause(each.mask & mask, *each[1:]) for each in self.causes if each.mask & mask)
+
+
+_NO_PATH = Outcome()
+_WORKS = Outcome(works=_EVERY)
+
+
+class Outcomes:
+    def __init__(self, functions: Functions, sides: Mapping[str, int]) -> None:
+        """`sides` has the targets that are a cube core and a vector core, and under "" the others."""
+        self._functions = functions
+        self._sides = sides
+        self._steps = cache(read_steps)
+        self._known: dict[Function, Outcome] = {}
+        self._running: list[Function] = []
+
+    def of(self, function: Function) -> Outcome:
+        if function not in self._known:
+            if function in self._running or len(self._running) > _DEEPEST_CALL:
+                return _WORKS
+            self._running.append(function)
+            self._known[function] = self._evaluate(function)
+            self._running.pop()
+        return self._known[function]
+
+    def _evaluate(self, function: Function) -> Outcome:
+        if function.is_undefined:
+            return Outcome.refusing(Cause(function.mask, function, None, True))
+        if function.body is None:
+            return Outcome(works=function.mask)
+        ended, returned = self._run(self._steps(function.body), Outcome(idle=function.mask), function)
+        outcome = ended.either(returned)
+        if not outcome.works and any(
+            self.of(each).works for each in self._functions.other_versions(function)
+        ):
+            return outcome._replace(emptied=function.mask)
+        return outcome
+
+    def _run(self, steps: Steps, paths: Outcome, caller: Function) -> tuple[Outcome, Outcome]:
+        """The paths that come to the end of the steps, and those that return."""
+        returned = _NO_PATH
+        for step in steps:
+            if not paths.going:
+                break
+            if isinstance(step, Return):
+                is_answer = step.gives_nothing and not self._functions.other_versions(caller)
+                return _NO_PATH, returned.either(paths.then(_WORKS) if is_answer else paths)
+            if isinstance(step, Choice):
+                paths, left = self._choose(step, paths, caller)
+                returned = returned.either(left)
+            else:
+                paths = paths.then(self._effect(step, caller))
+        return paths, returned
+
+    def _choose(self, choice: Choice, paths: Outcome, caller: Function) -> tuple[Outcome, Outcome]:
+        first = second = paths
+        if choice.side:
+            first, second = paths.on(self._sides[choice.side]), paths.on(~self._sides[choice.side])
+            if not choice.otherwise and choice.taken != (Return(),):
+                second = second._replace(emptied=second.emptied | self._sides[""])
+        ended, returned = self._run(choice.taken, first, caller)
+        ended_too, returned_too = self._run(choice.otherwise, second, caller)
+        return ended.either(ended_too), returned.either(returned_too)
+
+    def _effect(self, step: Step, caller: Function) -> Outcome:
+        if isinstance(step, Refusal):
+            return Outcome.refusing(Cause(caller.mask, caller, step.offset, step.stops_build))
+        if not isinstance(step, Invocation):
+            return _WORKS
+        outcome = self._call(step, caller)
+        if step.asserts_false:
+            asserting = caller.mask if step.name == ("assert",) else outcome.idle & ~outcome.works
+            return outcome.on(~asserting).either(
+                Outcome.refusing(Cause(asserting, caller, step.offset, False))
+            )
+        return outcome._replace(idle=outcome.going, works=0, emptied=0) if step.initializes else outcome
+
+    def _call(self, call: Invocation, caller: Function) -> Outcome:
+        outcome, found = _NO_PATH, 0
+        for mask, callee in self._functions.callees(caller.scope, call.name, call.arguments):
+            found |= mask
+            if mask & caller.mask and callee is not caller:
+                outcome = outcome.either(self.of(callee).on(mask))
+        # In code for one chip alone, a name that only other chips' headers declare is the compiler's.
+        if caller.mask & ~found and found & self._functions.written_for(caller):
+            lacking = caller.mask & ~self._functions.may_take(call.name[-1], call.arguments)
+            outcome = outcome.either(Outcome.refusing(Cause(lacking, caller, call.offset, True)))
+        return outcome.either(Outcome(works=~(outcome.going | outcome.refused)))

@@ -1,0 +1,71 @@
+"""The status of a function's overloads on each chip."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from archpp.ascend.apis.functions import Function
+from archpp.ascend.apis.index import Line, Overload, Status, union
+from archpp.ascend.apis.outcomes import Cause, Outcome, Outcomes
+from archpp.engine.source import Place
+
+_Judged = tuple[Function, Outcome]
+
+
+def line_of(place: Place) -> Line:
+    return Line(place.source.real_path, place.line)
+
+
+def overloads_of(
+    functions: Sequence[Function], outcomes: Outcomes, chips: Mapping[str, int]
+) -> list[Overload]:
+    """Functions with the same parameters count as one, since templates choose among them by type."""
+    alike: dict[tuple[str, ...], list[_Judged]] = defaultdict(list)
+    for function in functions:
+        alike[function.signature].append((function, outcomes.of(function)))
+    merged: dict[Overload, int] = defaultdict(int)
+    for group in alike.values():
+        for overload in _by_chip(group, chips):
+            merged[overload._replace(mask=0)] |= overload.mask
+    return [overload._replace(mask=mask) for overload, mask in merged.items()]
+
+
+def _by_chip(group: Sequence[_Judged], chips: Mapping[str, int]) -> Iterator[Overload]:
+    banned = union(function.banned for function, _ in group)
+    least = min(function.least for function, _ in group)
+    most = group[0][0].declaration.most
+    verdicts: dict[tuple[Place, Status, Place, str], int] = defaultdict(int)
+    for cores in chips.values():
+        if here := [judged for judged in group if judged[0].mask & cores]:
+            verdicts[(here[0][0].place, *_verdict(here, cores))] |= cores
+    for (head, status, place, reason), mask in verdicts.items():
+        yield Overload(mask, least, most, line_of(head), status, line_of(place), reason, banned & mask)
+
+
+def _verdict(group: Sequence[_Judged], cores: int) -> tuple[Status, Place, str]:
+    """A body that is simply empty is taken at its word: the chip has no need of it."""
+    for function, outcome in group:
+        if outcome.works & function.mask & cores:
+            return Status.AVAILABLE, function.place, ""
+    causes = [cause for _, outcome in group for cause in outcome.causes if cause.mask & cores]
+    if causes:
+        return _refused(min(causes, key=lambda cause: cause.stops_build))
+    for function, outcome in group:
+        if outcome.emptied & cores and not function.is_constructor:
+            return Status.STUB, function.place, f"{function.declaration.name} has code for other chips only"
+    return Status.AVAILABLE, group[0][0].place, ""
+
+
+def _refused(cause: Cause) -> tuple[Status, Place, str]:
+    function, name = cause.function, cause.function.declaration.name
+    if cause.offset is None:
+        return Status.MISSING, function.place, f"{name} is declared, but defined for other chips only"
+    place = function.place_in_body(cause.offset)
+    if not cause.stops_build:
+        return Status.STUB, place, f"{name} only asserts that it is not supported"
+    word = place.source.code[place.start : place.end].partition("(")[0].strip()
+    need = (
+        "has a static_assert that fails"
+        if word == "static_assert"
+        else f"calls {word}, which only other chips have"
+    )
+    return Status.MISSING, place, f"{name} {need}"

@@ -1,0 +1,33 @@
+"""Obstacles, worded as problems."""
+
+from archpp.ascend.apis.index import Status
+from archpp.ascend.apis.uses import Obstacle
+from archpp.check.facts import FileFacts
+from archpp.diagnostics.problem import Problem, Remark
+from archpp.engine.source import Place
+from archpp.wording import listed
+
+EFFECTS = {Status.STUB: "compiles but does nothing", Status.MISSING: "is missing"}
+
+
+def unsupported_problem(obstacle: Obstacle, file: FileFacts) -> Problem:
+    having = f"{listed(obstacle.having)} {'has' if len(obstacle.having) == 1 else 'have'}"
+    message = f"{obstacle.api}, which {having}, {EFFECTS[obstacle.verdict.status]}"
+    return Problem(obstacle.use.place, message, obstacle.mask, _notes(obstacle, file))
+
+
+def banned_problem(obstacle: Obstacle, file: FileFacts) -> Problem:
+    message = f"{obstacle.api} needs the reserved UBUF, which --cce-disable-asc-reserved-ubuf takes away"
+    return Problem(obstacle.use.place, message, obstacle.mask, _notes(obstacle, file))
+
+
+def _notes(obstacle: Obstacle, file: FileFacts) -> list[Remark]:
+    """The way from the kernel's entry, and then the SDK's line."""
+    line = obstacle.verdict.line
+    source = file.session.sources.load(line.real_path, file.source.dialect)
+    start = source.offset_of_line(line.number)
+    arches = list(dict.fromkeys(target.arch for target in file.matrix.members(obstacle.mask)))
+    return [
+        *obstacle.use.way,
+        (Place(source, start, start), f"on {listed(arches)}, {obstacle.verdict.reason}"),
+    ]

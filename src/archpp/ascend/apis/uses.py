@@ -1,0 +1,103 @@
+"""Judge a kernel's uses of the SDK's names, chip by chip."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from archpp.ascend.apis.index import Found, Overload, Status, union
+from archpp.ascend.apis.library import SdkLibrary
+from archpp.ascend.apis.support import Verdict, verdict_of
+from archpp.ascend.language import ASCEND_C
+from archpp.syntax.cpp.program import Program
+from archpp.syntax.cpp.reach import Reached, outside_uses
+from archpp.wording import counted
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    """A use that some targets cannot build, or that does nothing there."""
+
+    use: Reached
+    api: str
+    mask: int
+    verdict: Verdict
+    having: tuple[str, ...]
+    """The architectures on which the same use works."""
+
+
+def unsupported_uses(program: Program, library: SdkLibrary, mask: int) -> Iterator[Obstacle]:
+    """The uses whose every possible meaning is a stub or missing, though it works on another chip."""
+    index = library.index
+
+    def sought(name: str) -> int:
+        if name not in index.records or re.fullmatch(ASCEND_C.predeclared, name):
+            return 0
+        return mask & library.targets(union(map(index.lacking, index.named(name).values())))
+
+    for use in outside_uses(program, sought):
+        found = _meaning(use, library)
+        verdicts = {arch: _verdict(use, found, cores, library) for arch, cores in index.chips.items()}
+        having = tuple(arch for arch, each in verdicts.items() if each and each.is_usable)
+        masks: dict[Verdict, int] = defaultdict(int)
+        for arch, verdict in verdicts.items():
+            if having and verdict and not verdict.is_usable:
+                masks[verdict] |= library.targets(index.chips[arch]) & use.mask
+        for verdict, targets in masks.items():
+            if targets:
+                yield Obstacle(use, found.names[0].path, targets, verdict, having)
+
+
+def banned_calls(program: Program, library: SdkLibrary, mask: int) -> Iterator[Obstacle]:
+    """The calls whose every possible overload needs the reserved UBUF."""
+    index = library.index
+
+    def sought(name: str) -> int:
+        overloads = (each for named in index.named(name).values() for each in named.overloads)
+        return mask & library.targets(union(each.banned for each in overloads))
+
+    for use in outside_uses(program, sought):
+        found = _meaning(use, library)
+        for cores in index.chips.values():
+            viable = _viable(use, found, cores)
+            targets = library.targets(cores & ~found.unsure) & use.mask
+            if targets and viable and all(each.banned & cores for each in viable):
+                verdict = Verdict(Status.MISSING, viable[0].declared, "it is marked as using reserved UBUF")
+                yield Obstacle(use, found.names[0].path, targets, verdict, ())
+
+
+def _meaning(use: Reached, library: SdkLibrary) -> Found:
+    """All that the name may mean, since a using-directive makes two scopes' names equally near."""
+    return Found.joined([library.index.find(path) for path in use.paths])
+
+
+def _viable(use: Reached, found: Found, cores: int) -> list[Overload]:
+    return [each for each in found.overloads if each.mask & cores and each.accepts(use.arguments)]
+
+
+def _verdict(use: Reached, found: Found, cores: int, library: SdkLibrary) -> Verdict | None:
+    """None where the index cannot tell."""
+    if not found.names or found.unsure & cores:
+        return None
+    here = [name for name in found.names if name.mask & cores]
+    if any(not name.overloads for name in here):
+        return Verdict(Status.AVAILABLE, here[0].line, "")
+    if viable := _viable(use, found, cores):
+        return verdict_of(viable)
+    if not _must_be_declared(use, found, cores, library):
+        return None
+    if elsewhere := here and _viable(use, found, -1):
+        overload = f"the overload with {counted(use.arguments or 0, 'argument')}"
+        return Verdict(Status.MISSING, elsewhere[0].declared, f"{overload} is declared for other chips only")
+    return None if here else Verdict.undeclared(found.names[0])
+
+
+def _must_be_declared(use: Reached, found: Found, cores: int, library: SdkLibrary) -> bool:
+    """The compiler and the standard library have global names of their own, such as `sqrt` and `half2`.
+
+    A member is not blamed where its whole class is missing.
+    """
+    if use.is_member:
+        return any(library.index.find(path[:-1]).mask & cores for path in use.paths)
+    is_global = any("::" not in name.path for name in found.names)
+    return not is_global and not library.index.presumed.get(use.name, 0) & cores

@@ -1,0 +1,59 @@
+"""What `archpp apis` prints."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from click import style
+
+from archpp.ascend.apis.index import Line, Status
+from archpp.ascend.apis.support import Api, Verdict
+from archpp.output.columns import format_columns
+from archpp.output.terminal import printable
+from archpp.wording import counted
+from archpp.workspace.workspace import Workspace
+
+_CELLS = {Status.AVAILABLE: "yes", Status.PARTIAL: "part", Status.STUB: "STUB", Status.MISSING: "-"}
+_LEGEND = "yes: available   part: some overloads   STUB: compiles, does nothing   -: missing"
+
+
+def api_json(api: Api, workspace: Workspace) -> dict[str, object]:
+    return {
+        "name": api.name,
+        "arches": {arch: verdict.status.value for arch, verdict in api.verdicts.items()},
+        "evidence": [
+            {
+                "arch": arch,
+                "path": workspace.shown(line.real_path),
+                "line": line.number,
+                "reason": reason or None,
+            }
+            for arch, (_, line, reason) in api.verdicts.items()
+        ],
+    }
+
+
+def format_apis(apis: Sequence[Api], sdk: str, with_lines: bool) -> str:
+    """The table and then, for each API, the lines of the SDK that decide it."""
+    rows = [[api.name, *(_CELLS[verdict.status] for verdict in api.verdicts.values())] for api in apis]
+    sections = [format_columns(["API", *apis[0].verdicts], rows), _LEGEND]
+    if not with_lines:
+        return "\n\n".join(
+            [*sections, f"{counted(len(apis), 'function')}. Name some to see what decides each."]
+        )
+    explained = ("\n".join(_explanation(api, sdk)) for api in apis)
+    return "\n\n".join([*sections, printable(f"The lines that decide, in {sdk}:"), *explained])
+
+
+def sdk_line(line: Line, sdk: str) -> str:
+    return f"{line.real_path.removeprefix(os.path.join(sdk, ''))}:{line.number}"
+
+
+def _explanation(api: Api, sdk: str) -> Iterator[str]:
+    arches: dict[Verdict, list[str]] = defaultdict(list)
+    for arch, verdict in api.verdicts.items():
+        arches[verdict].append(arch)
+    yield style(printable(api.name), bold=True)
+    for (status, line, reason), alike in arches.items():
+        yield printable(f"  {status.value} on {', '.join(alike)}{': ' if reason else ''}{reason}")
+        yield style(printable(f"      {sdk_line(line, sdk)}"), dim=True)
