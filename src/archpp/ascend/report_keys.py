@@ -1,11 +1,11 @@
 """A kernel's tiling keys as the report shows them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from archpp.ascend.tiling.files import FileSummary
 from archpp.ascend.tiling.listing import KeySet, key_sets, missing_includes_remark, remarks_on
 from archpp.ascend.tiling.precompile import kernel_of, missing_includes
-from archpp.ascend.tiling.survey import Outline
 from archpp.check.facts import FileFacts
 from archpp.targets.matrix import Matrix
 from archpp.targets.target import HOST
@@ -45,29 +45,35 @@ class ReportedKeys:
 def reported_keys(file: FileFacts, shown: Matrix) -> ReportedKeys:
     """Nothing for a kernel that is known to have only the key 0."""
     on_device = any(target.arch != HOST for target in shown.targets)
-    if file.is_header or not on_device or not Outline(file.source).has_entry:
+    if file.is_header or not on_device or not FileSummary(file.source).has_entry:
         return ReportedKeys()
     kernel = file.derived(kernel_of)
     missing = list(dict.fromkeys(include.spelling for include in missing_includes(kernel.unit)))
+    grouped: dict[tuple[str, tuple[str, ...]], list[KeySet]] = {}
+    for keys in key_sets(kernel):
+        grouped.setdefault((keys.arch, keys.variant), []).append(keys)
     listings: dict[KeyListing, tuple[str, ...]] = {}
-    for keys in key_sets(kernel, None):
-        listing = KeyListing(tuple(_rows(keys)), tuple(_remarks(keys)))
-        names = (
-            each.name for each in shown.targets if (each.arch, each.variant) == (keys.arch, keys.variant)
-        )
+    for group, sets in grouped.items():
+        listing = _listing(sets)
+        names = (each.name for each in shown.targets if (each.arch, each.variant) == group)
         listings[listing] = (*listings.get(listing, ()), *names)
     found = ReportedKeys(listings, (missing_includes_remark(missing),) if missing else ())
     is_plain = not (found.paths or missing or any(listing.remarks for listing in listings))
     return ReportedKeys() if is_plain else found
 
 
+def _listing(sets: Sequence[KeySet]) -> KeyListing:
+    """An architecture has the keys of all its rows of operands."""
+    rows = dict.fromkeys(row for keys in sets for row in _rows(keys))
+    remarks = list(dict.fromkeys(remark for keys in sets for remark in remarks_on(keys)))
+    count = len({key.number for keys in sets for key in keys.shown_keys})
+    if max(count, len(rows)) > MOST_LISTED_KEYS:
+        remarks.append(f"these are the first {MOST_LISTED_KEYS:,} of {count:,} keys; see archpp keys")
+    ascending = sorted(rows, key=lambda row: int(row.cells[0]))
+    return KeyListing(tuple(ascending[:MOST_LISTED_KEYS]), tuple(remarks))
+
+
 def _rows(keys: KeySet) -> Iterator[KeyRow]:
     for key in keys.shown_keys[:MOST_LISTED_KEYS]:
         where = (key.place.source.path, key.place.line) if key.place else (None, None)
         yield KeyRow(keys.cells(key), *where)
-
-
-def _remarks(keys: KeySet) -> Iterator[str]:
-    yield from remarks_on(keys)
-    if len(keys.shown_keys) > MOST_LISTED_KEYS:
-        yield f"these are the first {MOST_LISTED_KEYS:,} of {keys.count:,} keys; archpp keys lists them all"
