@@ -11,6 +11,7 @@ from enum import Enum
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from archpp.syntax.brackets import closing_offset
 from archpp.syntax.cpp.declarators import (
     Declarator,
     Path,
@@ -20,7 +21,7 @@ from archpp.syntax.cpp.declarators import (
     read_declarator,
     template_parameters,
 )
-from archpp.syntax.cpp.grammar import closing, mend, parse, spelling
+from archpp.syntax.cpp.grammar import mend, parse, spelling
 from archpp.targets.language import Language
 
 if TYPE_CHECKING:
@@ -99,6 +100,8 @@ class Declaration:
 class Outline:
     text: str
     """Mended."""
+    is_sound: bool
+    """Whether it parsed, bodies aside."""
     declarations: list[Declaration]
     unparsed: list[tuple[Path, int, int]]
     """The scope, start and end of what did not parse, bodies aside. It may declare anything."""
@@ -106,15 +109,17 @@ class Outline:
 
 @lru_cache(maxsize=4096)
 def outline(text: str, language: Language) -> Outline:
-    result = Outline(mend(text, language), [], [])
-    _Reader(result).read(parse(_without_bodies(result.text)))
+    mended = mend(text, language)
+    root = parse(without_bodies(mended))
+    result = Outline(mended, not root.has_error, [], [])
+    _Reader(result).read(root)
     return result
 
 
-def _without_bodies(text: str) -> str:
+def without_bodies(text: str) -> str:
     pieces: list[str] = []
     position = 0
-    while (match := _BODY.search(text, position)) and (end := closing(text, match.end() - 1)) > 0:
+    while (match := _BODY.search(text, position)) and (end := closing_offset(text, match.end() - 1)) > 0:
         pieces += text[position : match.end()], "}".rjust(end - match.end())
         position = end
     return "".join([*pieces, text[position:]])
@@ -186,7 +191,7 @@ class _Reader:
         return declaration
 
     def _declarators(self, node: "Node", context: _Context) -> None:
-        type_node, body = node.child_by_field_name("type"), node.child_by_field_name("body")
+        type_node, body = node.child_by_field_name("type"), _function_body(node)
         declarators = [read_declarator(each) for each in node.children_by_field_name("declarator")]
         if node.has_error or (not type_node and _is_macro_call(declarators, context)):
             self._result.unparsed.append((context.enclosing, node.start_byte, node.end_byte))
@@ -200,8 +205,9 @@ class _Reader:
             declaration.type, declaration.is_indirect = path_of(type_node), declarator.is_indirect
             if declarator.parameters:
                 declaration.least, declaration.most = arity(declarator.parameters)
-                declaration.is_definition = node.type == "function_definition"
-                declaration.body = body.start_byte if body else None
+                declaration.is_definition = bool(body) or node.type == "function_definition"
+                if body:
+                    declaration.body, declaration.end = body.start_byte, body.end_byte
 
     def _type(self, node: "Node", context: _Context) -> None:
         """The members of a type without a name, and the values of a plain enum, go to the scope around it."""
@@ -243,6 +249,14 @@ class _Reader:
         else:
             declaration = self._add(Kind.USING, last_name(target), node, context)
         declaration.type = path_of(target)
+
+
+def _function_body(node: "Node") -> "Node | None":
+    """The grammar takes the braces of `void f() {};` for an initialiser."""
+    last = node.named_children[-1] if node.named_child_count else node
+    if last.type == "init_declarator":
+        last = last.children[-1]
+    return last if last.type in ("compound_statement", "initializer_list", "try_statement") else None
 
 
 def _is_macro_call(declarators: list[Declarator | None], context: _Context) -> bool:

@@ -8,13 +8,14 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from archpp.engine import lexer
 from archpp.engine.facts import Expansion, Span
 from archpp.engine.lexer import NOWHERE, WORD, Token
 from archpp.engine.masks import split
 from archpp.engine.source import Place, Source
+from archpp.syntax.brackets import brace_surplus
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +72,12 @@ class Variant:
             if stretch.expansion:
                 yield self._offsets[index], stretch.span, stretch.expansion
 
+    def expansions_with_ends(self) -> Iterator[tuple[int, int, Span, Expansion]]:
+        """All of them, each with the start and end of its result."""
+        for (start, end), stretch in zip(pairwise(self._offsets), self._stretches, strict=False):
+            if stretch.expansion:
+                yield start, end, stretch.span, stretch.expansion
+
     def _between(self, start: int, end: int) -> list[_Stretch]:
         return self._stretches[bisect_right(self._offsets, start) - 1 : bisect_right(self._offsets, end - 1)]
 
@@ -111,8 +118,7 @@ def _pieces(spans: Iterable[Span]) -> Iterator[list[Span]]:
 
 def _count_braces(span: Span, opened: Counter[int]) -> None:
     """Braces that macros supply are left out: a file that opens one so closes it itself."""
-    code = span.source.code
-    opened[span.mask] += code.count("{", span.start, span.end) - code.count("}", span.start, span.end)
+    opened[span.mask] += brace_surplus(span.source.code, span.start, span.end)
 
 
 def _variant(spans: Sequence[tuple[Span, list[Expansion]]], group: int) -> Variant:

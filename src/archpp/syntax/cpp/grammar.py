@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
+from archpp.syntax.brackets import closing_offset
 from archpp.targets.language import Language
 
 if TYPE_CHECKING:
@@ -19,7 +20,6 @@ _EXTENSIONS = (
 )
 _ANNOTATIONS = r"__attribute__|__attribute|__declspec|__launch_bounds__|_Pragma|alignas"
 _LAUNCH = re.compile(r"<<\s*<(?:[^;{}<>]|->|<[^;{}<>]*>)*>\s*>\s*>")
-_BRACKETS = {"(": re.compile(r"[()]"), "{": re.compile(r"[{}]"), "[": re.compile(r"[\[\]]")}
 _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
@@ -74,14 +74,13 @@ def ancestry(root: "Node", offset: int) -> "list[Node]":
     return nodes
 
 
-def closing(text: str, opener: int) -> int:
-    """The offset after the bracket that closes the one at `opener`, or -1."""
-    depth, bracket = 0, text[opener]
-    for match in _BRACKETS[bracket].finditer(text, opener):
-        depth += 1 if match[0] == bracket else -1
-        if not depth:
-            return match.end()
-    return -1
+def first_error(node: "Node") -> "Node | None":
+    """The innermost node of the first part that did not parse."""
+    if not node.has_error:
+        return None
+    while child := next((each for each in node.children if each.has_error), None):
+        node = child
+    return node
 
 
 def spelling(node: "Node") -> str:
@@ -115,7 +114,10 @@ def _without_annotations(text: str, language: Language) -> str:
     pieces: list[str] = []
     position = 0
     while match := _annotations(language).search(text, position):
-        end = max(match.end(), closing(text, match.end()) if text.startswith("(", match.end()) else 0)
+        end = max(match.end(), closing_offset(text, match.end()) if text.startswith("(", match.end()) else 0)
         pieces += text[position : match.start()], " " * (end - match.start())
         position = end
     return "".join([*pieces, text[position:]])
+
+
+closing = closing_offset

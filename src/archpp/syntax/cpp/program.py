@@ -1,6 +1,7 @@
 """A unit's declarations, for each group of targets that gets the same ones."""
 
 import re
+from collections import defaultdict
 from functools import cached_property
 
 from archpp.engine.facts import Unit
@@ -11,7 +12,7 @@ from archpp.syntax.cpp.declarations import Kind, Outline, outline
 from archpp.syntax.cpp.declarators import Path
 from archpp.syntax.cpp.expanded import Variant, variants
 from archpp.syntax.cpp.scopes import Scopes
-from archpp.syntax.cpp.symbols import Symbol
+from archpp.syntax.cpp.symbols import Symbol, union
 from archpp.targets.language import Language
 
 
@@ -47,6 +48,35 @@ class Program:
             Scopes(mask, (each for each in self.symbols if each.mask & mask), self.open_scopes(mask))
             for mask in masks
         ]
+
+    def twins(self, symbol: Symbol) -> list[Symbol]:
+        """The same declaration as other targets get it."""
+        namesakes = self._by_path[symbol.declaration.path]
+        others = (each for each in namesakes if not each.mask & symbol.mask)
+        return [each for each in others if each.place == symbol.place]
+
+    def conditional_words(self, symbol: Symbol) -> set[str]:
+        """The words in the branches inside a declaration, whichever targets take them."""
+        if len(symbol.spans) == 1:
+            return set()
+        versions = (symbol, *self.twins(symbol))
+        inner = (span for each in versions for span in each.spans if span.mask != each.spans[0].mask)
+        return set().union(*(span.source.words(span.start, span.end) for span in inner))
+
+    @cached_property
+    def _by_path(self) -> dict[Path, list[Symbol]]:
+        by_path = defaultdict(list)
+        for symbol in self.symbols:
+            by_path[symbol.declaration.path].append(symbol)
+        return by_path
+
+    def is_balanced(self, mask: int) -> bool:
+        """If braces are not, no scope is what it seems."""
+        return not mask & self._unbalanced
+
+    @cached_property
+    def _unbalanced(self) -> int:
+        return union(each.mask for each in self.variants if each.text.count("{") != each.text.count("}"))
 
     def open_scopes(self, mask: int) -> set[Path]:
         """Those that hold something which did not parse."""

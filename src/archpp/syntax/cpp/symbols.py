@@ -1,8 +1,11 @@
 """Declarations as they stand in one unit: with their targets and their places."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 
+from archpp.engine.facts import Span
 from archpp.engine.source import Place
 from archpp.syntax.cpp.declarations import Declaration, Kind, Outline
 from archpp.syntax.cpp.expanded import Variant
@@ -30,9 +33,13 @@ class Symbol:
     def mask(self) -> int:
         return self.variant.mask
 
-    @property
+    @cached_property
     def place(self) -> Place:
         return self.variant.place(self.declaration.offset)
+
+    @cached_property
+    def spans(self) -> list[Span]:
+        return self.variant.spans(self.declaration.start, self.declaration.end)
 
     @property
     def body(self) -> str:
@@ -62,3 +69,7 @@ class Symbol:
     def place_of(self, offset: int) -> Place:
         """For an offset into the fragment."""
         return self.variant.place(self.offset_in_variant(offset))
+
+
+def union(masks: Iterable[int]) -> int:
+    return reduce(or_, masks, 0)

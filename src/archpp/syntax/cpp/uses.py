@@ -7,9 +7,10 @@ from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 from archpp.syntax.cpp import words
-from archpp.syntax.cpp.declarators import Path, last_name, path_of
+from archpp.syntax.cpp.declarators import UNKNOWN, Path, last_name, path_of
 from archpp.syntax.cpp.grammar import ancestry, parse
 from archpp.syntax.cpp.locals import Local, local_at
+from archpp.syntax.cpp.words import MacroCall
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -64,6 +65,7 @@ class Fragment:
         self.text = f"{_CLASS_OPENER}{text}}};" if is_member else text
         self._own_text = text
         self._read: dict[str, tuple[list[Local], list[Use]]] = {}
+        self._free: dict[str, list[Use]] = {}
 
     @cached_property
     def words(self) -> set[str]:
@@ -78,8 +80,20 @@ class Fragment:
         return words.unqualified_words(self._own_text)
 
     @cached_property
-    def accessed_words(self) -> set[str]:
-        return words.accessed_words(self._own_text)
+    def value_words(self) -> set[str]:
+        return words.value_words(self._own_text)
+
+    @cached_property
+    def macro_calls(self) -> list[MacroCall]:
+        return words.macro_calls(self._own_text)
+
+    @cached_property
+    def accesses(self) -> set[tuple[str, str]]:
+        """Each member, with its owner's type where a local seems to tell that, or else the owner's name."""
+        found = words.accesses(self._own_text)
+        owners = {owner for owner, _ in found} & self.declared_words
+        types = {owner: words.seeming_type(owner, self._own_text) for owner in owners}
+        return {(types.get(owner, owner), name) for owner, name in found}
 
     @cached_property
     def directives(self) -> tuple[Path, ...]:
@@ -92,6 +106,15 @@ class Fragment:
 
     def uses(self, name: str) -> list[Use]:
         return self._about(name)[1]
+
+    def free_uses(self, name: str) -> list[Use]:
+        """Those that no parameter or local answers."""
+        if name not in self._free:
+            uses = self.uses(name)
+            self._free[name] = [
+                each for each in uses if each.receiver or not self.local(each.path[0], each.offset)
+            ]
+        return self._free[name]
 
     def locals(self, name: str) -> list[Local]:
         return self._about(name)[0]
@@ -153,14 +176,14 @@ def _tree(text: str) -> "Node":
 def _path_to(leaf: "Node", qualifiers: "list[Node]") -> Path:
     scopes = [each.child_by_field_name("scope") for each in qualifiers]
     before = [scope for scope in scopes if scope and scope.end_byte <= leaf.start_byte]
-    return (*((path_of(scope) or ("",))[0] for scope in before), *path_of(leaf))
+    return (*((path_of(scope) or (UNKNOWN,))[0] for scope in before), *path_of(leaf))
 
 
 def _receiver(node: "Node") -> Receiver:
     members: list[str] = []
     while node.type in _SAME_OBJECT or node.type == "field_expression":
         if node.type == "field_expression":
-            members.append((path_of(node.children[-1]) or ("",))[-1])
+            members.append((path_of(node.children[-1]) or (UNKNOWN,))[-1])
         if not node.named_child_count:
             break
         node = node.named_children[0]

@@ -1,6 +1,9 @@
 """What regular expressions can tell of mended text. It serves to skip parsing, and never proves a fault."""
 
 import re
+from typing import NamedTuple
+
+from archpp.syntax.brackets import closing_offset
 
 KEYWORDS = frozenset(
     """alignof and asm auto bitand bitor bool break case catch char char8_t char16_t char32_t class co_await
@@ -20,16 +23,54 @@ BEFORE_VALUES = frozenset(
 _NOT_IN_NAMES = {code: " " for code in range(128) if not (chr(code).isalnum() or chr(code) in "_$")}
 _ACCESSED = re.compile(r"(?:\.(?<!\.\.)|->|::)\s*([A-Za-z_]\w*)")
 _DECLARED = re.compile(r"(\w+|>)(?: +|[*&]+ +| +[*&]+|\.\.\. *)(?=([A-Za-z_]\w*)\s*[=;,:(){\[>])")
+_ACCESS_BACKWARDS = re.compile(r"\b(\w+) *(?:\.|>-|::)(?=\s*(?:\][^\[\]]*\[)?(\w*))")
+_TYPE_BACKWARDS = re.compile(r"[\s*&]*(?:>[^;(){}=]*<)?\s*(\w+)")
+_MACRO_CALL = re.compile(r"([A-Z][A-Z0-9_]+)\s*[(;]")
+_LONGEST_TYPE = 400
+_VALUE = re.compile(r"\b([a-z]\w*)\b(?!\s*[({\w]|<[^<=]|::)")
 _SPACED_COMPARISON = re.compile(r" >+ (?=\S)")
+
+
+class MacroCall(NamedTuple):
+    """A word in capitals, used as only a macro would be."""
+
+    name: str
+    arguments: set[str]
+    is_statement: bool
+
+
+def macro_calls(text: str) -> list[MacroCall]:
+    calls = []
+    for match in _MACRO_CALL.finditer(text):
+        start, opener = match.start(), match.end() - 1
+        before = text[max(start - _LONGEST_TYPE, 0) : start]
+        is_statement = before.rstrip()[-1:] in ";{})"
+        if not _is_in_name(before[-1:]) and (is_statement or text[opener] == "("):
+            inside = text[opener : closing_offset(text, opener)] if text[opener] == "(" else ""
+            calls.append(MacroCall(match[1], words(inside), is_statement))
+    return calls
 
 
 def words(text: str) -> set[str]:
     return set(text.translate(_NOT_IN_NAMES).split())
 
 
-def accessed_words(text: str) -> set[str]:
-    """Those that follow `.`, `->` or `::`."""
-    return set(_ACCESSED.findall(text))
+def accesses(text: str) -> set[tuple[str, str]]:
+    """Each word that follows `.`, `->` or `::`, after the word before that, which may be empty."""
+    backwards = _ACCESS_BACKWARDS.findall(text[::-1])
+    return {(owner[::-1], name[::-1]) for name, owner in set(backwards) if not name[-1].isdigit()}
+
+
+def value_words(text: str) -> set[str]:
+    """Those that are neither called nor seem to be types."""
+    return set(_VALUE.findall(text))
+
+
+def seeming_type(name: str, text: str) -> str:
+    """The word before a name's first occurrence, template arguments aside."""
+    start = next(iter(occurrences(name, text)), 0)
+    match = _TYPE_BACKWARDS.match(text[max(start - _LONGEST_TYPE, 0) : start][::-1])
+    return match[1][::-1] if match else ""
 
 
 def declared_words(text: str) -> set[str]:
@@ -48,7 +89,7 @@ def free_words(text: str) -> set[str]:
 
 
 def occurrences(word: str, text: str) -> list[int]:
-    found, start = [], text.find(word)
+    found, start = [], text.find(word) if word else -1
     while start >= 0:
         end = start + len(word)
         if not (_is_in_name(text[start - 1 : start]) or _is_in_name(text[end : end + 1])):

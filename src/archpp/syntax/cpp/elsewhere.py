@@ -1,0 +1,127 @@
+"""Find where a name that some targets lack is declared for others."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+from archpp.engine.source import Place
+from archpp.syntax.cpp import words
+from archpp.syntax.cpp.declarations import Kind
+from archpp.syntax.cpp.program import Program
+from archpp.syntax.cpp.scopes import Meaning
+from archpp.syntax.cpp.symbols import Symbol, union
+from archpp.syntax.cpp.uses import Fragment, Use
+
+_DEFINED = re.compile(r"#\s*define\s+(\w+)")
+
+
+@dataclass(frozen=True, slots=True)
+class Elsewhere:
+    place: Place
+    mask: int
+    """0 for a branch that none of the run's targets takes."""
+    is_private: bool
+    """Whether it is a local or a member, so that no other header could stand in for it."""
+    is_function: bool = False
+
+
+class OtherTargets:
+    def __init__(self, program: Program) -> None:
+        self._program = program
+
+    @cached_property
+    def uneven(self) -> set[str]:
+        """The names that some scope has on some targets only."""
+        masks: dict[tuple[str, ...], int] = defaultdict(int)
+        for symbol in self._program.symbols:
+            if not symbol.declaration.qualifier:
+                masks[symbol.declaration.path] |= symbol.mask
+        return {path[-1] for path, mask in masks.items() if mask != self._program.unit.mask}
+
+    def may_declare(self, name: str, user: Symbol) -> bool:
+        if name in self.uneven or name in self._untaken or name in self._program.unit.macros:
+            return True
+        return any(name in twin.fragment.declared_words for twin in self._program.twins(user))
+
+    def declaration(self, use: Use, user: Symbol, lack: Meaning) -> Elsewhere | None:
+        name = use.path[-1]
+        is_plain = len(use.path) == 1 and not use.receiver
+        found = self._local(name, user) if is_plain else None
+        return found or self._symbol(name, lack) or self._macro(name) or self._unparsed(use, user, lack)
+
+    def _local(self, name: str, user: Symbol) -> Elsewhere | None:
+        """Only a twin on which every use finds the local shows that targets differ."""
+        twins = [each for each in self._program.twins(user) if _has_local(each.fragment, name)]
+        if not twins:
+            return None
+        first = twins[0].fragment.locals(name)[0]
+        return Elsewhere(twins[0].place_of(first.offset), union(each.mask for each in twins), is_private=True)
+
+    def _symbol(self, name: str, lack: Meaning) -> Elsewhere | None:
+        groups = self._program.groups
+        found = [
+            each
+            for group in groups
+            for scope in lack.searched
+            for each in group.names_in(scope).get(name, ())
+        ]
+        if not found:
+            return None
+        return Elsewhere(
+            found[0].place,
+            union(each.mask for each in found),
+            found[0].declaration.is_member,
+            found[0].kind is Kind.FUNCTION,
+        )
+
+    def _macro(self, name: str) -> Elsewhere | None:
+        """A macro that the targets have, too, was used before its definition or without arguments."""
+        binding = [(mask, macro) for mask, macro in self._program.unit.macros.get(name, ()) if macro.place]
+        if not binding:
+            return None
+        macro = binding[0][1]
+        return Elsewhere(macro.place, sum(mask for mask, _ in binding), False, macro.parameters is not None)
+
+    def _unparsed(self, use: Use, user: Symbol, lack: Meaning) -> Elsewhere | None:
+        """Text that no target takes is not parsed. It counts if it stands in the function or in its class."""
+        for place in self._untaken.get(use.path[-1], ()):
+            if _is_inside(place, user) and len(use.path) == 1 and not use.receiver:
+                return Elsewhere(place, 0, is_private=True)
+            if not any(_is_inside(place, each) for each in self._program.functions):
+                is_member = any(
+                    _is_class_among(each, lack) and _is_inside(place, each) for each in self._program.symbols
+                )
+                is_function = place.source.code[place.end :].lstrip().startswith("(")
+                return Elsewhere(place, 0, is_member, is_function)
+        return None
+
+    @cached_property
+    def _untaken(self) -> dict[str, list[Place]]:
+        """What seems to be declared in the branches that no target takes."""
+        unit = self._program.unit
+        found: dict[str, list[Place]] = defaultdict(list)
+        for source in dict.fromkeys(span.source for span in unit.spans):
+            for branch in source.directives:
+                if branch.following and branch in unit.taken and not unit.taken[branch]:
+                    end = source.text_before(branch.following)[1]
+                    text = source.code[branch.end : end]
+                    for name in words.declared_words(text).union(_DEFINED.findall(text)):
+                        start = branch.end + next(iter(words.occurrences(name, text)), 0)
+                        found[name].append(Place(source, start, start + len(name)))
+        return found
+
+
+def _has_local(fragment: Fragment, name: str) -> bool:
+    return bool(fragment.locals(name)) and all(
+        use.receiver or len(use.path) > 1 for use in fragment.free_uses(name)
+    )
+
+
+def _is_class_among(symbol: Symbol, lack: Meaning) -> bool:
+    return symbol.kind is Kind.CLASS and symbol.declaration.path in lack.searched
+
+
+def _is_inside(place: Place, symbol: Symbol) -> bool:
+    first, last = map(symbol.variant.place, (symbol.declaration.start, symbol.declaration.end - 1))
+    return first.source is place.source and first.start <= place.start < last.end

@@ -1,0 +1,69 @@
+"""Find the functions that owe a value and have no `return` at all."""
+
+import re
+from collections.abc import Iterator
+
+from archpp.syntax.cpp import standard, words
+from archpp.syntax.cpp.declarations import Kind
+from archpp.syntax.cpp.program import Program
+from archpp.syntax.cpp.symbols import Symbol
+
+_LEAVES = re.compile(r"\b(?:return|co_return|co_yield|throw|goto|static_assert|_*asm_*)\b")
+_NEVER_ENDS = re.compile(r"while\s*\(\s*(?:1|true)\s*\)|for\s*\([^;]*;\s*;")
+_LAST_CALL = re.compile(r"(\w+)\s*(?:\([^;]*\))?[\s;}]*\Z")
+_DOES_NOT_RETURN = re.compile(
+    r"_*(?:builtin_)?(?:abort|[Ee]xit|[Tt]rap|unreachable|terminate|assert\w*|longjmp)"
+)
+
+
+def lacking_return(program: Program, wanted: int) -> Iterator[tuple[Symbol, int]]:
+    """With their targets: the wanted ones or, if no target at all gets a `return`, all."""
+    for function in program.functions:
+        if _owes_a_value(function, program) and _runs_off_its_end(function, program):
+            twins = program.twins(function)
+            is_everywhere = all(_runs_off_its_end(twin, program) for twin in twins)
+            if mask := function.mask & (-1 if is_everywhere else wanted):
+                yield function, mask
+
+
+def _owes_a_value(function: Symbol, program: Program) -> bool:
+    """An alias or a template's parameter may stand for `void`."""
+    declaration = function.declaration
+    if not declaration.is_sound or declaration.path == ("main",) or not program.is_balanced(function.mask):
+        return False
+    if declaration.is_indirect:
+        return True
+    name = "".join(declaration.type[-1:])
+    if name in ("", "void", "auto"):
+        return False
+    if len(declaration.type) == 1 and (name in words.KEYWORDS or re.fullmatch(r"(?:u?int\d+|size)_t", name)):
+        return True
+    scopes = next(group for group in program.groups if group.mask & function.mask)
+    found = scopes.followed(scopes.lookup(declaration.type, declaration.enclosing)).symbols
+    is_parameter = declaration.type[0] in (declaration.template_parameters or ())
+    return not is_parameter and any(each.kind in (Kind.CLASS, Kind.ENUM) for each in found)
+
+
+def _runs_off_its_end(function: Symbol, program: Program) -> bool:
+    body = function.body
+    if _LEAVES.search(body) or _NEVER_ENDS.search(body) or _is_only_assertions(function):
+        return False
+    last = _LAST_CALL.search(body, max(body.rfind(";", 0, len(body.rstrip("; }\n"))), 0))
+    if last and (_DOES_NOT_RETURN.fullmatch(last[1]) or _is_marked_noreturn(last[1], program)):
+        return False
+    return not any(map(standard.is_upper_case, re.findall(r"[;{}]\s*(\w+)\s*[(;]", body)))
+
+
+def _is_only_assertions(function: Symbol) -> bool:
+    """A body that a macro's empty expansion leaves bare says, in its own way, that it must not be called."""
+    declaration = function.declaration
+    expansions = function.variant.expansions(declaration.body or 0, declaration.end)
+    return any(
+        re.search(r"\(\s*\(?\s*(?:false|0)\b", span.source.code[each.start : each.end])
+        for _, span, each in expansions
+    )
+
+
+def _is_marked_noreturn(name: str, program: Program) -> bool:
+    marked = re.compile(rf"[Nn]oreturn[^;{{}}]*\b{name}\s*\(|\b{name}\s*\([^;{{}}]*noreturn")
+    return any("oreturn" in each.text and marked.search(each.text) for each in program.variants)

@@ -1,0 +1,38 @@
+"""Tell whether one name is plainly a slip for another."""
+
+import re
+from collections.abc import Iterable
+
+_SHORTEST = 4
+_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+
+
+def meant(name: str, known: Iterable[str], loosely: bool = False) -> str | None:
+    """The nearest of the known names. `loosely` allows a word more or less, as in `pool` for `poolMem`."""
+    near = [each for each in known if _is_typo(name, each) or (loosely and _differs_by_a_word(name, each))]
+    return min(near, key=lambda each: (abs(len(each) - len(name)), each), default=None)
+
+
+def _is_typo(one: str, other: str) -> bool:
+    """A letter is added, changed or swapped with the next. Names that differ in a digit are of one family."""
+    if one == other or abs(len(one) - len(other)) > 1 or max(len(one), len(other)) < _SHORTEST:
+        return False
+    if one.lower() == other.lower():
+        return True
+    start = _shared(one, other)
+    end = _shared(one[start:][::-1], other[start:][::-1])
+    left, right = one[start : len(one) - end], other[start : len(other) - end]
+    is_swap = len(left) == 2 and left == right[::-1]
+    return (is_swap or max(len(left), len(right)) == 1) and not any(map(str.isdigit, left + right))
+
+
+def _shared(one: str, other: str) -> int:
+    """The length of their common start."""
+    differences = (index for index, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1])
+    return next(differences, min(len(one), len(other)))
+
+
+def _differs_by_a_word(one: str, other: str) -> bool:
+    shorter, longer = sorted((_PART.findall(one), _PART.findall(other)), key=len)
+    shorter, longer = [part.lower() for part in shorter], [part.lower() for part in longer]
+    return one != other and len("".join(shorter)) > 2 and shorter in (longer, longer[:-1], longer[1:])
