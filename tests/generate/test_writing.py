@@ -99,7 +99,7 @@ def test_make_reads_awkward_paths_from_the_depfile(tmp_path, write, name):
     os.utime(header, (1, 1))
     assert is_stale() == 1
     source.unlink()
-    assert is_stale() == 1
+    assert is_stale() == (2 if "=" in name else 1)  # No rule can name it, so Make says that it is missing.
 
 
 def test_a_path_that_would_add_a_command_to_the_depfile_is_refused(tmp_path):

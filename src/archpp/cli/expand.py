@@ -16,7 +16,7 @@ from archpp.cli.options import (
 from archpp.diagnostics.finding import Severity
 from archpp.explain.expansion import inspect
 from archpp.explain.location import Location
-from archpp.output.expansions import result_lines
+from archpp.output.expansions import results_lines
 from archpp.output.steps import step_lines
 from archpp.project.settings import Settings
 
@@ -59,8 +59,8 @@ def command(
     if output_format == "json":
         print_json({"results": [result.as_json() for result in inspection.results]})
     else:
-        for result in inspection.results:
-            click.echo("\n".join(result_lines(result, inspection.matrix)))
+        for line in results_lines(inspection.results, inspection.matrix):
+            click.echo(line)
         print_findings(inspection.findings)
         for line in step_lines(inspection.results, inspection.matrix):
             click.echo(line)

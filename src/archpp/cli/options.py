@@ -75,6 +75,8 @@ def unmerged_options(command: Callable[..., None]) -> Callable[..., None]:
         vary: tuple[str, ...],
         sdk: str | None,
         compiler_flags: tuple[Flag, ...],
+        no_operators: bool,
+        no_cache: bool,
         **params: Any,
     ) -> None:
         blank = default_settings()
@@ -82,7 +84,7 @@ def unmerged_options(command: Callable[..., None]) -> Callable[..., None]:
         given = replace(
             blank, arches=split_commas(arches), modes=split_commas(modes), vary=vary, flags=flags, sdk=sdk
         )
-        command(*args, given=given, **params)
+        command(*args, given=replace(given, operators=not no_operators, cache=not no_cache), **params)
 
     decorated: Callable[..., None] = with_given
     for option in reversed(_SHARED):
@@ -242,6 +244,8 @@ _SHARED = (
         help="An asc-devkit checkout or a CANN install. Default: $ASCEND_HOME_PATH, else built-in headers.",
     ),
     click.option("--config", metavar="FILE", type=click.Path(), help="Default: the nearest archpp.toml."),
+    click.option("--no-operators", is_flag=True, help="Ignore the definitions of operators."),
+    click.option("--no-cache", is_flag=True, help="Neither read nor write the cache."),
     click.option(COLLECTOR, "compiler_flags", nargs=2, multiple=True, hidden=True),
     *(
         click.option(

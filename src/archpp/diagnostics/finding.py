@@ -1,6 +1,6 @@
 """A fault as users see it: plain data that every output format and the Python API share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any
 
@@ -36,6 +36,11 @@ class Edit:
     end_line: int
     end_column: int
     text: str
+    checksum: int = field(default=0, compare=False, repr=False)
+    """Of the file's text when it was checked. The edit is good for no other."""
+
+    def as_json(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "checksum"}
 
 
 @dataclass(frozen=True, order=True)
@@ -75,5 +80,5 @@ class Finding:
             "notes": [vars(note).copy() for note in self.notes],
             "help": self.help or None,
             "builds": [dict(build) for build in self.builds] or None,
-            "fix": [vars(edit).copy() for edit in self.fix] or None,
+            "fix": [edit.as_json() for edit in self.fix] or None,
         }

@@ -127,6 +127,6 @@ def _circumstances(findings: Sequence[Finding], matrix: Matrix) -> str:
 
 
 def spell_builds(builds: Sequence[Defines]) -> str:
-    spelt = [" ".join(f"{name}={body}" for name, body in build) or "no -D" for build in builds]
+    spelt = [" ".join(f"{name}={body}" for name, body in build) for build in builds]
     left_out = len(spelt) - _MOST_BUILDS
     return " or ".join(spelt if left_out < 2 else [*spelt[:_MOST_BUILDS], f"{left_out} more"])

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from archpp.diagnostics.finding import Edit, Finding, Note, Severity
+from archpp.diagnostics.finding import Defines, Edit, Finding, Note, Severity
 from archpp.engine.facts import Diagnostic
 from archpp.engine.macro import Macro
 from archpp.engine.source import Place
 from archpp.targets.matrix import Matrix
 from archpp.wording import clipped
+from archpp.workspace.patches import checksum
 
 EVERY_TARGET = -1
 _LONGEST_CHAIN = 8
@@ -31,7 +32,7 @@ class Replacement(NamedTuple):
         end = source.line_of(last), source.column_of(last) + past
         if past and source.text[last] == "\n":
             end = end[0] + 1, 1
-        return Edit(source.path, place.line, place.column, *end, self.text)
+        return Edit(source.path, place.line, place.column, *end, self.text, checksum(source.original))
 
 
 @dataclass(frozen=True)
@@ -69,13 +70,18 @@ class Problem:
             self.help,
             excerpt,
             max(1, min(place.end - place.start, len(excerpt.rstrip()) - place.column + 1)),
-            tuple(
-                tuple((name, body) for name, body in build if body is not None)
-                for build in matrix.builds(self.mask)
-            ),
+            builds_of(self.mask, matrix),
             tuple(replacement.edit() for replacement in self.fix),
             tuple(replacement.edit() for replacement in self.choices),
         )
+
+
+def builds_of(mask: int, matrix: Matrix) -> tuple[Defines, ...]:
+    """What marks some targets' builds among those of the same names. Nothing, unless each has a mark."""
+    builds = [
+        tuple((name, body) for name, body in build if body is not None) for build in matrix.builds(mask)
+    ]
+    return tuple(builds) if all(builds) else ()
 
 
 def chain_notes(chain: Sequence[Macro]) -> list[Remark]:

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from archpp.diagnostics.finding import Finding
+from archpp.diagnostics.finding import Defines, Finding
 from archpp.diagnostics.pipeline import diagnostic_findings
+from archpp.diagnostics.problem import builds_of
 from archpp.engine.facts import Diagnostic, Span, TextPolicy, Unit, alike
 from archpp.engine.lexer import WORD
 from archpp.engine.masks import lowest
@@ -41,10 +42,13 @@ class Expansion:
     findings: tuple[Finding, ...]
     depends_on: str | None
     """The variable that leaves the value to run time, where nothing else keeps it from being a constant."""
+    builds: tuple[Defines, ...] = ()
+    """Where it holds for only some builds of its targets: the macros, with their values, that mark each."""
 
     def as_json(self) -> dict[str, Any]:
         return {
             "targets": list(self.targets),
+            "builds": [dict(build) for build in self.builds] or None,
             "text": self.text,
             "value": self.value,
             "steps": [step.as_json() for step in self.steps],
@@ -93,7 +97,7 @@ def _inspect_text(session: Session, text: str, files: Sequence[str], steps: bool
     advice = _leftovers(session, unit, shown)
     if not (advice or source.directives or any(span.expansions for span in spans)):
         advice = hints.unknown_name(source.tokens(0, len(source.text)), unit)
-    return _inspection(unit, session, shown, diagnostics, advice)
+    return inspection_of(unit, session, shown, diagnostics, advice)
 
 
 def _inspect_line(session: Session, location: Location, steps: bool) -> Inspection:
@@ -125,7 +129,7 @@ def _inspect_line(session: Session, location: Location, steps: bool) -> Inspecti
         unit.source.words(line.start, line.stop).intersection(session.platform.condition_macros)
     ):
         advice.append(f"for the value of {name}, run archpp expand {name} --in {location.path}")
-    return _inspection(unit, session, shown, diagnostics, advice)
+    return inspection_of(unit, session, shown, diagnostics, advice)
 
 
 def _line_of_code(unit: Unit, location: Location) -> range:
@@ -145,7 +149,7 @@ def _excerpts(unit: Unit, mask: int, line: range) -> Shown:
     return {each: [excerpt_at(unit, lowest(each), line)] for each in alike(unit.spans, mask)}
 
 
-def _inspection(
+def inspection_of(
     unit: Unit, session: Session, shown: Shown, diagnostics: Sequence[Diagnostic], advice: Sequence[str]
 ) -> Inspection:
     matrix, platform = session.matrix, session.platform
@@ -164,6 +168,7 @@ def _inspection(
             _routes(unit, matrix, group),
             _findings(diagnostics, sum(group), matrix),
             variable,
+            builds_of(sum(group), matrix),
         )
         for (text, value, variable), group in groups.items()
     ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from archpp.engine import facts
 from archpp.engine.lexer import Token, spell
@@ -35,22 +35,33 @@ class Step:
     condition: str | None
     """The branch that chose this definition over another, or over none."""
     targets: tuple[str, ...] = ()
+    passed_over: tuple[str, ...] = ()
+    """The earlier branches of that conditional, all false here, each with its line."""
 
     def as_json(self) -> dict[str, Any]:
-        return vars(self) | {"arguments": dict(self.arguments), "targets": list(self.targets)}
+        return vars(self) | {
+            "arguments": dict(self.arguments),
+            "targets": list(self.targets),
+            "passed_over": list(self.passed_over),
+        }
+
+
+class _Choice(NamedTuple):
+    condition: str | None = None
+    passed_over: tuple[str, ...] = ()
 
 
 def readable_steps(trace: Iterable[facts.Step], unit: facts.Unit) -> Iterator[Step]:
     """An argument that expansion leaves as it was gets no step: its call already shows it."""
-    conditions: dict[Macro, str | None] = {}
+    choices: dict[Macro, _Choice] = {}
     for step in trace:
         macro, place = step.macro, step.macro.place
         before = _pasted(step.before) if step.kind == "paste" else spell(step.before)
         after = before if step.kind == "call" else spell(step.after)
         if step.kind == "argument" and before == after:
             continue
-        if macro not in conditions:
-            conditions[macro] = _condition(macro, unit)
+        if macro not in choices:
+            choices[macro] = _choice(macro, unit)
         in_file = place if place and place.source.path != COMMAND_LINE else None
         changed = ((step.parameter, after),) if step.parameter else ()
         yield Step(
@@ -65,7 +76,8 @@ def readable_steps(trace: Iterable[facts.Step], unit: facts.Unit) -> Iterator[St
             definition=macro.definition if place else None,
             path=in_file.source.path if in_file else None,
             line=in_file.line if in_file else None,
-            condition=conditions[macro],
+            condition=choices[macro].condition,
+            passed_over=choices[macro].passed_over,
         )
 
 
@@ -84,18 +96,23 @@ def _arguments(call: facts.Step) -> tuple[tuple[str, str], ...]:
     return tuple(zip(parameters, map(spell, given), strict=False))
 
 
-def _condition(macro: Macro, unit: facts.Unit) -> str | None:
+def _choice(macro: Macro, unit: facts.Unit) -> _Choice:
     """The innermost branch around a definition that is a real choice, as an include guard is not."""
     if macro.place is None:
-        return None
+        return _Choice()
     source = macro.place.source
     branch = source.branch_at(macro.place.start)
     while branch:
         closing = source.directives[branch.following : branch.following + 1]
         has_rival = branch.previous or any(each.kind in ALTERNATIVES for each in closing)
         if has_rival or unit.reaching(branch) != unit.reaching(branch.parent):
-            if branch.kind == "else":
-                return f"#else of {directive_text(source, chain_of(branch)[0])}"
-            return directive_text(source, branch)
+            *earlier, _ = chain_of(branch)
+            text = directive_text(source, branch)
+            return _Choice(
+                f"{text} of {directive_text(source, earlier[0])}" if branch.kind == "else" else text,
+                tuple(
+                    f"line {source.line_of(each.start)}, {directive_text(source, each)}" for each in earlier
+                ),
+            )
         branch = branch.parent
-    return None
+    return _Choice()

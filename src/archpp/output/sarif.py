@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterable, Sequence
 from importlib.metadata import version
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from archpp.check.registry import Rule
-from archpp.diagnostics.finding import Finding
+from archpp.diagnostics.finding import Edit, Finding
+from archpp.engine.preprocessor import COMMAND_LINE
 from archpp.output.annotations import fingerprints
 from archpp.workspace.encoding import encode
 
@@ -49,6 +51,7 @@ def _descriptor(rule: Rule) -> Json:
 
 def _result(finding: Finding, rule_index: int, fingerprint: str) -> Json:
     columns = {"startColumn": finding.column, "endColumn": finding.column + finding.length}
+    cures = [finding.fix] if finding.fix else [(choice,) for choice in finding.choices]
     return {
         "ruleId": finding.rule,
         "ruleIndex": rule_index,
@@ -60,19 +63,41 @@ def _result(finding: Finding, rule_index: int, fingerprint: str) -> Json:
             for number, note in enumerate(finding.notes, 1)
         ],
         "partialFingerprints": {"archpp/v1": fingerprint},
-        "properties": {"targets": list(finding.targets)},
+        "properties": {"targets": list(finding.targets), "builds": list(map(dict, finding.builds))},
+        **({"fixes": list(map(_fix, cures))} if cures else {}),
     }
 
 
+def _fix(edits: Sequence[Edit]) -> Json:
+    changes = [
+        {"artifactLocation": _artifact(path), "replacements": list(map(_replacement, group))}
+        for path, group in groupby(sorted(edits), lambda edit: edit.path)
+    ]
+    written = " and ".join(dict.fromkeys(filter(None, (edit.text.strip() for edit in edits))))
+    return {
+        "description": _message(f"Write {written}" if written else "Remove it"),
+        "artifactChanges": changes,
+    }
+
+
+def _replacement(edit: Edit) -> Json:
+    lines = {"startLine": edit.line, "endLine": edit.end_line}
+    columns = {"startColumn": edit.column, "endColumn": edit.end_column}
+    return {"deletedRegion": lines | columns, "insertedContent": {"text": edit.text}}
+
+
 def _location(path: str, line: int, columns: Json) -> Json:
+    if path == COMMAND_LINE:
+        return {"logicalLocations": [{"name": "command line"}]}
+    region = {"region": {"startLine": line, **columns}} if line > 0 else {}
+    return {"physicalLocation": {"artifactLocation": _artifact(path), **region}}
+
+
+def _artifact(path: str) -> Json:
     file = Path(path)
     if file.is_absolute():
-        artifact = {"uri": file.as_uri()}
-    else:
-        artifact = {"uri": quote(encode(file.as_posix())), "uriBaseId": SOURCE_ROOT}
-    # A place on the command line has no line, and SARIF counts from 1.
-    region = {"region": {"startLine": line, **columns}} if line > 0 else {}
-    return {"physicalLocation": {"artifactLocation": artifact, **region}}
+        return {"uri": file.as_uri()}
+    return {"uri": quote(encode(file.as_posix())), "uriBaseId": SOURCE_ROOT}
 
 
 def _message(text: str) -> Json:

@@ -14,6 +14,7 @@ from archpp.targets.matrix import Matrix
 from archpp.wording import ELLIPSIS, clipped, counted
 
 MOST_STEPS = 500
+MOST_PASSED_OVER = 8
 DEEPEST_INDENT = 12
 CONTEXT = 36
 LONGEST_PART = 240
@@ -85,6 +86,8 @@ def _definition(step: Step) -> Iterator[str]:
     yield f"at {printable(step.path)}:{step.line}" if step.path else "predefined, or given by a flag"
     if step.condition:
         yield f"chosen by {_part(step.condition)}"
+        unnamed = step.passed_over[1:] if step.condition.startswith("#else") else step.passed_over
+        yield from (f"  false here: {_part(branch)}" for branch in unnamed[-MOST_PASSED_OVER:])
     if step.arguments:
         yield "with " + _part("; ".join(f"{name} = {value or '(empty)'}" for name, value in step.arguments))
 

@@ -1,11 +1,12 @@
 """Findings as a compiler prints them. The text is styled; `click.echo` drops that off a terminal."""
 
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from click import style
 
-from archpp.diagnostics.finding import Finding, Severity
+from archpp.diagnostics.finding import Defines, Finding, Severity
+from archpp.diagnostics.pipeline import spell_builds
 from archpp.output.terminal import printable
 from archpp.targets.matrix import Matrix
 from archpp.wording import ELLIPSIS
@@ -20,9 +21,10 @@ def format_finding(finding: Finding) -> str:
     return "\n".join(_lines(finding))
 
 
-def folded(targets: Iterable[str], matrix: Matrix) -> str:
+def folded(targets: Iterable[str], matrix: Matrix, builds: Sequence[Defines] = ()) -> str:
     """A short name for some targets, such as `all but host`."""
-    return printable(matrix.fold(matrix.mask_of(targets)))
+    name = matrix.fold(matrix.mask_of(targets))
+    return printable(f"{name} with {spell_builds(builds)}" if builds else name)
 
 
 def _lines(finding: Finding) -> Iterator[str]:

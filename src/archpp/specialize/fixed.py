@@ -1,6 +1,7 @@
 """Which macros a target fixes, as defined or as undefined."""
 
 from archpp.engine.dialect import Dialect
+from archpp.engine.lexer import WORD
 from archpp.engine.macro import Macro
 from archpp.engine.preprocessor import parse_definition
 from archpp.project.settings import Settings
@@ -13,7 +14,11 @@ class FixedMacros:
         self.target = target
         self._platform = platform = settings.platform
         known = platform.target_macros if settings.modes else platform.target_macros - platform.mode_macros
-        self.flags = (*target.macros, *settings.flags.macros, *target.varied)
+        given = (*settings.flags.macros, *target.varied)
+        # A flag that gives a type by its name means that type's number, and so do the tests of it.
+        numbers = platform.named_numbers()
+        names_a_number = any(word in numbers for _, body in given for word in WORD.findall(body or ""))
+        self.flags = (*target.macros, *(numbers.items() if names_a_number else ()), *given)
         """The fixed macros as the engine takes them, less those that are undefined anyway."""
         self._macros: dict[str, Macro | None] = dict.fromkeys(known)
         self._macros.update(parse_definition(*flag, dialect) for flag in self.flags)

@@ -33,7 +33,7 @@ def plan_depfile(workspace: Workspace, path: Path, folder: Path, inputs: Iterabl
         words.insert(0, os.devnull)
     rule = " \\\n  ".join([f"{_make_word(str(folder / MAIN_HEADER))}:", *words])
     # As with `cc -MP`, an empty rule for each input lets Make go on after one is deleted.
-    empty_rules = (f"{words[0]} {word}:\n" if "=" in word else f"{word}:\n" for word in words)
+    empty_rules = (f"{word}:\n" for word in words if "=" not in word)
     old, new = _read(path), encode("".join([f"{rule}\n", *empty_rules]))
     # Ninja allows no comment in a depfile, so ours are known by their target.
     foreign = bool(old) and not _first_line(old or b"").endswith(f"{MAIN_HEADER}: \\")

@@ -1,0 +1,100 @@
+"""Apply the fixes that findings carry.
+
+They are made in the workspace's buffers and checked again there, since one fix may uncover the next. Only
+the end result is written, and only over a file that is still as it was read.
+"""
+
+from collections.abc import Callable, Container, Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
+from pathlib import Path
+
+from archpp.check.runner import CheckResult
+from archpp.diagnostics.finding import Edit, Finding
+from archpp.workspace.change import Change
+from archpp.workspace.encoding import decode
+from archpp.workspace.patches import Patch, apply_patches, checksum, normalized
+from archpp.workspace.workspace import Workspace
+from archpp.workspace.writing import Writer
+
+_MOST_ROUNDS = 10
+
+Fix = tuple[Edit, ...]
+
+
+@dataclass
+class Fixer:
+    workspace: Workspace
+    fixable: Container[str]
+    """The real paths of the files under check. No other is touched."""
+    fixed: dict[str, int] = field(default_factory=dict)
+    """By real path, how many findings were fixed."""
+    stale: set[str] = field(default_factory=set)
+    """The files that changed while they were being checked, and so are left alone."""
+    _originals: dict[str, bytes] = field(default_factory=dict)
+
+    def fix(self, result: CheckResult, check_again: Callable[[], CheckResult]) -> CheckResult:
+        """Returns what is left. Nothing is written yet."""
+        for _ in range(_MOST_ROUNDS):
+            applied = [self._apply(path, fixes) for path, fixes in self._by_file(result.findings).items()]
+            if not any(applied):
+                break
+            result = check_again()
+        return result
+
+    @property
+    def changes(self) -> list[Change]:
+        return [
+            Change(Path(self.workspace.shown(path)), self._originals[path], self.workspace.read(path))
+            for path in sorted(self.fixed)
+        ]
+
+    def write(self) -> None:
+        writer = Writer(self.workspace, in_place=True)
+        for path in sorted(self.fixed):
+            if writer.content(path) == self._originals[path]:
+                writer.write(path, self.workspace.read(path))
+            else:
+                self.stale.add(path)
+                del self.fixed[path]
+            del self.workspace.buffers[path]
+
+    def _by_file(self, findings: Iterable[Finding]) -> dict[str, list[Fix]]:
+        fixes: dict[str, list[Fix]] = {}
+        for finding in findings:
+            paths = {self.workspace.real_path(edit.path) for edit in finding.fix}
+            if len(paths) == 1 and (path := paths.pop()) in self.fixable and path not in self.stale:
+                fixes.setdefault(path, []).append(finding.fix)
+        return fixes
+
+    def _apply(self, path: str, fixes: Sequence[Fix]) -> bool:
+        data = self.workspace.read(path)
+        text = normalized(data)
+        if any(edit.checksum != checksum(text) for fix in fixes for edit in fix):
+            self.stale.add(path)
+            return False
+        patches, count = _compatible(fixes, text)
+        if (patched := apply_patches(data, patches)) == data:
+            return False
+        self._originals.setdefault(path, data)
+        self.fixed[path] = self.fixed.get(path, 0) + count
+        self.workspace.buffers[path] = decode(patched)
+        return True
+
+
+def _compatible(fixes: Iterable[Fix], text: str) -> tuple[list[Patch], int]:
+    """The patches of the fixes that do not overlap, and how many fixes those are. The rest wait a round."""
+    line_starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
+
+    def patch(edit: Edit) -> Patch:
+        start = line_starts[edit.line - 1] + edit.column - 1
+        return Patch(start, line_starts[edit.end_line - 1] + edit.end_column - 1, edit.text)
+
+    chosen: list[Patch] = []
+    count, reached = 0, -1
+    for patches in sorted({tuple(sorted(map(patch, fix))) for fix in fixes}):
+        if patches[0].start >= reached:
+            chosen += patches
+            count += 1
+            reached = max(patches[-1].end, patches[-1].start + 1)
+    return chosen, count
