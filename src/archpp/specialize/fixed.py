@@ -1,5 +1,6 @@
 """Which macros a target fixes, as defined or as undefined."""
 
+from archpp.targets.target import MacroFlags
 from archpp.engine.dialect import Dialect
 from archpp.engine.lexer import WORD
 from archpp.engine.macro import Macro
@@ -18,7 +19,7 @@ class FixedMacros:
         # A flag that gives a type by its name means that type's number, and so do the tests of it.
         numbers = platform.named_numbers()
         names_a_number = any(word in numbers for _, body in given for word in WORD.findall(body or ""))
-        self.flags = (*target.macros, *(numbers.items() if names_a_number else ()), *given)
+        self.flags: MacroFlags = (*target.macros, *(numbers.items() if names_a_number else ()), *given)
         """The fixed macros as the engine takes them, less those that are undefined anyway."""
         self._macros: dict[str, Macro | None] = dict.fromkeys(known)
         self._macros.update(parse_definition(*flag, dialect) for flag in self.flags)
