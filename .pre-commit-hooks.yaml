@@ -1,7 +1,7 @@
 - id: archpp
   name: archpp
   description: Check the macros and conditions of Ascend C sources on every target
-  entry: archpp check
+  entry: archpp check --includers
   # What follows is a file, even if its name starts with a dash.
   args: ["--"]
   language: python

@@ -12,19 +12,21 @@ from archpp.errors import ArchppError
 from archpp.project.compile_db import CompileDatabase, split_command
 from archpp.targets.flags import Flags
 from compilers import require
-from defaults import settings_with
+from defaults import here, settings_with
 
 
 @pytest.fixture
 def ways(tmp_path, write):
-    """The settings that entries for src/k.cpp give."""
+    """The compilations that entries for src/k.cpp give."""
 
     def read(*entries):
         document = [
             {"directory": str(tmp_path / "build"), "file": "../src/k.cpp", **entry} for entry in entries
         ]
         write("build/compile_commands.json", json.dumps(document))
-        return CompileDatabase(tmp_path / "build", settings_with()).settings_for(str(tmp_path / "src/k.cpp"))
+        return CompileDatabase(tmp_path / "build", here()).compilations_of(
+            str(tmp_path / "src/k.cpp"), settings_with()
+        )
 
     return read
 
@@ -33,7 +35,7 @@ def test_command_and_arguments_say_the_same(tmp_path, ways):
     [from_command] = ways({"command": r"""cc -DS=\"a\" "-DT=b c" -I inc -std=c++20 -O2 -c ../src/k.cpp"""})
     assert [from_command] == ways({"arguments": ["cc", '-DS="a"', "-DT=b c", "-Iinc", "--std", "c++20"]})
     assert from_command.flags == Flags(
-        (("S", '"a"'), ("T", "b c")), include_dirs=(f"{tmp_path}/build/inc",), standard="c++20"
+        (("S", '"a"'), ("T", "b c")), include_dirs=(f"{tmp_path}/build/inc",), standard="c++20", complete=True
     )
 
 
@@ -57,7 +59,7 @@ def test_response_files_nest_in_place(ways, write):
 def test_forwarded_flags_count_and_values_of_other_options_do_not(ways):
     command = "cc -Wp,-DA,-UB -Xclang -include -Xclang p.h -include-pch p.pch -o -DNO -x cuda -isysroot /r"
     [settings] = ways({"command": command})
-    assert settings.flags == Flags((("A", "1"), ("B", None)), forced_includes=("p.h",))
+    assert settings.flags == Flags((("A", "1"), ("B", None)), forced_includes=("p.h",), complete=True)
 
 
 def test_shell_syntax_stays_text(tmp_path, ways):
@@ -88,9 +90,9 @@ def test_a_database_from_cmake(tmp_path, write):
     build = tmp_path / "build"
     options = ["-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", "-DCMAKE_CXX_COMPILER_WORKS=ON"]
     subprocess.run([require("cmake"), "-S", source.parent, "-B", build, *options], check=True)
-    database = CompileDatabase(build, settings_with())
-    assert database.sources == [str(source)]
-    [settings] = database.settings_for(str(source))
+    database = CompileDatabase(build, here())
+    assert database.files == [str(source)]
+    [settings] = database.compilations_of(str(source), settings_with())
     assert settings.flags.macros == (("NAME", '"a b"'),)
     assert [source.parent.samefile(folder) for folder in settings.flags.include_dirs] == [True]
 
@@ -105,7 +107,6 @@ def test_a_database_from_cmake(tmp_path, write):
         ({"command": "cc '-DA"}, "No closing quotation"),
         ({"command": "cc -I"}, "-I needs a value"),
         ({"command": "cc -DA=\ud800"}, ".*not valid text"),
-        ({"command": "cc --npu-arch=dav-9999"}, "unknown architecture dav-9999"),
         ({"command": "cc @absent.rsp"}, ".*absent.rsp: No such file"),
         ({"command": "cc @self.rsp"}, "more than 100 response files"),
     ],
@@ -128,4 +129,4 @@ def test_a_bad_entry_is_named(ways, write, entry, message):
 )
 def test_a_bad_database_is_named(write, content, message):
     with pytest.raises(ArchppError, match=rf"db\.json: .*{message}"):
-        CompileDatabase(write("db.json", content), settings_with())
+        CompileDatabase(write("db.json", content), here())

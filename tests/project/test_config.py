@@ -3,9 +3,10 @@
 import pytest
 
 from archpp.errors import ArchppError
-from archpp.project.config import find_config, load_settings, read_config
+from archpp.project.config import load_settings
+from archpp.project.config_file import read_config
 from archpp.targets.flags import Flags
-from defaults import here, settings_with
+from defaults import settings_with
 
 EVERY_KEY = """\
 arches = ["2201", 3510]
@@ -32,7 +33,7 @@ socs = ["Example4001"]
 
 
 def config_in(path):
-    return read_config(path, settings_with())
+    return read_config(path, settings_with()).settings
 
 
 def test_every_key_is_read_and_paths_are_relative_to_the_file(tmp_path, write):
@@ -94,12 +95,15 @@ def test_ignored_rules_add_up(write):
 
 
 def test_the_nearest_file_is_above_all_the_paths(tmp_path, write, monkeypatch):
+    def nearest(*paths):
+        return load_settings(settings_with(), near=paths).config_file
+
     outer, inner = write("tree/archpp.toml"), write("tree/op/archpp.toml")
     monkeypatch.chdir(write("tree/other/b.h").parent)
-    assert find_config(here()) == outer
-    assert find_config(here(), ["../op/kernel/a.h"]) == inner
-    assert find_config(here(), ["../op/kernel/a.h", "b.h"]) == outer
-    assert find_config(here(), [str(tmp_path / "outside.h")]) == outer
+    assert nearest() == outer
+    assert nearest("../op/kernel/a.h") == inner
+    assert nearest("../op/kernel/a.h", "b.h") == outer
+    assert nearest(str(tmp_path / "outside.h")) == outer
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """The architecture table: the built-in data file, with a project's additions laid over it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -28,6 +28,8 @@ class Architecture:
     defines: Mapping[str, str] = field(default_factory=dict)
     cube_defines: Mapping[str, str] = field(default_factory=dict)
     vec_defines: Mapping[str, str] = field(default_factory=dict)
+    uncertain: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    """The `defines` that are guesses, each with the values that it may have."""
 
     @property
     def kernel_types(self) -> tuple[str, ...]:
@@ -61,6 +63,16 @@ def retired_numbers() -> Mapping[str, str]:
     return dict(_data()["retired"])
 
 
+def soc_aliases() -> Mapping[str, str]:
+    return dict(_data()["soc-aliases"])
+
+
+def part_number_suffix(soc: str) -> str:
+    """As a regular expression. A project's own SoC takes any suffix that does not cut a number in two."""
+    anything = r"\D.*" if soc[-1:].isdigit() and "_" not in soc else ".+"
+    return str(_data()["part-numbers"].get(soc, anything))
+
+
 def rare_values() -> Mapping[str, list[int]]:
     return dict(_data()["rare-values"])
 
@@ -73,20 +85,31 @@ def extend_table(table: ArchTable, entries: Mapping[str, object]) -> ArchTable:
             raise ArchppError(f"arch.{number}: an architecture is named by its decimal {ARCH_MACRO} value")
         if not isinstance(entry, dict):
             raise ArchppError(f"arch.{number} must be a table")
-        arch = extended.get(number, Architecture(number))
+        arch = _starting_point(extended, number, entry)
         if entry.get("split-cores") is True and not arch.split_cores:
             arch = replace(arch, kernel_family="split")
-        for key, value in entry.items():
-            arch = _with_key(arch, key, value)
+        # Defining a macro settles its value, unless the same entry calls that a guess.
+        for key, value in sorted(entry.items(), key=lambda item: item[0] == "uncertain"):
+            arch = arch if key == "like" else _with_key(arch, key, value)
         extended[number] = arch
     return dict(sorted(extended.items(), key=lambda item: int(item[0])))
+
+
+def _starting_point(table: ArchTable, number: str, entry: Mapping[str, object]) -> Architecture:
+    """`like` gives a chip all that another has, but for the names that choose that other."""
+    own = table.get(number, Architecture(number))
+    if "like" not in entry:
+        return own
+    if (model := table.get(str(entry["like"]))) is None:
+        raise ArchppError(f"arch.{number}.like must be the number of a known chip: {', '.join(table)}")
+    return replace(model, number=number, socs=own.socs, aicore_archs=own.aicore_archs)
 
 
 def _with_key(arch: Architecture, key: str, value: Any) -> Architecture:
     where = f"arch.{arch.number}.{key}"
     keys = [name.replace("_", "-") for name in vars(arch) if name != "number"]
     if key not in keys:
-        raise ArchppError(f"unknown key {where}{did_you_mean(key, keys)}")
+        raise ArchppError(f"unknown key {where}{did_you_mean(key, (*keys, 'like'))}")
     attribute = key.replace("-", "_")
     current = getattr(arch, attribute)
     if isinstance(current, bool):
@@ -98,6 +121,20 @@ def _with_key(arch: Architecture, key: str, value: Any) -> Architecture:
         families = list(_data()["kernel-families"])
         if value not in families:
             raise ArchppError(f"{where} must be one of {', '.join(families)}")
+    elif key == "uncertain":
+        value = _guesses(where, value)
     else:
-        value = {**current, **macro_values(where, value)}
+        given = macro_values(where, value)
+        arch = replace(
+            arch, uncertain={name: each for name, each in arch.uncertain.items() if name not in given}
+        )
+        value = {**current, **given}
     return replace(arch, **{attribute: value})
+
+
+def _guesses(where: str, value: object) -> dict[str, tuple[int, ...]]:
+    if not isinstance(value, dict) or not all(
+        isinstance(values, list) and all(type(each) is int for each in values) for values in value.values()
+    ):
+        raise ArchppError(f"{where} must be a table of macro names and lists of integers")
+    return {name: tuple(values) for name, values in value.items()}

@@ -1,22 +1,52 @@
-"""The options of the vendor's compiler that choose a chip or a mode."""
+"""The options of the vendor's compiler that choose chips, modes and passes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from archpp.ascend.architectures import ArchTable
 from archpp.ascend.targets import MODE_MACROS, resolve_arch
-from archpp.targets.target import MacroFlags
+from archpp.project.toolchain import Pass
+from archpp.targets.target import HOST
 
-ARCH_OPTIONS = ("--npu-arch", "--cce-aicore-arch", "--npu-soc")
-NO_UBUF_OPTION = "--cce-disable-asc-reserved-ubuf"
+ARCH_OPTIONS = ("--npu-arch", "--cce-aicore-arch", "--npu-soc", "--cce-soc-version")
+"""The first of these that a command has decides."""
+MODE_OPTIONS = {"--cce-disable-asc-reserved-ubuf": "no-ubuf", "--enable-simt": "simt"}
+_MIXED_OPTIONS = ("-xasc", "--asc-aicore-lang")
 
 
-def compiler_options(arguments: Sequence[str], table: ArchTable) -> tuple[tuple[str, ...], MacroFlags]:
-    arches = []
-    for argument, following in zip(arguments, [*arguments[1:], ""], strict=False):
-        option, joined, value = argument.partition("=")
-        if option in ARCH_OPTIONS:
-            arches.append(value if joined else following)
+def passes_of(arguments: Sequence[str], path: str, table: ArchTable) -> list[Pass]:
+    on_device = list(_outside(arguments, "-Xhost"))
+    arches = _arches(on_device)
     for arch in arches:
         resolve_arch(table, arch)  # An unknown one is reported here, where the entry can be named.
-    implied = MODE_MACROS["no-ubuf"] if NO_UBUF_OPTION in arguments else ()
-    return tuple(arches), tuple((name, "1") for name in implied)
+    modes = (mode for option, mode in MODE_OPTIONS.items() if option in on_device)
+    implied = tuple((name, "1") for mode in modes for name in MODE_MACROS[mode])
+    if not _compiles_host_too(arguments, path):
+        return [Pass(on_device, arches, implied)]
+    arches = (*arches, HOST) if arches else ()
+    on_host = list(_outside(arguments, "-Xaicore"))
+    return [Pass(on_device, arches, implied, on_host=False), Pass(on_host, arches, on_host=True)]
+
+
+def _compiles_host_too(arguments: Sequence[str], path: str) -> bool:
+    spelt = any(option in arguments for option in _MIXED_OPTIONS) or ("-x", "asc") in pairwise(arguments)
+    return spelt or path.endswith(".asc")
+
+
+def _outside(arguments: Sequence[str], other_pass: str) -> Iterator[str]:
+    """Without what stands between `-Xhost-start` and `-Xhost-end`, or their like."""
+    inside = False
+    for argument in arguments:
+        if argument in (f"{other_pass}-start", f"{other_pass}-end"):
+            inside = argument.endswith("-start")
+        elif not inside:
+            yield argument
+
+
+def _arches(arguments: Sequence[str]) -> tuple[str, ...]:
+    values: dict[str, list[str]] = {option: [] for option in ARCH_OPTIONS}
+    for argument, following in pairwise([*arguments, ""]):
+        option, joined, value = argument.partition("=")
+        if option in values:
+            values[option].append(value if joined else following)
+    return tuple(next(filter(None, values.values()), ()))

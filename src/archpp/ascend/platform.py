@@ -7,19 +7,20 @@ from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar
 
 from archpp.ascend import core_type, macros, sdk
-from archpp.ascend.architectures import ARCH_MACRO, Architecture, ArchTable, builtin_table, extend_table
-from archpp.ascend.compiler import compiler_options
+from archpp.ascend.architectures import ARCH_MACRO, ArchTable, builtin_table, extend_table
+from archpp.ascend.compiler import passes_of
 from archpp.ascend.language import ASCEND_C
 from archpp.ascend.operators.folders import operator_folder
 from archpp.ascend.operators.layout import FlatLayout
-from archpp.ascend.targets import CHECKED_MODES, MODE_MACROS, arch_spellings, build_matrix, resolve_arches
+from archpp.ascend.targets import CHECKED_MODES, MODE_MACROS, arch_spellings, build_matrix, chosen_by_flags
 from archpp.ascend.type_names import type_hints, type_numbers
 from archpp.engine.facts import Span
 from archpp.engine.source import Source
 from archpp.errors import ArchppError
+from archpp.project.toolchain import IncludeFallback, Pass, Toolchain
 from archpp.targets.build import Build
 from archpp.targets.matrix import Matrix
-from archpp.targets.platform import IncludeFallback, Platform, Sdk
+from archpp.targets.platform import Platform, Sdk
 from archpp.targets.target import DEVICE, MacroFlags, Target
 from archpp.workspace.workspace import Workspace
 
@@ -30,13 +31,13 @@ _FAMILY = re.compile(r"__DAV_([A-Z]\d+)_")
 
 
 @dataclass(frozen=True)
-class Ascend(Platform):
+class Ascend(Toolchain):
     name = "ascend"
     config_table = "arch"
     rule_package = "archpp.ascend.rules"
     modes = CHECKED_MODES
     language = ASCEND_C
-    sdk_variable = "ASCEND_HOME_PATH"
+    sdk_variable = sdk.HOME_VARIABLE
     arch_macro = ARCH_MACRO
     log_macros: ClassVar[Mapping[str, int]] = {
         **dict.fromkeys(("PRINTF", "HCCL_ERROR", "HCCL_INFO", "HCCL_WARNING", "HCCL_DEBUG"), 1),
@@ -59,19 +60,13 @@ class Ascend(Platform):
         macros: MacroFlags,
         default_modes: Sequence[str] = (DEVICE,),
     ) -> Matrix:
-        """`-D__NPU_ARCH__=N` selects that architecture, or makes a one-off one that has only its number."""
-        table = self.table
-        if (number := dict(macros).get(ARCH_MACRO)) is not None:
-            sides = [side for arch, side in resolve_arches(table, arches) if arch == number]
-            arches = tuple(f"{number}-{side}" if side else number for side in sides or [None])
-            table = {number: table.get(number, Architecture(number))}
-        return build_matrix(table, arches, modes, vary, default_modes)
+        return build_matrix(*chosen_by_flags(self.table, arches, macros), modes, vary, default_modes)
 
     def arch_names(self) -> Iterable[str]:
         return arch_spellings(self.table)
 
-    def compiler_options(self, arguments: Sequence[str]) -> tuple[tuple[str, ...], MacroFlags]:
-        return compiler_options(arguments, self.table)
+    def passes(self, arguments: Sequence[str], path: str) -> list[Pass]:
+        return passes_of(arguments, path, self.table)
 
     @cached_property
     def target_macros(self) -> Set[str]:
@@ -121,6 +116,9 @@ class Ascend(Platform):
 
     def include_fallback(self, workspace: Workspace) -> IncludeFallback | None:
         return FlatLayout(workspace).locate
+
+    def uncertain_macros(self, target: Target) -> Mapping[str, Sequence[int]]:
+        return self.table[target.arch].uncertain if target.arch in self.table else {}
 
     def open_sdk(self, directory: str, workspace: Workspace) -> Sdk:
         return sdk.open_sdk(directory, workspace)

@@ -1,6 +1,7 @@
 """Where the SDK's headers lie: in a checkout, in an installed toolkit or, failing both, in our stand-in."""
 
 import os
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from archpp.targets.platform import Sdk
 from archpp.workspace.workspace import Workspace
 
 UMBRELLA = "kernel_operator.h"
+HOME_VARIABLE = "ASCEND_HOME_PATH"
 
 _PARTS = ("adv_api", "basic_api", "c_api", "basic_api/reg_compute", "simt_api", "utils")
 _VENDOR_ORDER = (
@@ -27,12 +29,23 @@ _BESIDE_INSTALLED_ROOT = (
     "tikcpp/tikcfw/impl",
     "tikcpp/tikcfw/interface",
 )
+_CANN_8_ORDER = (
+    *(
+        f"{top}/{part}"
+        for top in ("tikcpp/tikcfw", "ascendc/include/basic_api")
+        for part in ("", "impl", "interface")
+    ),
+    "ascendc/include/highlevel_api",
+    "include",
+    "include/ascendc",
+)
 _TEMPLATE_KEYS = "ascendc/host_api/tiling/template_argument.h"
 _INSTALLED_SPELLINGS = {
     "lib/matmul_intf.h": "include/adv_api/matmul/matmul_intf.h",
     "lib/matrix/matmul/": "include/adv_api/matmul",
     "lib/": "include/adv_api",
     _TEMPLATE_KEYS: "include/utils/tiling/template_argument.h",
+    "tiling/": "include/adv_api",
 }
 """Includes that resolve only after installation, and where a checkout has those files."""
 
@@ -52,24 +65,28 @@ _MACRO_HEADERS = (f"<{UMBRELLA}>", "<utils/tiling/template_argument.h>")
 
 def open_sdk(directory: str, workspace: Workspace) -> Sdk:
     home = Path(directory)
+    named = f"{directory} (from {HOME_VARIABLE})" if directory == os.environ.get(HOME_VARIABLE) else directory
     if not workspace.is_folder(home):
-        raise ArchppError(f"the SDK folder {directory} does not exist")
-    installed = [home / each.name / "asc" for each in workspace.entries(home) if each.name.endswith("-linux")]
-    for root in (home, *installed, home / "asc"):
+        raise ArchppError(f"the SDK folder {named} does not exist")
+    for folders, aliases in _layouts(home, workspace):
+        if any(workspace.is_file(folder / UMBRELLA) for folder in folders):
+            present = [SearchDir(str(each), toolkit=True) for each in folders if workspace.is_folder(each)]
+            return Sdk((*present, *aliases), headers=_MACRO_HEADERS)
+    raise ArchppError(f"{named} is neither an asc-devkit checkout nor a CANN install: it has no {UMBRELLA}")
+
+
+def _layouts(home: Path, workspace: Workspace) -> Iterator[tuple[list[Path], list[SearchDir]]]:
+    """The search path that a checkout, a CANN 9 install and a CANN 8 install would each have."""
+    by_cpu = [home / each.name for each in workspace.entries(home) if each.name.endswith("-linux")]
+    for root in (home, *(folder / "asc" for folder in by_cpu), home / "asc"):
         if any(workspace.is_file(root / part / UMBRELLA) for part in _VENDOR_ORDER):
-            break
-    else:
-        raise ArchppError(
-            f"{directory} is neither an asc-devkit checkout nor a CANN install: it has no {UMBRELLA}"
-        )
-    folders = [root / part for part in _VENDOR_ORDER]
-    if root != home:
-        folders += [Path(workspace.real_path(root)).parent / part for part in _BESIDE_INSTALLED_ROOT]
-    present = [SearchDir(str(folder), toolkit=True) for folder in folders if workspace.is_folder(folder)]
-    aliases = [
-        SearchDir(str(root / real), spelt, toolkit=True) for spelt, real in _INSTALLED_SPELLINGS.items()
-    ]
-    return Sdk((*present, *aliases), headers=_MACRO_HEADERS)
+            beside = _BESIDE_INSTALLED_ROOT if root != home else ()
+            folders = [root / part for part in _VENDOR_ORDER]
+            folders += [Path(workspace.real_path(root)).parent / part for part in beside]
+            aliases = _INSTALLED_SPELLINGS.items()
+            yield folders, [SearchDir(str(root / real), spelt, toolkit=True) for spelt, real in aliases]
+    for root in (*by_cpu, home / "compiler", home / "tools", home):
+        yield [root / part for part in _CANN_8_ORDER], []
 
 
 @cache

@@ -1,18 +1,22 @@
 """The targets of Ascend: chips, their sides and the build modes, and how users spell them."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import replace
 
 from archpp.ascend.architectures import (
     ARCH_MACRO,
     Architecture,
     ArchTable,
+    part_number_suffix,
     retired_numbers,
+    soc_aliases,
 )
 from archpp.errors import ArchppError, did_you_mean
 from archpp.targets.axes import along_axes
 from archpp.targets.matrix import Matrix
-from archpp.targets.target import DEVICE, HOST, Target
+from archpp.targets.platform import UnknownTargetError
+from archpp.targets.target import DEVICE, HOST, MacroFlags, Target
 
 SIDE_MACROS = {"cube": "__DAV_CUBE__", "vec": "__DAV_VEC__"}
 MODE_MACROS = {
@@ -86,18 +90,45 @@ def _sides(arch: Architecture) -> tuple[str | None, ...]:
 def _target(arch: Architecture, side: str | None, mode: str) -> Target:
     macros = {ARCH_MACRO: arch.number, **arch.defines}
     if side:
-        macros |= {SIDE_MACROS[side]: "1", **(arch.cube_defines if side == "cube" else arch.vec_defines)}
+        macros |= _side_macros(arch, side)
     macros |= dict.fromkeys(MODE_MACROS[mode], "1")
     return Target(arch.number, side, mode, tuple(macros.items()))
+
+
+def _side_macros(arch: Architecture, side: str) -> dict[str, str]:
+    return {SIDE_MACROS[side]: "1", **(arch.cube_defines if side == "cube" else arch.vec_defines)}
+
+
+def chosen_by_flags(
+    table: ArchTable, arches: Sequence[str], macros: MacroFlags
+) -> tuple[ArchTable, list[str]]:
+    """`-D__NPU_ARCH__=N` selects a chip, or makes a one-off one. `-D__DAV_VEC__` selects a side."""
+    defined = {name: body for name, body in dict(macros).items() if body is not None}
+    cores = resolve_arches(table, arches)
+    if (number := defined.get(ARCH_MACRO)) is not None:
+        arch = table.get(number, Architecture(number))
+        table = {number: arch}
+        cores = [core for core in cores if core[0] == number] or [(number, side) for side in _sides(arch)]
+    named = [
+        (number, side) for number, side in cores if side and _names_side(table[number], side, defined.keys())
+    ]
+    kept = (core for core in cores if core in named or core[0] not in dict(named))
+    return table, [f"{number}-{side}" if side else number for number, side in kept]
+
+
+def _names_side(arch: Architecture, side: str, defined: Set[str]) -> bool:
+    shared = arch.cube_defines.keys() & arch.vec_defines.keys()
+    return not defined.isdisjoint(_side_macros(arch, side).keys() - shared)
 
 
 def arch_spellings(table: ArchTable) -> dict[str, list[Core]]:
     """Every way to name cores, with the cores that each names."""
     spellings: dict[str, list[Core]] = {HOST: [(HOST, None)]}
     for arch in table.values():
-        for name in (arch.number, f"dav-{arch.number}", *arch.aicore_archs, *arch.socs):
+        socs = _soc_names(arch)
+        for name in (arch.number, f"dav-{arch.number}", *arch.aicore_archs, *socs):
             spellings[name] = [(arch.number, side) for side in _sides(arch)]
-            if arch.split_cores and name not in arch.socs:
+            if arch.split_cores and name not in socs:
                 spellings.update({f"{name}-{side}": [(arch.number, side)] for side in SIDE_MACROS})
     return spellings
 
@@ -111,25 +142,28 @@ def resolve_arch(table: ArchTable, spelling: str) -> list[Core]:
     wanted = spelling.strip().lower()
     if wanted in known:
         return known[wanted]
-    soc = _suffixed_soc(table, wanted)
-    if soc is None:
-        raise _unknown_arch(table, spelling)
     base, _, side = wanted.rpartition("-")
     names_a_side = base and side in SIDE_MACROS
+    soc = _numbered_soc(table, base if names_a_side else wanted)
+    if soc is None:
+        raise _unknown_arch(table, spelling)
     return [core for core in known[soc] if not names_a_side or core[1] in (side, None)]
 
 
-def _suffixed_soc(table: ArchTable, wanted: str) -> str | None:
-    """SoC names take suffixes (Ascend910B3). The longest name wins, and a number is never cut in two."""
-    socs = [soc.lower() for arch in table.values() for soc in arch.socs]
+def _numbered_soc(table: ArchTable, wanted: str) -> str | None:
+    """The SoC that a part number, such as Ascend910B3, belongs to. The longest name wins."""
+    socs = [soc for arch in table.values() for soc in _soc_names(arch)]
     for soc in sorted(socs, key=len, reverse=True):
-        suffix = wanted.removeprefix(soc)
-        if suffix != wanted and (not suffix[0].isdigit() or not soc[-1].isdigit() or "_" in soc):
-            return soc
+        if re.fullmatch(f"{re.escape(soc)}(?:{part_number_suffix(soc)})?", wanted, re.IGNORECASE):
+            return soc.lower()
     return None
 
 
-def _unknown_arch(table: ArchTable, spelling: str) -> ArchppError:
+def _soc_names(arch: Architecture) -> tuple[str, ...]:
+    return (*arch.socs, *(name for name, number in soc_aliases().items() if number == arch.number))
+
+
+def _unknown_arch(table: ArchTable, spelling: str) -> UnknownTargetError:
     wanted = spelling.strip().lower()
     number = wanted.removeprefix("dav-")
     if number in retired_numbers():
@@ -139,4 +173,4 @@ def _unknown_arch(table: ArchTable, spelling: str) -> ArchppError:
         hint = nearest or f"; the known ones are {', '.join(table)} and {HOST}."
     example = number if number.isdecimal() else "NUMBER"
     cure = f"To declare a new one, add [arch.{example}] to archpp.toml"
-    return ArchppError(f"unknown architecture {spelling}{hint} {cure}")
+    return UnknownTargetError(f"unknown architecture {spelling}{hint} {cure}")

@@ -16,24 +16,26 @@ from archpp.cli.options import (
     format_option,
     print_error,
     print_findings,
+    print_hints,
     print_json,
     processes_option,
     rule_options,
     unmerged_options,
 )
-from archpp.diagnostics.baseline import read_baseline, write_baseline
+from archpp.cli.planning import request_options
+from archpp.diagnostics.baseline import write_baseline
 from archpp.diagnostics.finding import Severity
 from archpp.output.progress import progress_bar
 from archpp.output.summary import check_json, summary_lines
 from archpp.project.config import split_commas
-from archpp.project.plan import plan_jobs
+from archpp.project.plan import Request, make_plan, new_findings
 from archpp.project.settings import Settings
 from archpp.workspace.workspace import Workspace
 from archpp.workspace.writing import BASELINE, Writer
 
 
 @click.command()
-@click.argument("paths", nargs=-1, type=click.Path(readable=False), metavar="[PATH]...")
+@request_options
 @rule_options
 @click.option(
     "--fail-on",
@@ -42,19 +44,6 @@ from archpp.workspace.writing import BASELINE, Writer
     help="The mildest finding that fails the run. Default: warning.",
 )
 @format_option("sarif", "github", "gitlab")
-@click.option(
-    "-p",
-    "build_dir",
-    metavar="BUILD_DIR",
-    type=click.Path(),
-    help="Take flags and architectures from compile_commands.json.",
-)
-@click.option(
-    "--baseline",
-    metavar="FILE",
-    type=NAMED_PATH,
-    help="Report only findings that FILE lacks.",
-)
 @click.option(
     "--write-baseline",
     "new_baseline",
@@ -65,12 +54,11 @@ from archpp.workspace.writing import BASELINE, Writer
 @processes_option
 @unmerged_options
 def command(
-    paths: tuple[str, ...],
+    request: Request,
     select: tuple[str, ...],
     ignore: tuple[str, ...],
     fail_on: str,
     output_format: str,
-    build_dir: str | None,
     baseline: Path | None,
     new_baseline: Path | None,
     processes: int,
@@ -89,15 +77,15 @@ def command(
       archpp check --write-baseline archpp-baseline.json
     """
     given = replace(given, select=split_commas(select), ignore=split_commas(ignore))
-    known = read_baseline(given.workspace, baseline) if baseline and not new_baseline else None
     if new_baseline:
         Writer(given.workspace, kind=BASELINE).permit(new_baseline)
-    ignored: list[str] = []
-    jobs = plan_jobs(paths, given, config, build_dir, ignored.append)
-    with progress_bar("Checking", len(jobs)) as advance:
-        everything = check_files(jobs, processes, advance)
+    plan = make_plan(request, given, config)
+    known = [] if new_baseline else plan.baselines(baseline)
+    print_hints(plan.hints)
+    with progress_bar("Checking", len(plan.jobs)) as advance:
+        everything = check_files(plan.jobs, processes, advance)
 
-    new = known.new_findings(everything.findings) if known else everything.findings
+    new = new_findings(everything.findings, known)
     if new_baseline and _record(given.workspace, new_baseline, everything):
         new = ()
     result = replace(everything, findings=new)
@@ -106,7 +94,7 @@ def command(
     _print_result(result, baselined, output_format)
     for message in result.unreadable:
         print_error(message)
-    for line in summary_lines(result, baselined, ignored):
+    for line in summary_lines(result, baselined, plan.ignored):
         click.echo(line, err=True)
     sys.exit(BAD_INPUT if result.unreadable else exit_status(result.findings, Severity(fail_on)))
 

@@ -5,7 +5,6 @@ import click
 from archpp.ascend.platform import Ascend
 from archpp.cli.options import format_option, print_json, shared_options
 from archpp.output.columns import format_columns
-from archpp.project.session import Session
 from archpp.project.settings import Settings
 from archpp.targets.target import Target
 
@@ -21,7 +20,7 @@ def command(output_format: str, settings: Settings) -> None:
       archpp targets
       archpp targets --arch Ascend910B --mode device,cpu --vary NDEBUG
     """
-    targets = Session(settings).matrix.targets
+    targets = settings.matrix().targets
     if output_format == "json":
         print_json({"targets": [_as_json(target, settings) for target in targets]})
     else:

@@ -9,9 +9,10 @@ from functools import lru_cache
 from pathlib import Path
 
 from archpp.errors import ArchppError
-from archpp.project.discovery import is_source
 from archpp.project.flags import LANGUAGES, Flag, build_flags, read_flag
 from archpp.project.settings import Settings
+from archpp.targets.flags import Flags
+from archpp.targets.platform import UnknownTargetError
 from archpp.workspace.documents import read_json, read_text
 from archpp.workspace.workspace import Workspace
 
@@ -26,6 +27,7 @@ LONG_SPELLINGS = {
     "--undefine-macro": "-U",
     "--include-directory": "-I",
     "--include": "-include",
+    "--imacros": "-imacros",
     "--std": "-std=",
 }
 _WORD = re.compile(r"""(?:[^ \t\r\n"'\\]+|\\.|"(?:[^"\\]|\\.)*"|'[^']*'|["'\\].*)+""", re.DOTALL)
@@ -41,12 +43,21 @@ class _Entry:
     command: str | Sequence[str]
 
 
+@dataclass(frozen=True)
+class Compilation:
+    """One pass of one command."""
+
+    flags: Flags
+    arches: tuple[str, ...]
+    on_host: bool | None
+
+
 class CompileDatabase:
     """Commands are parsed on demand: a commit hook asks about a few files out of thousands."""
 
-    def __init__(self, build_dir: str | Path, project: Settings) -> None:
-        self._project = project
-        self._workspace = workspace = project.workspace
+    def __init__(self, build_dir: str | Path, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._skipped: dict[str, set[int]] = {}
         path = Path(build_dir, DATABASE_NAME) if workspace.is_folder(build_dir) else Path(build_dir)
         self._name = workspace.shown(path)
         document = read_json(workspace, path)
@@ -61,23 +72,30 @@ class CompileDatabase:
                 raise self._fault(number, error) from None
 
     @property
-    def sources(self) -> list[str]:
-        """Its C and C++ files, as absolute paths."""
-        return [
-            entries[0].file for entries in self._entries.values() if is_source(entries[0].file, self._project)
-        ]
+    def files(self) -> list[str]:
+        """As absolute paths."""
+        return [entries[0].file for entries in self._entries.values()]
 
-    def settings_for(self, path: str) -> list[Settings]:
-        """The flags and architectures of each different way in which the file is compiled."""
-        ways: list[Settings] = []
+    def lists(self, path: str) -> bool:
+        return self._workspace.real_path(path) in self._entries
+
+    def compilations_of(self, path: str, project: Settings) -> list[Compilation]:
+        """Each different way in which the file is preprocessed. An entry for an unknown chip is skipped."""
+        ways: dict[Compilation, None] = {}
         for entry in self._entries.get(self._workspace.real_path(path), ()):
             try:
-                settings = _settings(entry, self._project)
+                ways.update(dict.fromkeys(_compilations(entry, project)))
+            except UnknownTargetError as error:
+                self._skipped.setdefault(str(error), set()).add(entry.number)
             except (ArchppError, ValueError) as error:
                 raise self._fault(entry.number, error) from None
-            if settings not in ways:
-                ways.append(settings)
-        return ways
+        return list(ways)
+
+    def skipped(self) -> Iterator[str]:
+        """Why entries that were asked about gave nothing."""
+        for cause, numbers in self._skipped.items():
+            others = f" and {len(numbers) - 1:,} more" if len(numbers) > 1 else ""
+            yield f"{self._name}: skipped entry {min(numbers)}{others}: {cause}"
 
     def _fault(self, number: int, error: Exception) -> ArchppError:
         return ArchppError(f"{self._name}: entry {number}: {error}")
@@ -99,30 +117,28 @@ def _entry(number: int, item: object, database_folder: str) -> _Entry:
     return _Entry(number, directory, os.path.normpath(os.path.join(directory, item["file"])), command)
 
 
-def _settings(entry: _Entry, project: Settings) -> Settings:
+def _compilations(entry: _Entry, project: Settings) -> Iterator[Compilation]:
     words = split_command(entry.command) if isinstance(entry.command, str) else entry.command
     if _IMPOSSIBLE.search("".join((entry.directory, *words))):
         raise ArchppError("the command is not valid text")
-    arguments = _unwrapped(words, project.workspace, entry.directory)
-    flags: list[Flag] = []
-    others: list[str] = []
+    arguments = list(_unwrapped(words, project.workspace, entry.directory))
+    for each in project.platform.passes(arguments, entry.file):
+        flags = build_flags(list(_flags_in(iter(each.arguments))), project.workspace, entry.directory)
+        yield Compilation(
+            replace(flags, macros=flags.macros + each.macros, complete=True), each.arches, each.on_host
+        )
+
+
+def _flags_in(arguments: Iterator[str]) -> Iterator[Flag]:
     for argument in arguments:
         option, joined, value = argument.partition("=")
         if argument in OPTIONS_WITH_VALUE:
             next(arguments, None)
         elif option in LONG_SPELLINGS:
-            flags.append((LONG_SPELLINGS[option], value if joined else next(arguments, "")))
-        elif flag := read_flag(argument, arguments):
-            flags.append(flag)
-        else:
-            others.append(argument)
-    arches, implied = project.platform.compiler_options(others)
-    flags += [("-D", f"{name}={body}") for name, body in implied]
-    # Builds use C++ dialects of which we have never heard; the file's suffix decides then.
-    flags = [(name, value) for name, value in flags if name != "-x" or value in LANGUAGES]
-    return replace(
-        project.blank(), arches=arches, flags=build_flags(flags, project.workspace, entry.directory)
-    )
+            yield LONG_SPELLINGS[option], value if joined else next(arguments, "")
+        # Builds use C++ dialects of which we have never heard; the file's suffix decides then.
+        elif (flag := read_flag(argument, arguments)) and (flag[0] != "-x" or flag[1] in LANGUAGES):
+            yield flag
 
 
 def _unwrapped(words: Sequence[str], workspace: Workspace, directory: str) -> Iterator[str]:

@@ -2,14 +2,23 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from archpp.errors import ArchppError
+from archpp.project.config_file import CONFIG_NAME
+from archpp.project.gitignore import Tracked, gitignore_in, gitignores_above, is_ignored
 from archpp.project.patterns import Patterns
 from archpp.project.settings import Settings
-from archpp.workspace.workspace import Workspace
+from archpp.workspace.workspace import Entry
 
 SOURCE_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".c", ".cc", ".cpp", ".cxx", ".asc", ".cce", ".inl", ".tpp")
+
+_SCOPE_FILES = (".git", ".gitignore", CONFIG_NAME)
+
+Governing = Callable[[str], Sequence[Settings]]
+"""The settings of each archpp.toml that has a say about an absolute path, the nearest first."""
 
 
 def find_sources(
@@ -17,6 +26,7 @@ def find_sources(
     settings: Settings,
     ignored_too: bool = False,
     on_ignored: Callable[[str], None] | None = None,
+    governing: Governing | None = None,
 ) -> list[str]:
     """Each file once, sorted, spelt as findings show it.
 
@@ -24,7 +34,8 @@ def find_sources(
     because a commit hook names every changed file. `ignored_too` disregards .gitignore in folders as well.
     `on_ignored` is told of each source, and each folder of sources, that only .gitignore leaves out.
     """
-    workspace, search = settings.workspace, _Search(settings, ignored_too, on_ignored)
+    workspace = settings.workspace
+    search = _Search(settings, ignored_too, on_ignored, governing or (lambda _: ()))
     found: dict[str, str] = {}
     try:
         for path in paths:
@@ -45,80 +56,102 @@ def is_source(name: str, settings: Settings) -> bool:
 
 
 def exclusions(settings: Settings) -> Patterns:
-    folder = settings.config_file.parent if settings.config_file else settings.workspace.directory
-    return Patterns(str(folder), settings.exclude)
+    return Patterns(settings.folder, settings.exclude)
+
+
+def is_excluded(path: str, governing: Sequence[Settings]) -> bool:
+    return any(exclusions(each).covers(path) for each in governing if each.exclude)
+
+
+class _Scope(NamedTuple):
+    """What holds in a folder, and is handed down to those in it."""
+
+    settings: Settings
+    excludes: list[Patterns]
+    gitignores: list[Patterns]
+    tracked: Tracked
+    is_ignored: bool = False
 
 
 class _Search:
     """Gives each source with its real path."""
 
     def __init__(
-        self, settings: Settings, ignored_too: bool, on_ignored: Callable[[str], None] | None
+        self,
+        settings: Settings,
+        ignored_too: bool,
+        on_ignored: Callable[[str], None] | None,
+        governing: Governing,
     ) -> None:
         self._settings = settings
         self._workspace = settings.workspace
-        self._excludes = exclusions(settings)
         self._ignored_too = ignored_too
         self._on_ignored = on_ignored
+        self._governing = governing
 
     def named(self, file: str) -> Iterator[tuple[str, str]]:
-        if not self._excludes.covers(file):
+        if not is_excluded(file, self._governing(file) or [self._settings]):
             yield file, self._workspace.real_path(file)
 
     def below(self, root: str) -> Iterator[tuple[str, str]]:
         """As in git, links to folders are not followed."""
         workspace = self._workspace
-        if self._excludes.covers(root, is_folder=True):
-            return
-        pending = [(root, workspace.real_path(root), _gitignores_above(workspace, root))]
+        pending = [(root, workspace.real_path(root), scope) for scope in self._scope_at(root)]
         while pending:
-            folder, real_folder, gitignores = pending.pop()
+            folder, real_folder, scope = pending.pop()
             entries = {entry.name: entry for entry in workspace.entries(folder)}
-            if entries.pop(".git", None):
-                gitignores = []
-            if ".gitignore" in entries:
-                gitignores = _gitignore_in(workspace, folder) + gitignores
-            for name, path, is_file, is_folder in entries.values():
-                if not (is_folder or is_source(name, self._settings)) or self._excludes.selects(
-                    path, is_folder
-                ):
+            scope = (
+                scope if entries.keys().isdisjoint(_SCOPE_FILES) else self._entered(folder, entries, scope)
+            )
+            for entry in entries.values():
+                name, path, is_file, is_folder = entry
+                if not self._is_candidate(entry, scope):
                     continue
-                if not self._ignored_too and _is_ignored(path, is_folder, gitignores):
-                    if self._on_ignored and (not is_folder or self._holds_sources(path)):
-                        self._on_ignored(workspace.shown(path))
+                ignored = not self._ignored_too and (
+                    scope.is_ignored or is_ignored(path, is_folder, scope.gitignores)
+                )
+                if ignored and path not in scope.tracked:
+                    self._tell_ignored(entry, scope.settings)
                 elif is_folder:
-                    pending.append((path, os.path.join(real_folder, name), gitignores))
+                    pending.append(
+                        (
+                            path,
+                            os.path.join(real_folder, name),
+                            scope._replace(is_ignored=True) if ignored else scope,
+                        )
+                    )
                 elif is_file:
                     yield path, os.path.join(real_folder, name)
                 elif workspace.is_file(path):  # Neither a pipe nor a dangling link, such as an editor's lock.
                     yield path, workspace.real_path(path)
 
-    def _holds_sources(self, folder: str) -> bool:
-        """Only at its top, since an ignored folder may be a huge build tree."""
-        try:
-            return any(is_source(entry.name, self._settings) for entry in self._workspace.entries(folder))
-        except OSError:
-            return False
+    def _scope_at(self, root: str) -> Iterator[_Scope]:
+        """A project that is named is walked even if a project around it excludes it."""
+        governing = self._governing(root) or [self._settings]
+        own, *outer = map(exclusions, governing)
+        if not own.covers(root, is_folder=True):
+            excludes = [own, *(each for each in outer if not each.covers(root, is_folder=True))]
+            gitignores = gitignores_above(self._workspace, root)
+            yield _Scope(governing[0], excludes, gitignores, Tracked(self._workspace, root))
 
+    def _entered(self, folder: str, entries: dict[str, Entry], scope: _Scope) -> _Scope:
+        if ".git" in entries:
+            scope = scope._replace(gitignores=[], tracked=Tracked(self._workspace, folder), is_ignored=False)
+        if ".gitignore" in entries:
+            scope = scope._replace(gitignores=gitignore_in(self._workspace, folder) + scope.gitignores)
+        for nearest in self._governing(folder)[:1] if CONFIG_NAME in entries else ():
+            excludes = [exclusions(nearest), *scope.excludes]
+            scope = scope._replace(settings=nearest, excludes=excludes)
+        return scope
 
-def _is_ignored(path: str, is_folder: bool, gitignores: Sequence[Patterns]) -> bool:
-    """The nearest .gitignore that has anything to say decides."""
-    for patterns in gitignores:
-        if (selects := patterns.selects(path, is_folder)) is not None:
-            return selects
-    return False
+    @staticmethod
+    def _is_candidate(entry: Entry, scope: _Scope) -> bool:
+        wanted = entry.name != ".git" if entry.is_folder else is_source(entry.name, scope.settings)
+        return wanted and not any(each.selects(entry.path, entry.is_folder) for each in scope.excludes)
 
-
-def _gitignores_above(workspace: Workspace, root: str) -> list[Patterns]:
-    """Up to the top of the repository or, in a tree that is none, to the working directory."""
-    folders = [Path(root), *Path(root).parents]
-    top = next((folder for folder in folders if workspace.exists(folder / ".git")), Path(workspace.directory))
-    above = folders[1 : folders.index(top) + 1] if top in folders else []
-    return [patterns for folder in above for patterns in _gitignore_in(workspace, str(folder))]
-
-
-def _gitignore_in(workspace: Workspace, folder: str) -> list[Patterns]:
-    path = Path(folder, ".gitignore")
-    if not workspace.is_file(path):
-        return []
-    return [Patterns(folder, workspace.read(path).decode("utf-8-sig", "surrogateescape").splitlines())]
+    def _tell_ignored(self, entry: Entry, settings: Settings) -> None:
+        """A folder is searched only at its top, since it may be a huge build tree."""
+        with suppress(OSError):
+            inside = self._workspace.entries(entry.path) if self._on_ignored and entry.is_folder else [entry]
+            if self._on_ignored and any(is_source(each.name, settings) for each in inside):
+                self._on_ignored(self._workspace.shown(entry.path))

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from archpp.project.toolchain import Toolchain
 from archpp.targets.flags import Flags
 from archpp.targets.matrix import Matrix
-from archpp.targets.platform import Platform
 from archpp.targets.target import DEVICE
 from archpp.workspace.workspace import Workspace
 
@@ -15,7 +15,7 @@ from archpp.workspace.workspace import Workspace
 class Settings:
     """Lists hold single items as the user spelt them. An empty list means the command's default."""
 
-    platform: Platform
+    platform: Toolchain
     workspace: Workspace = field(compare=False, repr=False)
     arches: tuple[str, ...] = ()
     modes: tuple[str, ...] = ()
@@ -39,7 +39,11 @@ class Settings:
     """The tokens that one file may cost, in place of the engine's own bound."""
     baseline: str | None = None
     config_file: Path | None = None
-    """`exclude` is relative to its folder."""
+
+    @property
+    def folder(self) -> str:
+        """What `exclude` and the other paths of archpp.toml are relative to."""
+        return str(self.config_file.parent) if self.config_file else self.workspace.directory
 
     def blank(self) -> "Settings":
         """Settings that say nothing, for the same platform and files."""

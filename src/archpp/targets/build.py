@@ -6,6 +6,13 @@ from archpp.engine.includes import SearchDir
 from archpp.targets.flags import Flags
 from archpp.targets.matrix import Matrix
 
+UNIT_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".asc", ".cce")
+
+
+def is_unit(path: str) -> bool:
+    """Whether a compiler takes it by itself, as it does not a header."""
+    return path.lower().endswith(UNIT_SUFFIXES)
+
 
 @dataclass(frozen=True)
 class Build:

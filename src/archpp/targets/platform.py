@@ -1,24 +1,22 @@
 """What the generic layers need to know of a family of chips. The defaults are those of knowing nothing."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from archpp.engine.facts import Span
 from archpp.engine.includes import SearchDir
 from archpp.engine.source import Source
-from archpp.targets.build import Build
-from archpp.targets.language import Language, Library
+from archpp.errors import ArchppError
+from archpp.targets.language import Language
 from archpp.targets.matrix import Matrix
 from archpp.targets.target import DEVICE, MacroFlags, Target
 from archpp.workspace.workspace import Workspace
 
-if TYPE_CHECKING:
-    from archpp.project.session import Session
 
-IncludeFallback = Callable[[str, str], str | None]
-"""From an includer's real folder and the name that it spells, the file that the search path lacks."""
+class UnknownTargetError(ArchppError):
+    """A name that stands for no known chip."""
 
 
 @dataclass(frozen=True)
@@ -54,10 +52,6 @@ class Platform(ABC):
     # Targets
 
     @abstractmethod
-    def configured(self, entries: Mapping[str, object]) -> "Platform":
-        """With what `config_table` says."""
-
-    @abstractmethod
     def matrix(
         self,
         arches: Sequence[str],
@@ -71,28 +65,6 @@ class Platform(ABC):
     @abstractmethod
     def arch_names(self) -> Iterable[str]:
         """Every spelling that `--arch` takes."""
-
-    def compiler_options(self, arguments: Sequence[str]) -> tuple[tuple[str, ...], MacroFlags]:
-        """The architectures that a compiler's arguments choose, and the macros that they imply."""
-        return (), ()
-
-    # Builds
-
-    def build_of(self, plain: Build, session: "Session") -> Build | None:
-        """A file's build as the project declares it. None if only chips that were not chosen compile it."""
-        return plain
-
-    def including_builds(self, plain: Build, session: "Session") -> list[Build]:
-        """The declared builds of the entry files that are this file, or include it."""
-        return []
-
-    def operator_of(self, path: str, workspace: Workspace) -> str | None:
-        """The folder of the operator that has a file among its kernels."""
-        return None
-
-    def include_fallback(self, workspace: Workspace) -> IncludeFallback | None:
-        """For a project that is built from a copy with another layout."""
-        return None
 
     # Macros
 
@@ -133,6 +105,10 @@ class Platform(ABC):
         """Whether only other chips can have it, although no target here predefines it."""
         return False
 
+    def uncertain_macros(self, target: Target) -> Mapping[str, Sequence[int]]:
+        """The macros whose value on a target is a guess, each with the values that it may have."""
+        return {}
+
     # Headers
 
     def open_sdk(self, directory: str, workspace: Workspace) -> Sdk:
@@ -141,10 +117,6 @@ class Platform(ABC):
     def stand_in(self) -> Sdk:
         """The headers that take the SDK's place when none is given."""
         return Sdk()
-
-    def library(self, session: "Session") -> Library | None:
-        """The names of the SDK in use, if there is one."""
-        return None
 
     def may_declare_constants(self, source: Source, start: int, end: int) -> bool:
         """Picks the stretches of headers that `constants` needs."""

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from archpp.errors import ArchppError, did_you_mean
+from archpp.project.toolchain import Toolchain
 from archpp.targets.axes import along_axes
 from archpp.targets.matrix import Matrix
-from archpp.targets.platform import Platform
+from archpp.targets.platform import UnknownTargetError
 from archpp.targets.target import DEVICE, HOST, MacroFlags, Target
 from archpp.workspace.documents import macro_values
 
@@ -16,7 +17,7 @@ _RESERVED_IN_NAMES = ",+*! "
 
 
 @dataclass(frozen=True)
-class NamedTargets(Platform):
+class NamedTargets(Toolchain):
     name = "none"
     config_table = "target"
 
@@ -38,7 +39,9 @@ class NamedTargets(Platform):
         known = {target.arch: target for target in self.targets}
         for name in (name for name in arches if name not in known and name != HOST):
             hint = did_you_mean(name, known) or f"; the known ones are {', '.join(known)}."
-            raise ArchppError(f"unknown target {name}{hint} Declare one as [target.NAME] in archpp.toml")
+            raise UnknownTargetError(
+                f"unknown target {name}{hint} Declare one as [target.NAME] in archpp.toml"
+            )
         # Plain preprocessing asks for the host, which a project need not declare.
         known.setdefault(HOST, Target(HOST))
         chosen = [target for name, target in known.items() if name in arches]

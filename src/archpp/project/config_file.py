@@ -1,0 +1,187 @@
+"""Reading one archpp.toml."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from archpp.errors import ArchppError, did_you_mean
+from archpp.project.flags import definition
+from archpp.project.named_targets import NamedTargets
+from archpp.project.patterns import Patterns
+from archpp.project.settings import Settings
+from archpp.project.toolchain import Toolchain
+from archpp.targets.flags import Flags
+from archpp.workspace.documents import macro_values, read_toml, string_list
+
+CONFIG_NAME = "archpp.toml"
+PER_FILE_KEYS = (
+    *("arches", "modes", "vary", "operators"),
+    *("sdk", "defines", "include-dirs", "include-aliases"),
+    *("select", "ignore", "known-macros", "log-macros", "work-limit"),
+)
+KEYS = (*PER_FILE_KEYS, "platform", "arch", "target", "exclude", "suffixes", "baseline", "override")
+VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)\})", re.ASCII)
+
+
+@dataclass(frozen=True, eq=False)
+class Override:
+    paths: Patterns
+    settings: Settings
+    keys: Set[str]
+
+
+@dataclass(frozen=True)
+class Config:
+    settings: Settings
+    overrides: Sequence[Override] = ()
+
+
+def split_commas(lists: Iterable[str]) -> tuple[str, ...]:
+    return tuple(item.strip() for items in lists for item in items.split(",") if item.strip())
+
+
+def read_config(path: Path, given: Settings) -> Config:
+    """Only the workspace and the default platform are taken from `given`."""
+    workspace = given.workspace
+    document = read_toml(workspace, path)
+    try:
+        _refuse_unknown(document, KEYS)
+        platform = _platform(document, given.platform)
+        platform = platform.configured(_table(document, platform.config_table))
+        blank = Settings(platform, workspace, config_file=Path(workspace.absolute(path)))
+        return Config(_settings(document, blank), _overrides(document.get("override", []), blank))
+    except ArchppError as error:
+        raise ArchppError(f"{workspace.shown(path)}: {error}") from None
+
+
+def _platform(document: Mapping[str, Any], default: Toolchain) -> Toolchain:
+    platforms = {each.name: each for each in (default, NamedTargets())}
+    name = document.get("platform", default.name)
+    if not isinstance(name, str) or name not in platforms:
+        raise ArchppError(f"platform must be one of {', '.join(platforms)}")
+    for other in platforms.values():
+        if other.name != name and other.config_table in document:
+            raise ArchppError(f'[{other.config_table}.NAME] needs platform = "{other.name}"')
+    return platforms[name]
+
+
+def _overrides(entries: object, blank: Settings) -> list[Override]:
+    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+        raise ArchppError("write each override as a table under [[override]], with two pairs of brackets")
+    overrides = []
+    for number, entry in enumerate(entries, 1):
+        try:
+            for key in entry.keys() & set(KEYS) - set(PER_FILE_KEYS):
+                raise ArchppError(f"{key} holds for the whole project; move it above the first table")
+            _refuse_unknown(entry, ("paths", *PER_FILE_KEYS))
+            if not (paths := _patterns(entry, "paths")):
+                raise ArchppError('it needs paths, such as paths = ["kernels/310p/**"]')
+            overrides.append(Override(Patterns(blank.folder, paths), _settings(entry, blank), entry.keys()))
+        except ArchppError as error:
+            raise ArchppError(f"override {number}: {error}") from None
+    return overrides
+
+
+def _settings(document: Mapping[str, Any], blank: Settings) -> Settings:
+    def strings(key: str) -> tuple[str, ...]:
+        return string_list(key, document.get(key, []))
+
+    def path(key: str) -> str | None:
+        return _located(key, document[key], blank) if key in document else None
+
+    return replace(
+        blank,
+        arches=split_commas(_arches(document.get("arches", []))),
+        modes=split_commas(strings("modes")),
+        vary=_axes(document.get("vary", [])),
+        flags=Flags(
+            macros=_defines(document.get("defines", [])),
+            include_dirs=tuple(_located("include-dirs", folder, blank) for folder in strings("include-dirs")),
+        ),
+        sdk=path("sdk"),
+        include_aliases={
+            prefix: _located(f'include-aliases."{prefix}"', folder, blank)
+            for prefix, folder in _table(document, "include-aliases").items()
+        },
+        select=split_commas(strings("select")),
+        ignore=split_commas(strings("ignore")),
+        exclude=_patterns(document, "exclude"),
+        suffixes=tuple(suffix.lower() for suffix in strings("suffixes")),
+        known_macros=strings("known-macros"),
+        log_macros={name: _position(name, value) for name, value in _table(document, "log-macros").items()},
+        operators=_switch("operators", document.get("operators", True)),
+        work_limit=_count("work-limit", document["work-limit"]) if "work-limit" in document else None,
+        baseline=path("baseline"),
+    )
+
+
+def _refuse_unknown(document: Mapping[str, Any], known: Sequence[str]) -> None:
+    for key in document:
+        if key not in known:
+            raise ArchppError(f"unknown key {key}{did_you_mean(key, known)}")
+
+
+def _table(document: Mapping[str, Any], key: str) -> dict[str, Any]:
+    value = document.get(key, {})
+    if not isinstance(value, dict):
+        raise ArchppError(f"{key} must be a table")
+    # A table runs on to the next heading, so a top-level key that is written below it lands in it.
+    for stray in (name for name in value if name in KEYS and not isinstance(value[name], dict)):
+        raise ArchppError(f"{stray} stands in [{key}]; move it above the first table")
+    return value
+
+
+def _patterns(document: Mapping[str, Any], key: str) -> tuple[str, ...]:
+    return tuple(re.sub(r"^(!?)\./", r"\1/", each) for each in string_list(key, document.get(key, [])))
+
+
+def _located(where: str, value: object, blank: Settings) -> str:
+    """A variable that is unset or empty stays as it is written, so that a message can name it."""
+    if not isinstance(value, str) or "\0" in value:
+        raise ArchppError(f"{where} must be a path, written as a string")
+    expanded = VARIABLE.sub(lambda use: os.environ.get(use[1] or use[2]) or use[0], os.path.expanduser(value))
+    path = os.path.normpath(os.path.join(blank.folder, expanded))
+    return os.path.join(path, "") if value.endswith("/") else path
+
+
+def _arches(value: object) -> tuple[str, ...]:
+    """Architectures are numbers, so they may go without quotes."""
+    if isinstance(value, list):
+        value = [str(item) if type(item) is int else item for item in value]
+    return string_list("arches", value)
+
+
+def _defines(value: object) -> tuple[tuple[str, str], ...]:
+    if isinstance(value, dict):
+        return tuple(macro_values("defines", value).items())
+    return tuple(map(definition, string_list("defines", value)))
+
+
+def _axes(value: object) -> tuple[str, ...]:
+    if not isinstance(value, dict):
+        return string_list("vary", value)
+    for name, points in value.items():
+        if not isinstance(points, list) or not all(type(point) in (int, str) for point in points):
+            raise ArchppError(f"vary.{name} must be a list of values, or [] for undefined and defined")
+    return tuple(f"{name}={','.join(map(str, points))}" if points else name for name, points in value.items())
+
+
+def _switch(key: str, value: object) -> bool:
+    if not isinstance(value, bool):
+        raise ArchppError(f"{key} must be true or false")
+    return value
+
+
+def _count(key: str, value: object) -> int:
+    if type(value) is not int or value < 1:
+        raise ArchppError(f"{key} must be a positive integer")
+    return value
+
+
+def _position(name: str, value: object) -> int:
+    if type(value) is not int or value < 1:
+        raise ArchppError(f"log-macros.{name} must be the position of the format argument, from 1")
+    return value

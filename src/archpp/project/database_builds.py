@@ -1,0 +1,94 @@
+"""The builds that a compilation database gives a file."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from archpp.project.compile_db import Compilation, CompileDatabase
+from archpp.project.config import Configs, overlay
+from archpp.project.discovery import is_excluded, is_source
+from archpp.project.includers import resolved, spellings_in
+from archpp.project.session import Session
+from archpp.project.settings import Settings
+from archpp.targets.build import Build, is_unit
+from archpp.targets.flags import Flags
+from archpp.targets.matrix import Matrix
+from archpp.targets.target import HOST, Target
+
+
+class DatabaseBuilds:
+    """A source that the database lacks has the builds of those that include it, as generated wrappers do."""
+
+    def __init__(self, build_dir: str | Path, configs: Configs) -> None:
+        self._configs = configs
+        self._workspace = configs.given.workspace
+        self._database = CompileDatabase(build_dir, self._workspace)
+        self.skipped = self._database.skipped
+
+    def sources(self) -> list[str]:
+        """Spelt as findings show them."""
+        files = (*self._database.files, *self._wrappers)
+        return sorted(self._workspace.shown(path) for path in files if self._is_wanted(path))
+
+    def knows(self, path: str) -> bool:
+        return self._database.lists(path) or (
+            is_unit(path) and self._workspace.real_path(path) in self._wrappers
+        )
+
+    def builds_of(self, path: str) -> list[Build]:
+        listed = [path] if self._database.lists(path) else self._wrappers[self._workspace.real_path(path)]
+        project = self._configs.project_settings_for(path)
+        compilations = (each for file in listed for each in self._database.compilations_of(file, project))
+        return _merged(path, compilations, project, self._configs.given)
+
+    def _is_wanted(self, path: str) -> bool:
+        return is_source(path, self._configs.settings_for(path)) and not is_excluded(
+            path, self._configs.above(path)
+        )
+
+    @cached_property
+    def _wrappers(self) -> dict[str, list[str]]:
+        """By the real path of each source that they include, and that is not listed itself."""
+        wrappers: dict[str, list[str]] = {}
+        for wrapper in filter(is_unit, self._database.files):
+            for path in set(self._included_units(wrapper)):
+                if not self._database.lists(path):
+                    wrappers.setdefault(path, []).append(wrapper)
+        return wrappers
+
+    def _included_units(self, path: str) -> Iterator[str]:
+        spellings = [each for each in spellings_in(path, self._workspace) if is_unit(each[1:-1])]
+        for build in self.builds_of(path) if spellings else ():
+            finder = Session(self._configs.settings_for(path)).of(build).preprocessor(path).finder
+            yield from filter(None, (resolved(spelling, path, finder) for spelling in spellings))
+
+
+def _merged(
+    path: str, compilations: Iterable[Compilation], project: Settings, given: Settings
+) -> list[Build]:
+    """A command wins over archpp.toml, and the command line over both.
+
+    Commands that differ only in chips and macros become one build, with more targets.
+    """
+    groups: dict[Flags, dict[Target, bool]] = {}
+    for compilation in compilations:
+        compiled = replace(project.blank(), flags=compilation.flags, arches=compilation.arches)
+        settings = overlay(overlay(project, compiled), given)
+        flags = replace(settings.flags, macros=given.flags.macros)
+        groups.setdefault(flags, {}).update(_targets(settings, len(flags.macros), compilation.on_host))
+    return [Build(path, flags, _matrix(targets)) for flags, targets in groups.items() if targets]
+
+
+def _targets(settings: Settings, shared: int, on_host: bool | None) -> Iterator[tuple[Target, bool]]:
+    """Each with whether it is wanted. All macros but the last `shared` ones become its own."""
+    macros = settings.flags.macros
+    defines = settings.platform.given_macros(macros[: len(macros) - shared])
+    matrix = settings.matrix(settings.platform.modes)
+    for bit, target in enumerate(matrix.targets):
+        if on_host in (None, target.arch == HOST):
+            yield replace(target, defines=defines), bool(matrix.wanted >> bit & 1)
+
+
+def _matrix(targets: dict[Target, bool]) -> Matrix:
+    return Matrix(tuple(targets), sum(wanted << bit for bit, wanted in enumerate(targets.values())))
