@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from archpp.ascend.apis.store import required_index
 from archpp.ascend.generate.compile_probe import compiler_command
 from archpp.ascend.generate.render import render_headers, render_inputs, support_of
 from archpp.ascend.generate.writing import apply_changes, plan_changes, plan_depfile
@@ -23,7 +24,9 @@ from archpp.cli.options import (
 from archpp.diagnostics.finding import Finding, Severity
 from archpp.errors import ArchppError
 from archpp.output.columns import format_columns
+from archpp.output.progress import progress_bar
 from archpp.output.terminal import printable
+from archpp.project.session import Session
 from archpp.project.settings import Settings
 from archpp.targets.target import HOST
 from archpp.wording import counted
@@ -35,6 +38,7 @@ from archpp.workspace.writing import Writer
 @click.option(
     "-o", "--output", "folder", metavar="DIR", type=NAMED_PATH, required=True, help="Where to write."
 )
+@click.option("--apis", is_flag=True, help="Also write asc_apis.h, with ASC_HAS_API(Name). It needs the SDK.")
 @click.option("--check", is_flag=True, help="Write nothing; print a diff and exit 1 if DIR is out of date.")
 @click.option("--force", is_flag=True, help="Overwrite files that archpp did not write.")
 @click.option("--templates", metavar="DIR", type=NAMED_PATH, help="Templates that replace the built-in ones.")
@@ -44,6 +48,7 @@ from archpp.workspace.writing import Writer
 @shared_options
 def command(
     folder: Path,
+    apis: bool,
     check: bool,
     force: bool,
     templates: Path | None,
@@ -54,25 +59,32 @@ def command(
 ) -> None:
     """Write validated macro headers from the architecture table.
 
-    The headers serve every mode, so of the shared options only the choice of chips bears on them.
+    The headers serve every mode, so of the shared options only the choice of chips bears on them,
+    and with --apis the SDK.
 
     \b
     Examples:
       archpp generate -o include/
       archpp generate -o include/ --arch 2201,3510 --cc g++
+      archpp generate -o include/ --apis --sdk asc-devkit
       archpp generate -o include/ --check
     """
-    from archpp.ascend.generate.validate import validate  # pcpp and pycparser are slow to load for `--help`.
+    # pcpp and pycparser are slow to load for `--help`.
+    from archpp.ascend.generate.apis import api_sets
+    from archpp.ascend.generate.validate import validate
 
     if check and depfile:
         raise ArchppError("--check writes nothing, so it cannot go with --depfile")
     compiler = compiler_command(cc) if cc is not None else ()
     served = _served(settings)
-    files = render_headers(table_of(settings.platform), served, templates)
-    faults = validate(files, folder, settings, served, _run_check, compiler)
+    index = required_index(Session(settings), "archpp generate --apis", progress_bar) if apis else None
+    sets = api_sets(index) if index else None
+    files = render_headers(table_of(settings.platform), served, templates, sets)
+    faults = validate(files, folder, settings, served, _run_check, compiler, sets)
     changes = [] if faults else plan_changes(folder, files)
     if not faults and not check:
         inputs = [*filter(None, [settings.config_file]), *render_inputs(templates)]
+        inputs += map(Path, index.files if index else ())
         workspace = settings.workspace
         planned = [(Writer(workspace, folder), change) for change in changes]
         if depfile:

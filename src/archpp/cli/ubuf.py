@@ -1,12 +1,18 @@
 """`archpp ubuf`: the APIs that need the reserved Unified Buffer."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import click
 
+from archpp.ascend.apis.library import NO_UBUF
+from archpp.ascend.apis.store import required_index
+from archpp.ascend.architectures import with_reserved_ubuf
 from archpp.ascend.marked_apis import marked_apis
+from archpp.ascend.platform import table_of
 from archpp.cli.options import chosen_arches, format_option, print_damage, print_json, shared_options
 from archpp.errors import ArchppError
+from archpp.output.progress import progress_bar
 from archpp.output.ubuf import api_json, format_apis
 from archpp.project.discovery import find_sources
 from archpp.project.session import Session
@@ -15,18 +21,41 @@ from archpp.project.settings import Settings
 
 @click.command()
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path())
+@click.option("--calls", is_flag=True, help="List the calls that kernels make of them. It needs the SDK.")
 @format_option()
 @shared_options
-def command(paths: tuple[str, ...], output_format: str, settings: Settings) -> None:
+def command(paths: tuple[str, ...], calls: bool, output_format: str, settings: Settings) -> None:
     """List the APIs that --cce-disable-asc-reserved-ubuf takes away.
 
     They are the declarations marked with __ASC_USE_RESERVED_UBUF__, in whichever branch they stand.
+    With --calls, a PATH is an operator or a kernel, and the answer is whether it can do without them.
 
     \b
     Examples:
       archpp ubuf asc-devkit/include
       archpp ubuf kernels/ --arch Ascend950
+      archpp ubuf --calls norm/rms_norm --sdk asc-devkit
     """
+    (_list_calls if calls else _list_marks)(paths, output_format, settings)
+    print_damage(paths)
+
+
+def _list_calls(paths: Sequence[str], output_format: str, settings: Settings) -> None:
+    from archpp.ascend.apis.porting import port_without_ubuf
+    from archpp.cli.support import survey
+    from archpp.output.ubuf_calls import calls_json, format_calls
+
+    required_index(Session(settings), "archpp ubuf --calls", progress_bar)
+    ports = survey(
+        paths, settings, with_reserved_ubuf(table_of(settings.platform)), NO_UBUF, port_without_ubuf
+    )
+    if output_format == "json":
+        print_json(calls_json(ports))
+    else:
+        click.echo(format_calls(ports))
+
+
+def _list_marks(paths: Sequence[str], output_format: str, settings: Settings) -> None:
     arches = chosen_arches(settings)
     # The SDK's own .gitignore has `log/`, which also matches the headers of its Log APIs.
     sources = find_sources(paths, settings, ignored_too=True)
@@ -38,4 +67,3 @@ def command(paths: tuple[str, ...], output_format: str, settings: Settings) -> N
         print_json({"apis": [api_json(api) for api in apis]})
     else:
         click.echo(format_apis(apis, arches))
-    print_damage(paths)

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from archpp.ascend.apis.index import union
 from archpp.engine.source import Place
+from archpp.syntax.brackets import closing_offset
 from archpp.syntax.cpp.declarations import Declaration, Kind, Outline
 from archpp.syntax.cpp.declarators import Path
 from archpp.syntax.cpp.expanded import Variant
-from archpp.syntax.cpp.grammar import closing
 
 _INNERMOST_BRACKETS = re.compile(r"<[^<>()]*>|\([^<>()]*\)|\{[^{}]*\}")
 _TYPE_NAME = re.compile(r"\s*(?:(?:const|volatile|struct|enum|typename)\s+)*(?:\w*\s*::\s*)*(\w*)")
@@ -63,7 +63,7 @@ def read_function(
 ) -> Function:
     text, start = outline.text, declaration.body
     opener = text.find("(", declaration.offset)
-    types = _parameter_types(text[opener + 1 : closing(text, opener) - 1])
+    types = _parameter_types(text[opener + 1 : closing_offset(text, opener) - 1])
     own = declaration.template_parameters or ()
     signature = tuple("" if name in own else name for name in types)
     body = None if start is None else text[start : declaration.end]

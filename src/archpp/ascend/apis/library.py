@@ -20,14 +20,14 @@ def masks_by(matrix: Matrix, key: Callable[[Target], str]) -> dict[str, int]:
 
 
 class SdkLibrary:
-    """A `Library`. On targets that the index does not cover, such as the host, any name may exist."""
+    """A `Library`. It does not speak for the host, nor for modes that change what the SDK declares."""
 
     def __init__(self, index: Index, matrix: Matrix) -> None:
         self.index = index
         indexed = matrix.where(lambda target: target.mode in _INDEXED_MODES)
         by_core = masks_by(matrix, lambda target: target.core)
         self._targets = [by_core.get(core, 0) & indexed for core in index.cores]
-        self._others = matrix.all & ~union(self._targets)
+        self.covered = union(self._targets)
 
     def targets(self, cores: int) -> int:
         return union(targets for bit, targets in enumerate(self._targets) if cores >> bit & 1)
@@ -36,11 +36,12 @@ class SdkLibrary:
         return sum(1 << bit for bit, targets in enumerate(self._targets) if targets & mask)
 
     def declared_on(self, name: str) -> int:
-        cores = union(each.mask for each in self.index.named(name).values() if not each.is_member)
-        return cores and self.targets(cores) | self._others
+        return self.targets(
+            union(each.mask for each in self.index.named(name).values() if not each.is_member)
+        )
 
     def presumed_on(self, name: str) -> int:
-        return self.targets(self.index.presumed.get(name, 0)) | self._others
+        return self.targets(self.index.presumed.get(name, 0))
 
     def members(self, class_name: str) -> frozenset[str] | None:
         pending = [each for each in self.index.named(class_name).values() if not each.overloads]

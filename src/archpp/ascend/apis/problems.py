@@ -7,6 +7,8 @@ from archpp.diagnostics.problem import Problem, Remark
 from archpp.engine.source import Place
 from archpp.wording import listed
 
+UNSUPPORTED_RULE = "unsupported-api"
+BANNED_RULE = "reserved-ubuf-call"
 EFFECTS = {Status.STUB: "compiles but does nothing", Status.MISSING: "is missing"}
 
 
@@ -17,7 +19,10 @@ def unsupported_problem(obstacle: Obstacle, file: FileFacts) -> Problem:
 
 
 def banned_problem(obstacle: Obstacle, file: FileFacts) -> Problem:
-    message = f"{obstacle.api} needs the reserved UBUF, which --cce-disable-asc-reserved-ubuf takes away"
+    subject = (
+        f"some overloads of {obstacle.api} need" if obstacle.verdict.is_usable else f"{obstacle.api} needs"
+    )
+    message = f"{subject} the reserved UBUF, which --cce-disable-asc-reserved-ubuf takes away"
     return Problem(obstacle.use.place, message, obstacle.mask, _notes(obstacle, file))
 
 

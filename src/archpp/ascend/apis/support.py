@@ -64,8 +64,15 @@ def _matching(index: Index, pattern: str) -> Iterator[Api]:
     last_pattern = "*" if "::" in pattern else pattern
     for last in index.records:
         for name in index.named(last).values() if fnmatchcase(last, last_pattern) else ():
-            if name.overloads and name.is_public and fnmatchcase(f"::{name.path}", f"*::{pattern}"):
+            if _is_listed(name) and fnmatchcase(f"::{name.path}", f"*::{pattern}"):
                 yield _api(index, name)
+
+
+def _is_listed(name: Name) -> bool:
+    """Constructors and operators are not called by name."""
+    scope, _, last = name.path.rpartition("::")
+    is_special = not last.isidentifier() or last == "operator" or scope.rpartition("::")[2] == last
+    return bool(name.overloads) and name.is_public and not is_special
 
 
 def _api(index: Index, name: Name) -> Api:

@@ -25,6 +25,10 @@ class Obstacle:
     having: tuple[str, ...]
     """The architectures on which the same use works."""
 
+    @property
+    def is_certain(self) -> bool:
+        return self.use.certain and not self.verdict.is_usable
+
 
 def unsupported_uses(program: Program, library: SdkLibrary, mask: int) -> Iterator[Obstacle]:
     """The uses whose every possible meaning is a stub or missing, though it works on another chip."""
@@ -49,7 +53,7 @@ def unsupported_uses(program: Program, library: SdkLibrary, mask: int) -> Iterat
 
 
 def banned_calls(program: Program, library: SdkLibrary, mask: int) -> Iterator[Obstacle]:
-    """The calls whose every possible overload needs the reserved UBUF."""
+    """The calls that may mean an overload which needs reserved UBUF; partial if another may serve."""
     index = library.index
 
     def sought(name: str) -> int:
@@ -61,8 +65,9 @@ def banned_calls(program: Program, library: SdkLibrary, mask: int) -> Iterator[O
         for cores in index.chips.values():
             viable = _viable(use, found, cores)
             targets = library.targets(cores & ~found.unsure) & use.mask
-            if targets and viable and all(each.banned & cores for each in viable):
-                verdict = Verdict(Status.MISSING, viable[0].declared, "it is marked as using reserved UBUF")
+            if targets and (marked := [each for each in viable if each.banned & cores]):
+                status = Status.MISSING if len(marked) == len(viable) else Status.PARTIAL
+                verdict = Verdict(status, marked[0].declared, "it is marked as using reserved UBUF")
                 yield Obstacle(use, found.names[0].path, targets, verdict, ())
 
 

@@ -26,6 +26,9 @@ _PROGRAM = """\
 #include "{header}"
 #include "asc_data_types.h"
 #include "asc_template_keys.h"
+#if __has_include("asc_apis.h")
+#include "asc_apis.h"
+#endif
 
 int32_t g_coreType = AscendC::AIV;
 uint64_t g_tilingKey = 1;

@@ -35,6 +35,8 @@ class Trial:
     matrix: Matrix
     probes: Callable[[Target], list[Probe]]
     """Their texts are the same for every target, so that one walk serves them all."""
+    is_long: bool = False
+    """Whether it is too long for any reader but our own."""
 
 
 def trials(table: ArchTable, served: Sequence[str]) -> Iterator[Trial]:

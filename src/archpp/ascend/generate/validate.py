@@ -12,12 +12,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from archpp.ascend.architectures import ArchTable, with_reserved_ubuf
+from archpp.ascend.generate.apis import api_trials
 from archpp.ascend.generate.compile_probe import STUB_DEF, compile_probe
 from archpp.ascend.generate.engine_reader import read_with_engine
 from archpp.ascend.generate.pcpp_reader import read_with_pcpp
 from archpp.ascend.generate.probe import Result, probe_source
 from archpp.ascend.generate.promises import Trial, trials
-from archpp.ascend.generate.render import MAIN_HEADER
+from archpp.ascend.generate.render import MAIN_HEADER, ApiSets
 from archpp.ascend.platform import table_of
 from archpp.ascend.targets import MODES, build_matrix
 from archpp.diagnostics.finding import Finding, Severity
@@ -43,16 +44,18 @@ def validate(
     served: Sequence[str],
     checker: Checker,
     compiler: Sequence[str] = (),
+    apis: ApiSets | None = None,
 ) -> list[Finding]:
     """What is wrong with the files, reported under the paths that they would have in `destination`."""
     table = table_of(settings.platform)
+    promised = [*trials(table, served), *(api_trials(table, served, apis) if apis is not None else ())]
     with TemporaryDirectory(prefix="archpp-") as scratch:
         folder = Path(os.path.realpath(scratch))
         for name, text in {**files, "stub_def.h": STUB_DEF}.items():
             Writer(Workspace(folder)).write(name, encode(text))
         findings = (
             _check(folder, [name for name in files if name.endswith(".h")], settings, served, checker)
-            or _probe(folder, table, served)
+            or _probe(folder, promised)
             or (_compile(folder, table, served, compiler) if compiler else [])
         )
     return [_moved(finding, folder, destination) for finding in findings]
@@ -75,9 +78,9 @@ def _check(
     return [finding for finding in checker(jobs) if finding.severity is not Severity.NOTE]
 
 
-def _probe(folder: Path, table: ArchTable, served: Sequence[str]) -> list[Finding]:
+def _probe(folder: Path, promised: Sequence[Trial]) -> list[Finding]:
     for name, read in _READERS.items():
-        for trial in trials(table, served):
+        for trial in (each for each in promised if read is read_with_engine or not each.is_long):
             if findings := list(_broken_promises(folder, trial, name, read)):
                 return findings
     return []

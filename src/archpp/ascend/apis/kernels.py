@@ -1,0 +1,80 @@
+"""The kernels at some paths, each set up for every chip in question, whether it is declared or not."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from archpp.ascend.operators.builds import build_of, catalog_of, entries_near, entries_of
+from archpp.ascend.operators.conditions import ConditionNames
+from archpp.ascend.operators.keyed import with_keys
+from archpp.ascend.operators.operator import SocConfig
+from archpp.ascend.operators.targets import arch_of, declared_build
+from archpp.ascend.tiling.files import FileSummary, loaded, reachable_files
+from archpp.check.facts import UNIT_SUFFIXES
+from archpp.errors import ArchppError
+from archpp.project.builds import compiling_builds, plain_build
+from archpp.project.discovery import exclusions, find_sources
+from archpp.project.session import Session
+from archpp.targets.build import Build
+
+
+@dataclass(frozen=True)
+class Kernel:
+    path: str
+    """Of its entry file, as findings show it."""
+    declared: frozenset[str]
+    """The architectures that its operator builds it for."""
+    served_otherwise: frozenset[str]
+    """Those for which its operator builds another file."""
+
+
+def find_kernels(paths: Sequence[str], session: Session) -> list[Kernel]:
+    """`session` must have every chip, since an operator leads to its entry files through its chips."""
+    workspace, excluded = session.workspace, exclusions(session.settings)
+    entries = {workspace.real_path(entry) for path in paths for entry in _entries_at(path, session)}
+    kernels = [_kernel(entry, session) for entry in sorted(entries) if not excluded.covers(entry)]
+    if not kernels:
+        raise ArchppError(f"no kernel in {', '.join(paths)}: name an operator's folder, or an entry file")
+    return kernels
+
+
+def ported_build(kernel: Kernel, session: Session) -> Build:
+    """For all the session's chips. One that is not declared gets the operand types of those that are."""
+    plain = plain_build(kernel.path, session)
+    real_path = session.workspace.real_path(kernel.path)
+    own = entries_near(real_path, session).get(real_path)
+    if not own:
+        return build_of(plain, session) or plain
+    others = {target.arch for target in session.matrix.targets} - kernel.declared
+    borrowed = [replace(config, soc=arch) for arch in sorted(others) for config in own]
+    tested = ConditionNames(reachable_files(kernel.path, session.of(plain)))
+    return with_keys(declared_build(plain, [*own, *borrowed], tested, session.settings), tested, session)
+
+
+def _entries_at(path: str, session: Session) -> Iterator[str]:
+    if session.workspace.is_file(path):
+        yield from (build.path for build in compiling_builds(path, session))
+    elif session.workspace.is_folder(path) and (declared := _declared_entries(path, session)):
+        yield from declared
+    else:
+        units = (each for each in find_sources([path], session.settings) if each.endswith(UNIT_SUFFIXES))
+        yield from (each for each in units if _has_entry(each, session))
+
+
+def _declared_entries(folder: str, session: Session) -> list[str]:
+    operators = catalog_of(session).below(folder) if session.settings.operators else []
+    return [entry for operator in operators for entry in entries_of(operator.folder, session)]
+
+
+def _has_entry(path: str, session: Session) -> bool:
+    source = loaded(path, session)
+    return source is not None and FileSummary(source).has_entry
+
+
+def _kernel(real_path: str, session: Session) -> Kernel:
+    def arches(configs: Sequence[SocConfig]) -> frozenset[str]:
+        return frozenset(filter(None, (arch_of(config.soc, session.platform) for config in configs)))
+
+    entries = entries_near(real_path, session)
+    declared = arches(entries.get(real_path, ()))
+    served = arches([config for configs in entries.values() for config in configs]) if declared else declared
+    return Kernel(session.workspace.shown(real_path), declared, served - declared)

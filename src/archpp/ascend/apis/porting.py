@@ -1,0 +1,119 @@
+"""What stops a kernel on each chip, and what keeps it from a build without reserved UBUF."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from archpp.ascend.apis.kernels import Kernel, ported_build
+from archpp.ascend.apis.library import SdkLibrary, masks_by
+from archpp.ascend.apis.problems import BANNED_RULE, UNSUPPORTED_RULE, banned_problem, unsupported_problem
+from archpp.ascend.apis.store import required_index
+from archpp.ascend.apis.uses import Obstacle, banned_calls, unsupported_uses
+from archpp.check.facts import FileFacts
+from archpp.check.names import program_of
+from archpp.check.registry import Rule, all_rules
+from archpp.diagnostics.finding import Finding, Severity
+from archpp.diagnostics.pipeline import Reported, consolidate, sift
+from archpp.engine.facts import Reach, TextPolicy
+from archpp.project.session import Session
+
+_STOPPING_RULES = (
+    "undeclared-name",
+    "macro-captures-name",
+    "branch-syntax",
+    "kernel-type",
+    "error-directive",
+    "empty-kernel",
+    "limit-exceeded",
+)
+
+
+@dataclass(frozen=True)
+class Blocker:
+    arch: str
+    finding: Finding
+    """A warning if it is not certain to stand in the way."""
+    obstacle: Obstacle | None = None
+    """If it is a use of an API."""
+
+    @property
+    def is_certain(self) -> bool:
+        return self.obstacle is None or self.obstacle.is_certain
+
+    @property
+    def subject(self) -> str:
+        return self.obstacle.api if self.obstacle else self.finding.rule
+
+
+@dataclass(frozen=True)
+class Port:
+    kernel: Kernel
+    blockers: dict[str, list[Blocker]]
+    """For each architecture in question."""
+    missing_includes: tuple[str, ...]
+    """The project's headers that were not found, and so not searched."""
+
+    @property
+    def open_arches(self) -> list[str]:
+        """Those for which the operator has no other file, and to which this one might be ported."""
+        return [arch for arch in self.blockers if arch not in self.kernel.served_otherwise]
+
+
+def port_of(kernel: Kernel, session: Session) -> Port:
+    known = all_rules(session.platform)
+    rules = [known[name] for name in _STOPPING_RULES if name in known]
+    file, library = _facts(kernel, session, rules)
+    obstacles = unsupported_uses(file.derived(program_of), library, file.matrix.all)
+    found: list[tuple[Reported, Obstacle | None]] = [
+        (Reported(UNSUPPORTED_RULE, _severity(each), unsupported_problem(each, file)), each)
+        for each in obstacles
+    ]
+    found += [(Reported(rule.name, rule.severity, each), None) for rule in rules for each in rule.check(file)]
+    return _port(kernel, file, found)
+
+
+def port_without_ubuf(kernel: Kernel, session: Session) -> Port:
+    """The session's targets must be in the mode `no-ubuf`."""
+    file, library = _facts(kernel, session, [])
+    obstacles = banned_calls(file.derived(program_of), library, file.matrix.all)
+    found = [(Reported(BANNED_RULE, _severity(each), banned_problem(each, file)), each) for each in obstacles]
+    return _port(kernel, file, found)
+
+
+def _severity(obstacle: Obstacle) -> Severity:
+    return Severity.ERROR if obstacle.is_certain else Severity.WARNING
+
+
+def _facts(kernel: Kernel, session: Session, rules: Iterable[Rule]) -> tuple[FileFacts, SdkLibrary]:
+    build = ported_build(kernel, session)
+    own = session.of(replace(build, matrix=replace(build.matrix, wanted=build.matrix.all)))
+    watched = frozenset(name for rule in rules for name in rule.watches)
+    policy = TextPolicy(Reach.MAIN, complete=False, watched=watched, fallback=own.stand_in_macros)
+    library = SdkLibrary(required_index(own, "this command"), own.matrix)
+    return FileFacts(kernel.path, own, policy), library
+
+
+def _port(kernel: Kernel, file: FileFacts, found: Iterable[tuple[Reported, Obstacle | None]]) -> Port:
+    chips = masks_by(file.matrix, lambda target: target.arch)
+    reports = list(found)
+    blockers = {arch: list(_blockers(arch, mask, reports, file)) for arch, mask in chips.items()}
+    missing = (each.spelling.strip('"') for each in file.unit.unresolved if each.spelling.startswith('"'))
+    return Port(kernel, blockers, tuple(dict.fromkeys(missing)))
+
+
+def _blockers(
+    arch: str, mask: int, found: Iterable[tuple[Reported, Obstacle | None]], file: FileFacts
+) -> Iterator[Blocker]:
+    """One for each place and rule, however many of the chip's builds meet it."""
+    findings: list[Finding] = []
+    obstacles: dict[tuple[str, int, int, str], Obstacle | None] = {}
+    for reported, obstacle in sorted(found, key=lambda each: each[0].severity is not Severity.ERROR):
+        problem = replace(reported.problem, mask=reported.problem.mask & mask)
+        if problem.mask and problem.severity is not Severity.NOTE:
+            for finding in sift([reported._replace(problem=problem)], file.matrix).findings:
+                findings.append(finding)
+                obstacles.setdefault(_key(finding), obstacle)
+    return (Blocker(arch, each, obstacles[_key(each)]) for each in consolidate(findings, file.matrix))
+
+
+def _key(finding: Finding) -> tuple[str, int, int, str]:
+    return finding.path, finding.line, finding.column, finding.rule

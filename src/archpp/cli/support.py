@@ -1,0 +1,65 @@
+"""`archpp support`: what stops a kernel on each chip."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import click
+
+from archpp.ascend.apis.kernels import Kernel, find_kernels
+from archpp.ascend.apis.porting import Port, port_of
+from archpp.ascend.apis.store import required_index
+from archpp.ascend.platform import table_of
+from archpp.cli.options import chosen_arches, format_option, print_damage, print_json, shared_options
+from archpp.errors import ArchppError
+from archpp.output.progress import progress_bar
+from archpp.output.support import format_ports, ports_json
+from archpp.project.session import Session
+from archpp.project.settings import Settings
+from archpp.targets.target import DEVICE
+
+
+@click.command()
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path())
+@format_option()
+@shared_options
+def command(paths: tuple[str, ...], output_format: str, settings: Settings) -> None:
+    """Show what stops each kernel on each chip, declared or not.
+
+    A PATH is an operator, a folder of them, or a kernel's file. The table counts the obstacles; the list
+    under it has each API that is a stub or missing with its call sites, then undeclared names, kernel
+    types and #errors. With one chip, that is the worklist for a port. The exit status is 0.
+
+    \b
+    Examples:
+      archpp support norm/rms_norm --sdk asc-devkit
+      archpp support norm/rms_norm --arch Ascend310P
+    """
+    index = required_index(Session(settings), "archpp support", progress_bar)
+    ports = survey(paths, settings, list(index.chips), DEVICE, port_of)
+    if output_format == "json":
+        print_json({"kernels": ports_json(ports)})
+    else:
+        click.echo(format_ports(ports, table_of(settings.platform), index.root))
+    print_damage(paths)
+
+
+def survey(
+    paths: Sequence[str],
+    settings: Settings,
+    chips: Sequence[str],
+    mode: str,
+    examine: Callable[[Kernel, Session], Port],
+) -> list[Port]:
+    """Examine the kernels at some paths on those of `chips` that the user has not left out."""
+    arches = tuple(arch for arch in chosen_arches(settings) or chips if arch in chips)
+    if not arches:
+        raise ArchppError(f"choose among these chips: {', '.join(chips)}")
+    everywhere = Session(replace(settings, arches=(), modes=(DEVICE,)))
+    session = Session(replace(settings, arches=arches, modes=(mode,)), sources=everywhere.sources)
+    kernels, ports = find_kernels(paths, everywhere), []
+    with progress_bar("Reading kernels", len(kernels)) as advance:
+        for kernel in kernels:
+            ports.append(examine(kernel, session))
+            if advance:
+                advance(1)
+    return ports
