@@ -59,6 +59,11 @@ class Repository:
             self._kernel_folders[operator] = list(filter(self._workspace.is_folder, folders))
         return self._kernel_folders[operator]
 
+    def all_kernel_folders(self) -> Iterator[str]:
+        for group in self._groups:
+            folders = (os.path.join(folder, KERNEL_FOLDER) for folder in self._folders_in(group))
+            yield from filter(self._workspace.is_folder, folders)
+
     @cached_property
     def _copies(self) -> list[tuple[str, str]]:
         script = os.path.join(self.root, _COPY_SCRIPT)
@@ -77,15 +82,14 @@ class Repository:
             groups = groups + level
         return groups
 
-    def _subgroups(self, folder: str) -> list[str]:
+    def _subgroups(self, group: str) -> list[str]:
+        folders = self._folders_in(group)
+        return [each for each in folders if not self._workspace.is_folder(os.path.join(each, KERNEL_FOLDER))]
+
+    def _folders_in(self, group: str) -> list[str]:
         with suppress(OSError):
-            paths = (
-                each.path
-                for each in self._workspace.entries(folder)
-                if each.is_folder and each.name[0] != "."
-            )
             return [
-                path for path in paths if not self._workspace.is_folder(os.path.join(path, KERNEL_FOLDER))
+                each.path for each in self._workspace.entries(group) if each.is_folder and each.name[0] != "."
             ]
         return []
 

@@ -1,27 +1,25 @@
 """Keys that a kernel tests in ways that the build does not look for."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from archpp.ascend.macros import is_build_macro
 from archpp.ascend.tiling import vocabulary
 from archpp.ascend.tiling.extraction.keys import Extraction
-from archpp.ascend.tiling.files import FileSummary
+from archpp.ascend.tiling.files import KernelFiles
 from archpp.ascend.tiling.flaws import Flaw, Topic
 from archpp.ascend.tiling.numerals import meaning
-from archpp.engine.expression import parse
-from archpp.engine.facts import Unit
-from archpp.engine.lexer import WORD, Fault, Token, as_written
+from archpp.engine.facts import Reach, TextPolicy, Unit
+from archpp.engine.lexer import as_written
 from archpp.engine.macro import split_arguments
 from archpp.engine.scanner import BRANCHES, Directive
 from archpp.engine.source import Place, Source
-from archpp.engine.table import Bindings, View
+from archpp.project.session import Session
+from archpp.syntax.conditionals import Conditionals
+from archpp.syntax.expansion import ConditionExpander, ExpandedCondition
 
 _TESTS = vocabulary.TESTS | vocabulary.LISTS
-_CALL = re.compile(rf"\b(?:{'|'.join(sorted(_TESTS))})\s*\(((?:[^()]|\([^()]*\))*)\)")
-_MOST_ROUNDS = 16
-_LONGEST_KEY = 1000
 
 
 class PerKeyTest(NamedTuple):
@@ -29,27 +27,31 @@ class PerKeyTest(NamedTuple):
 
     place: Place
     spelling: str
+    """After expansion."""
     mask: int
 
 
-def per_key_tests(unit: Unit, summaries: Iterable[FileSummary]) -> Iterator[PerKeyTest]:
+def per_key_tests(unit: Unit, files: KernelFiles, session: Session) -> Iterator[PerKeyTest]:
     """The tests in an `#if` on the key, and in the text that it hides from the build's search."""
-    for summary in summaries:
-        source = summary.source
-        if not summary.mentions_tiling:
-            continue
-        reached = _key_branches(unit, source)
-        for branch, mask in reached.items():
-            yield from (PerKeyTest(*test, mask) for test in _in_condition(source, branch))
-        for call in _CALL.finditer(source.code) if reached else ():
-            holder = source.branch_at(call.start())
-            if holder in reached and not source.in_directive(call.start()):
-                mask = reached[holder] & ~unit.taken.get(holder, 0)
-                for key in split_arguments(list(source.tokens(*call.span(1)))):
-                    yield PerKeyTest(Place(source, *call.span()), as_written(key), mask)
+    signs = vocabulary.KEY_NAMES | _TESTS | files.wrappers
+    for summary in files.summaries:
+        if not summary.condition_words.isdisjoint(signs):
+            conditions = list(_key_conditions(unit, summary.source, session))
+            reached = _key_branches(unit, summary.source, {each.directive for each in conditions})
+            for condition in conditions:
+                yield from _in_condition(condition, reached[condition.directive] & condition.mask)
+            yield from _in_hidden_text(replace(unit, source=summary.source), reached, session)
 
 
-def _key_branches(unit: Unit, source: Source) -> dict[Directive, int]:
+def _key_conditions(unit: Unit, source: Source, session: Session) -> Iterator[ExpandedCondition]:
+    finder, fallback = session.preprocessor(unit.source.real_path).finder, session.stand_in_macros
+    conditionals = Conditionals(source, session.platform)
+    for condition in ConditionExpander(conditionals, unit, finder, fallback, is_build_macro).all():
+        if any(token.text in vocabulary.KEY_NAMES for token in condition.tokens):
+            yield condition
+
+
+def _key_branches(unit: Unit, source: Source, on_key: set[Directive]) -> dict[Directive, int]:
     """The branches that the key decides, with the targets that come to them for some key."""
     reached: dict[Directive, int] = {}
     for branch in source.directives:
@@ -58,7 +60,7 @@ def _key_branches(unit: Unit, source: Source) -> dict[Directive, int]:
         words = source.operand_words(branch)
         before = branch.previous or branch.parent
         inherited = reached.get(before, 0) if before else 0
-        if not words.isdisjoint(vocabulary.KEY_NAMES | _TESTS):
+        if branch in on_key:
             reached[branch] = unit.tested.get(branch, 0) | inherited
         elif inherited and words != {"0"} and not any(map(is_build_macro, words)):
             # No walk decided this one, so it counts only for those that did not come to it.
@@ -66,39 +68,22 @@ def _key_branches(unit: Unit, source: Source) -> dict[Directive, int]:
     return reached
 
 
-def _in_condition(source: Source, branch: Directive) -> Iterator[tuple[Place, str]]:
-    tokens = source.operands(branch)
-    try:
-        nodes = parse(tokens, source.dialect) if tokens else []
-    except Fault:
-        return  # It is reported as a fault of syntax.
-    for node in nodes:
-        keys: list[list[Token]] = []
-        if node.op == "==":
-            for variable, key in (node.operands, node.operands[::-1]):
-                if variable.op == "name" and variable.token.text in vocabulary.KEY_NAMES:
-                    keys.append(tokens[key.first : key.last + 1])
-        elif node.op == "call" and node.token.text in vocabulary.TESTS:
-            # The node's parentheses, and any around the call, change nothing of the value.
-            keys.append([token for token in tokens[node.first : node.last + 1] if token is not node.token])
-        last = tokens[node.last]
-        place = Place(source, tokens[node.first].offset, last.offset + len(last.text))
-        yield from ((place, as_written(key)) for key in keys)
+def _in_condition(condition: ExpandedCondition, mask: int) -> Iterator[PerKeyTest]:
+    for node in condition.nodes:
+        for variable, key in (node.operands, node.operands[::-1]) if node.op == "==" else ():
+            if variable.op == "name" and variable.token.text in vocabulary.KEY_NAMES:
+                yield PerKeyTest(condition.place(node), condition.spelling(key), mask)
 
 
-def expand_key(spelling: str, macros: Bindings, target: int) -> str:
-    """Replace the object-like macros in a key's spelling, which the walk never expanded."""
-    view = View(macros, target)
-
-    def body(word: re.Match[str]) -> str:
-        macro = view[word[0]]
-        return macro.text if macro and macro.place and macro.parameters is None else word[0]
-
-    for _ in range(_MOST_ROUNDS):
-        before, spelling = spelling, WORD.sub(body, spelling[:_LONGEST_KEY])
-        if spelling == before:
-            break
-    return spelling
+def _in_hidden_text(unit: Unit, reached: Mapping[Directive, int], session: Session) -> Iterator[PerKeyTest]:
+    hidden = {branch: mask for branch, bits in reached.items() if (mask := bits & ~unit.taken.get(branch, 0))}
+    policy = TextPolicy(Reach.MAIN, complete=False, watched=_TESTS, fallback=session.stand_in_macros)
+    preprocessor = session.preprocessor(unit.source.real_path)
+    for call in preprocessor.walk_untaken(unit, set(hidden), policy, unit.mask).calls if hidden else ():
+        holder = unit.source.branch_at(call.place.start)
+        if holder in hidden:
+            for key in split_arguments(call.expanded):
+                yield PerKeyTest(call.place, as_written(key), call.mask & hidden[holder])
 
 
 def hidden_key_flaws(

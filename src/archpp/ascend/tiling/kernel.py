@@ -1,6 +1,6 @@
 """A kernel on every architecture: its extractions, and the flaws in them that are proven."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,7 +9,7 @@ from archpp.ascend.macros import CORE_MACRO, is_operand_macro
 from archpp.ascend.tiling.extraction.keys import Extraction
 from archpp.ascend.tiling.files import KernelFiles
 from archpp.ascend.tiling.flaws import Flaw
-from archpp.ascend.tiling.hidden_keys import PerKeyTest, expand_key, hidden_key_flaws, per_key_tests
+from archpp.ascend.tiling.hidden_keys import PerKeyTest, hidden_key_flaws
 from archpp.ascend.tiling.operand_needs import OperandNeeds
 from archpp.ascend.tiling.search.chains import KeyChains
 from archpp.ascend.tiling.search.lines import Lines
@@ -33,6 +33,7 @@ class Visibility:
     chips_named: bool
     """Whether the user named the chips. An operator may declare several that share one kernel's text."""
     operands: Callable[[], OperandNeeds]
+    per_key_tests: Callable[[], Iterable[PerKeyTest]]
 
 
 @dataclass(frozen=True)
@@ -133,22 +134,20 @@ class Kernel:
         return found
 
     def _branching_flaws(self, configuration: Configuration) -> Iterator[Flaw]:
-        extraction, target = configuration.extraction, lowest(configuration.mask)
+        extraction = configuration.extraction
         tests = list(extraction.markers.comparisons)
         for mask, branches in self._branches:
             if mask & configuration.mask:
                 yield from branches.duplicates()
                 tests += branches.cases()
         tests += [
-            (test.place, expand_key(test.spelling, self.unit.macros, target))
-            for test in self._per_key_tests
-            if test.mask & configuration.mask
+            (test.place, test.spelling) for test in self._per_key_tests if test.mask & configuration.mask
         ]
         yield from hidden_key_flaws(extraction, tests, self._files.constants)
 
     @cached_property
     def _per_key_tests(self) -> list[PerKeyTest]:
-        return list(per_key_tests(self.unit, self._files.summaries))
+        return list(self._visibility.per_key_tests())
 
     @cached_property
     def _branches(self) -> list[tuple[int, KeyChains]]:

@@ -10,6 +10,7 @@ from archpp.ascend.macros import KEY_MACRO
 from archpp.ascend.platform import table_of
 from archpp.ascend.tiling import vocabulary
 from archpp.ascend.tiling.files import FileSummary, KernelFiles, include_graph
+from archpp.ascend.tiling.hidden_keys import per_key_tests
 from archpp.ascend.tiling.kernel import Kernel, Visibility
 from archpp.ascend.tiling.operand_needs import OperandNeeds
 from archpp.ascend.tiling.type_numbers import with_type_numbers
@@ -115,6 +116,7 @@ def _kernel(file: FileFacts, session: Session, unit: Unit) -> Kernel:
         known_macros=file.settings.known_macros,
         chips_named=bool(file.settings.arches) or ARCH_MACRO in dict(file.settings.flags.macros),
         operands=lambda: _operands(file, session, unit),
+        per_key_tests=lambda: per_key_tests(unit, file.derived(files_of), session),
     )
     return Kernel(unit, session.matrix, table_of(file.platform), file.derived(files_of), visibility)
 

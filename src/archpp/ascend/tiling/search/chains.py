@@ -10,8 +10,8 @@ from archpp.ascend.tiling.search.markers import KEY_TEST, KeyTest, key_line
 from archpp.engine.dialect import Dialect
 from archpp.engine.lexer import lex
 from archpp.engine.source import Place
+from archpp.syntax.brackets import Brackets
 
-_CLOSERS = {"(": ")", "{": "}"}
 _LONGEST_LABEL = 32
 _Chain = dict[Hashable, KeyTest]
 """The keys that some earlier branch takes whatever else holds."""
@@ -40,7 +40,8 @@ class KeyChains:
                 if token.text != '"TILING_KEY_LIST"':
                     self._words.append(token.text)
                     self._places.append(line.place)
-        self._closing = _match_brackets(self._words)
+        self._brackets = Brackets(self._words)
+        self._closing = self._brackets.closing
 
     def duplicates(self) -> Iterator[Flaw]:
         words = self._words
@@ -73,28 +74,21 @@ class KeyChains:
 
     def _terms(self, opening: int) -> Iterator[tuple[KeyTest, bool]]:
         """The tests that `||` and `&&` join in a condition, and whether each alone makes it true."""
-        waiting = [(opening, self._closing[opening] + 1, True)] if opening in self._closing else []
+        waiting = [(range(opening, self._closing[opening] + 1), True)] if opening in self._closing else []
         while waiting:
-            start, end, decides = waiting.pop()
-            while self._closing.get(start) == end - 1 and self._words[start] == "(":
-                start, end = start + 1, end - 1
-            if len(parts := self._split(start, end, ("||", "or"))) > 1:
-                waiting += [(*part, decides) for part in reversed(parts)]
-            elif len(parts := self._split(start, end, ("&&", "and"))) > 1:
-                waiting += [(*part, False) for part in reversed(parts)]
-            elif start in self._tests and self._closing.get(start + 2) == end - 1:
-                yield self._tests[start], decides
+            stretch, decides = waiting.pop()
+            bare = self._brackets.bare(stretch.start, stretch.stop)
+            if len(self._split(bare, "?", ",", ";")) > 1:
+                continue
+            if len(parts := self._split(bare, "||", "or")) > 1:
+                waiting += [(part, decides) for part in reversed(parts)]
+            elif len(parts := self._split(bare, "&&", "and")) > 1:
+                waiting += [(part, False) for part in reversed(parts)]
+            elif bare.start in self._tests and self._closing.get(bare.start + 2) == bare.stop - 1:
+                yield self._tests[bare.start], decides
 
-    def _split(self, start: int, end: int, operators: tuple[str, ...]) -> list[tuple[int, int]]:
-        parts, index = [], start
-        while index < end:
-            if self._words[index] in ("?", ",", ";"):
-                return []
-            if self._words[index] in operators:
-                parts.append((start, index))
-                start = index + 1
-            index = self._closing.get(index, index) + 1
-        return [*parts, (start, end)]
+    def _split(self, stretch: range, *separators: str) -> list[range]:
+        return self._brackets.split(separators, stretch.start, stretch.stop)
 
     def cases(self) -> Iterator[tuple[Place, str]]:
         """The labels of each `switch` on the key."""
@@ -109,14 +103,3 @@ class KeyChains:
                 label = words[index + 1 : index + _LONGEST_LABEL]
                 if ":" in label:
                     yield self._places[index], " ".join(label[: label.index(":")])
-
-
-def _match_brackets(words: Sequence[str]) -> dict[int, int]:
-    closing: dict[int, int] = {}
-    opened: list[int] = []
-    for index, word in enumerate(words):
-        if word in _CLOSERS:
-            opened.append(index)
-        elif opened and word == _CLOSERS[words[opened[-1]]]:
-            closing[opened.pop()] = index
-    return closing

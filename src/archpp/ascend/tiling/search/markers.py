@@ -11,6 +11,7 @@ from archpp.ascend.tiling.search.lines import Line, lines_between
 from archpp.engine.facts import Span
 from archpp.engine.macro import split_arguments
 from archpp.engine.source import Place
+from archpp.syntax.brackets import closing_offset
 
 KEY_TEST = re.compile(rf"{KEY_VARIABLE} == \(")
 DECLARATION = "@@ASCENDC_TPL_ARGS_DECL"
@@ -25,7 +26,6 @@ _SIGNS = frozenset((KEY_VARIABLE, f'"{_LIST}"', "auto", "@"))
 """Every marker has one of these tokens."""
 
 _LEADING_DIGITS = re.compile(r"-?[0-9]+")
-_PARENTHESIS = re.compile(r"[()]")
 _LONGEST_KEY = 400
 _READABLE_TYPE = re.compile(r"(?:default|(-?[0-9]+)[a-zA-Z]*) ?= ?\w+ ?;", re.ASCII)
 _READABLE_STRUCT = re.compile(r' ?[\w:<>]+ ?= ?(?:default|".*");', re.ASCII)
@@ -160,12 +160,9 @@ def key_line(line: Line) -> KeyLine:
 
 
 def _up_to_closing(text: str, start: int) -> str:
-    depth = 1
-    for parenthesis in _PARENTHESIS.finditer(text, start, start + _LONGEST_KEY):
-        depth += 1 if parenthesis[0] == "(" else -1
-        if not depth:
-            return text[start : parenthesis.start()].strip()
-    return text[start : start + _LONGEST_KEY]
+    key = text[start - 1 : start + _LONGEST_KEY]
+    end = closing_offset(key, 0)
+    return key[1 : end - 1].strip() if end > 0 else key[1:]
 
 
 def _assignments(line: Line, marker: str) -> Iterator[tuple[str, str, str]]:

@@ -1,0 +1,81 @@
+"""The constant keys that host code sets, and whether an operator's kernels have them."""
+
+import re
+from collections.abc import Iterator
+
+from archpp.ascend.operators.builds import catalog_of, entries_of
+from archpp.ascend.operators.conditions import ConditionNames
+from archpp.ascend.operators.targets import declared_build, known_configs
+from archpp.ascend.tiling.extraction.keys import Extraction
+from archpp.ascend.tiling.files import reachable_files
+from archpp.ascend.tiling.kernel import Kernel
+from archpp.ascend.tiling.numerals import meaning, names_in
+from archpp.ascend.tiling.precompile import files_of, kernel_of_build, missing_includes
+from archpp.check.facts import FileFacts
+from archpp.engine.facts import Reach, TextPolicy
+from archpp.engine.source import Place
+from archpp.project.session import Session
+from archpp.syntax.brackets import closing_offset
+from archpp.syntax.cpp.expanded import variants
+from archpp.targets.build import Build
+from archpp.targets.target import DEVICE
+
+SETTER = "SetTilingKey"
+_CALL = re.compile(rf"->\s*({SETTER})\s*\(")
+_CAST = re.compile(r"static_cast\s*<\s*u?int(?:32|64)_t\s*>|\(\s*u?int(?:32|64)_t\s*\)")
+
+
+def constant_keys(file: FileFacts) -> Iterator[tuple[Place, int]]:
+    """Those that every target sets alike: host code is compiled once, for all chips."""
+    unit = file.session.run(file.path, TextPolicy(Reach.MAIN))
+    constants = file.derived(files_of).constants
+    for variant in variants(unit.spans, unit.mask, lambda name: False):
+        for call in _CALL.finditer(variant.text):
+            argument = _CAST.sub(
+                "", variant.text[call.end() - 1 : closing_offset(variant.text, call.end() - 1)]
+            )
+            key = meaning(argument, constants)
+            if key is not None and not any(_is_variable(name, variant.text) for name in names_in(argument)):
+                yield variant.place(call.start(1)), key
+
+
+def _is_variable(name: str, text: str) -> bool:
+    """Whether the file also declares the name as a parameter, or as something other than a constant."""
+    declarations = re.finditer(rf"((?:[\w:]+\s+){{0,3}}[\w:]+)[\s&*]+{name}\s*([=;,)({{])", text)
+    return any(
+        not each[1].endswith(("return", "case")) and not ("const" in each[1] and each[2] in "={")
+        for each in declarations
+    )
+
+
+def built_keys(folder: str, session: Session) -> list[Extraction] | None:
+    """What all the builds of an operator have, whatever chips were chosen. None unless all of it is known."""
+    for operator in catalog_of(session).at(folder):
+        known = [
+            config for config in known_configs(operator, session.platform) if config.entry and config.rows
+        ]
+        if not known or len(known) < len(operator.configs):
+            return None
+    matrix = session.platform.matrix((), (DEVICE,), (), ())
+    extractions = []
+    for entry, configs in entries_of(folder, session).items():
+        plain = Build(entry, session.settings.flags, matrix)
+        tested = ConditionNames(reachable_files(entry, session))
+        kernel = kernel_of_build(declared_build(plain, configs, tested, session.settings), session)
+        if kernel.unit.aborted or (missing_includes(kernel.unit) and not _has_template(kernel)):
+            return None
+        for each in kernel.configurations:
+            if (
+                each.extraction.misses_keys
+                or each.extraction.stop
+                or kernel.needs(each)
+                or kernel.undefined(each)
+            ):
+                return None
+            extractions.append(each.extraction)
+    return extractions or None
+
+
+def _has_template(kernel: Kernel) -> bool:
+    """The first list of selections decides alone, so a header that was not found can add no key."""
+    return all(each.extraction.template for each in kernel.configurations)

@@ -1,0 +1,63 @@
+"""The tests of operands in a kernel's conditions, and the operands that its builds really have."""
+
+import os
+from collections.abc import Iterable, Iterator
+
+from archpp.ascend.operators.builds import catalog_of, entries_of
+from archpp.ascend.operators.folders import KERNEL_FOLDER
+from archpp.ascend.operators.layout import FlatLayout
+from archpp.ascend.operators.sharing import Sharing
+from archpp.ascend.tiling.files import reachable_files
+from archpp.ascend.tiling.template.fields import named_values
+from archpp.check.facts import FileFacts
+from archpp.engine.expression import Node
+from archpp.engine.source import Place
+from archpp.project.session import Session
+
+TESTED_PREFIXES = ("ORIG_DTYPE_", "FORMAT_")
+
+
+def operand_tests(file: FileFacts) -> Iterator[tuple[Place, str]]:
+    """Each use of an operand's macro in a branch that is not switched off."""
+    for condition in file.expanded_conditions(file.source):
+        if condition.directive not in file.conditionals.disabled:
+            values = {node.operands[1] for node in condition.nodes if _compares_operand(node)}
+            for node in condition.nodes:
+                if node.op in ("name", "defined") and _names_operand(node) and node not in values:
+                    yield condition.place(node), node.token.text
+
+
+def _names_operand(node: Node) -> bool:
+    name = node.token.text
+    return name.startswith(TESTED_PREFIXES) and name not in named_values()
+
+
+def _compares_operand(node: Node) -> bool:
+    """In `FORMAT_X == FORMAT_NEW`, the second may be a format that archpp does not know."""
+    return node.op in ("==", "!=") and all(each.token.text.startswith("FORMAT_") for each in node.operands)
+
+
+def operand_macros(folders: Iterable[str], session: Session) -> set[str] | None:
+    """Those of all rows of some operators. None if a definition does not give them."""
+    operators = [operator for folder in folders for operator in catalog_of(session).at(folder)]
+    configs = [config for operator in operators for config in operator.configs]
+    if any(operator.obstacle for operator in operators) or not all(config.rows for config in configs):
+        return None
+    return {name for config in configs for name in (*config.rows[0].macros, *dict(config.options))}
+
+
+def names_defined_around(file: FileFacts, folder: str) -> set[str] | None:
+    """The macros of the entry files that include a file, and of their headers. None if there are none."""
+    reachable = (reachable_files(entry, file.session) for entry in entries_of(folder, file.session))
+    path = file.source.real_path
+    including = [
+        files for files in reachable if any(each.source.real_path == path for each in files.summaries)
+    ]
+    return {name for files in including for name in files.definitions} if including else None
+
+
+def sharers_of(folder: str, session: Session) -> set[str]:
+    repository = session.memo(FlatLayout, session.workspace).repository_of(
+        os.path.join(folder, KERNEL_FOLDER)
+    )
+    return session.memo(Sharing, repository, session.workspace).users_of(folder) if repository else {folder}
