@@ -100,7 +100,7 @@ def kernel_type(file: FileFacts) -> Iterator[Problem]:
     ```
 
     Write the bare name, on a line of its own. One default for each family of chips is fine. A type that
-    only some chips have is reported only for an architecture that you name.
+    only some chips have is reported for an architecture that you name, or on which it stops an operator.
     """
     return tiling_problems(file, Topic.TYPE)
 

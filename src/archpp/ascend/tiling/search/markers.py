@@ -187,7 +187,13 @@ def _type_marks(line: Line) -> list[TypeMark]:
         spelling = None if key == "default" else key
         marks.append(TypeMark(place, spelling, value, ";" in text, bool(readable), read_key))
     read = min((mark for mark in marks if mark.readable), key=lambda mark: mark.key is not None, default=None)
-    return [mark if mark is read or not read else replace(mark, lost_to=read.place) for mark in marks]
+    if not read:
+        return marks
+    # A repeat of the mark that is read loses nothing.
+    same = read.key, read.kernel_type
+    return [
+        mark if (mark.key, mark.kernel_type) == same else replace(mark, lost_to=read.place) for mark in marks
+    ]
 
 
 def _struct_marks(line: Line) -> list[StructMark]:
