@@ -29,6 +29,10 @@ class Language:
 class Library(Protocol):
     """The names of an SDK. Masks are over the targets of the session that it was made for."""
 
+    @property
+    def covered(self) -> int:
+        """The targets that it speaks for."""
+
     def declared_on(self, name: str) -> int:
         """Where any namespace has a function, type, variable, enumerator or namespace of this name."""
 

@@ -12,8 +12,8 @@ from archpp.syntax.cpp.program import Program
 from archpp.syntax.cpp.repairs import Repair, repair
 from archpp.syntax.cpp.symbols import Symbol
 
-_ODD_PUNCTUATION = re.compile(r"[\w)\]]\s*\}|,\s*[,);]|\(\s*,")
-_OPEN_LINE = re.compile(r"[\w)\]+](?<!else) *\n\s*[\w*+]")
+_SURPLUS_COMMA = re.compile(r",\s*[,);]")
+_OPEN_LINE = re.compile(r"\n(?<=[\w)\]]\n)(?<!else\n)\s*[\w}]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,14 +45,20 @@ def _repairs(program: Program) -> Iterator[tuple[Variant, int, Repair]]:
         if is_judged(variant) and not outline.is_sound and (needed := repair(without_bodies(outline.text))):
             yield variant, needed.offset, needed
     for function in program.functions:
-        is_suspect = is_judged(function.variant) and function.declaration.is_sound and _is_suspect(function)
+        is_suspect = (
+            is_judged(function.variant) and function.declaration.is_sound and _is_suspect(function, program)
+        )
         if is_suspect and not function.fragment.is_sound and (needed := repair(function.fragment.text)):
             yield function.variant, function.offset_in_variant(needed.offset), needed
 
 
-def _is_suspect(function: Symbol) -> bool:
-    """Most bodies can be seen to be sound without a parse."""
+def _is_suspect(function: Symbol, program: Program) -> bool:
+    """A body that is the same on all its targets can mostly be seen to be sound without a parse."""
     body = function.body
+    if len(function.spans) > 1 or any(twin.body != body for twin in program.twins(function)):
+        return True
     if body.count("(") != body.count(")") or body.count("[") != body.count("]"):
         return True
-    return bool(_ODD_PUNCTUATION.search(body) or _OPEN_LINE.search(body))
+    return bool(
+        _SURPLUS_COMMA.search(body) or _OPEN_LINE.search("\n".join(map(str.rstrip, body.split("\n"))))
+    )

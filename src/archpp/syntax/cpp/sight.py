@@ -3,7 +3,6 @@
 import re
 from functools import cached_property
 
-from archpp.engine.facts import Include
 from archpp.syntax.cpp import standard
 from archpp.syntax.cpp.program import Program
 from archpp.targets.language import Language, Library
@@ -21,11 +20,15 @@ class Sight:
         """Whether the compiler, the build or the SDK has a name, on any target."""
         if standard.is_reserved(name) or self._is_predeclared(name):
             return True
-        return bool(self.library and (self.library.declared_on(name) or self.library.presumed_on(name)))
+        library = self.library
+        return bool(library and (library.declared_on(name) | library.presumed_on(name)) & library.covered)
 
     def unread(self, mask: int) -> set[str]:
         """The headers that some of the targets include, and whose names are not known."""
-        return {each.spelling for each in self._unread if each.mask & mask}
+        uncovered = mask & ~(self.library.covered if self.library else 0)
+        includes = (each for each in self._program.unit.includes if each.mask & mask)
+        unknown = (each for each in includes if not each.real_path or (each.toolkit and uncovered == mask))
+        return {each.spelling for each in unknown if not standard.is_standard_header(each.spelling)}
 
     def sees_all(self, mask: int) -> bool:
         """Whether all was read that the targets could get a name from, bar the standard library."""
@@ -43,9 +46,3 @@ class Sight:
     def has_generated_types(self) -> bool:
         """A build that has an SDK may put its own headers in front of a kernel."""
         return bool(self._program.entries) or any(each.toolkit for each in self._program.unit.includes)
-
-    @cached_property
-    def _unread(self) -> list[Include]:
-        includes = self._program.unit.includes
-        unknown = (each for each in includes if not each.real_path or (each.toolkit and not self.library))
-        return [each for each in unknown if not standard.is_standard_header(each.spelling)]

@@ -12,11 +12,9 @@ _OWNERS = (Kind.NAMESPACE, Kind.CLASS, Kind.ENUM, Kind.ALIAS)
 
 
 class Suspects:
-    def __init__(self, program: Program, scopes: Scopes, uneven: set[str]) -> None:
-        """`uneven` holds the names that some scope has on some targets only."""
+    def __init__(self, program: Program, scopes: Scopes) -> None:
         self._program = program
         self._scopes = scopes
-        self._uneven = uneven
         self._visible: dict[tuple[Path, tuple[Path, ...]], set[str]] = {}
 
     def visible(self, user: Symbol) -> set[str]:
@@ -35,12 +33,20 @@ class Suspects:
 
     def accessed(self, user: Symbol) -> set[str]:
         """The members that may be missing from one of the project's own classes or namespaces."""
-        accesses, uneven = user.fragment.accesses, self._uneven
+        accesses = user.fragment.accesses
         return {
             name
             for owner, name in accesses
-            if name in uneven or (owner in self._own and name not in self._declared)
+            if name in self._lacking or (owner in self._own and name not in self._declared)
         }
+
+    @cached_property
+    def _lacking(self) -> set[str]:
+        """The names that a scope has only on other targets."""
+        scopes = self._scopes
+        others = (each.declaration for each in self._program.symbols if not each.mask & scopes.mask)
+        present = ((each.name, scopes.names_in(each.scope)) for each in others)
+        return {name for name, members in present if members and name not in members}
 
     @cached_property
     def _declared(self) -> set[str]:

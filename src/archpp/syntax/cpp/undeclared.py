@@ -46,7 +46,7 @@ class _Judge:
         self._sight = sight
         self._others = others
         self._wanted = wanted
-        self._suspects = Suspects(program, scopes, others.uneven)
+        self._suspects = Suspects(program, scopes)
         self._sees_all = sight.sees_all(scopes.mask)
         self._is_declaring = re.compile(program.language.declaring_macros).fullmatch
 
@@ -61,7 +61,7 @@ class _Judge:
                     yield fault
 
     def _is_worth_a_parse(self, name: str, user: Symbol) -> bool:
-        if self._sight.supplies(name):
+        if self._sight.supplies(name) or self._is_macro_argument(name, user):
             return False
         if self._sees_all or self._others.may_declare(name, user):
             return True
@@ -69,7 +69,7 @@ class _Judge:
 
     def _fault(self, use: Use, user: Symbol) -> Undeclared | None:
         name, lack = use.path[-1], self._scopes.meaning(use, user)
-        if not lack.searched or any(name in each.arguments for each in self._unknown_macros(user)):
+        if not lack.searched or self._is_macro_argument(name, user):
             return None
         owner = lack.searched[0] if use.receiver or len(use.path) > 1 else ()
         is_member = self._scopes.is_class(owner)
@@ -152,6 +152,9 @@ class _Judge:
         return reached(
             [*program.entries, *(each for each in program.functions if not each.is_templated)], self._scopes
         )
+
+    def _is_macro_argument(self, name: str, user: Symbol) -> bool:
+        return any(name in each.arguments for each in self._unknown_macros(user))
 
     def _unknown_macros(self, user: Symbol) -> list[MacroCall]:
         """An unseen one may declare its arguments or drop them. As a statement, it may do anything."""
