@@ -18,5 +18,7 @@ ASCEND_C = Language(
         r"|(?:ORIG_DTYPE|DTYPE|FORMAT|DT|KERNEL_TYPE)_\w+|vector_\w+"
     ),
     opaque=r"(?:ORIG_)?DTYPE_\w+|TILING_KEY_VAR",
+    generated_headers=r".(?:kernel_tiling/)?kernel_tiling\.h.",
+    sdk_namespaces="AscendC|matmul",
     declaring_macros=r"GET_TILING_DATA\w*|COPY_TILING_WITH_\w+",
 )

@@ -22,6 +22,9 @@ class Language:
     """Names that the compiler or the build declares."""
     opaque: str = NEVER
     """Macros that are read as names. The build defines them, and each value would need its own parse."""
+    generated_headers: str = NEVER
+    """Includes, with their quotes, that the build generates and that hold nothing but structs."""
+    sdk_namespaces: str = NEVER
     declaring_macros: str = NEVER
     """Macros that the build generates, and that declare nothing but some of their arguments."""
 

@@ -24,6 +24,19 @@ class Elsewhere:
     is_private: bool
     """Whether it is a local or a member, so that no other header could stand in for it."""
     is_function: bool = False
+    symbol: Symbol | None = None
+    """If it stands in a namespace or a class, and was parsed."""
+
+    @property
+    def is_plain_struct(self) -> bool:
+        """Whether it holds only data, as those do that a build generates."""
+        if self.symbol:
+            return (
+                self.symbol.kind is Kind.CLASS
+                and not self.symbol.is_templated
+                and "(" not in self.symbol.body
+            )
+        return self.place.source.code[: self.place.start].rstrip().endswith(("struct", "class"))
 
 
 class OtherTargets:
@@ -68,12 +81,8 @@ class OtherTargets:
         ]
         if not found:
             return None
-        return Elsewhere(
-            found[0].place,
-            union(each.mask for each in found),
-            found[0].declaration.is_member,
-            found[0].kind is Kind.FUNCTION,
-        )
+        first, mask = found[0], union(each.mask for each in found)
+        return Elsewhere(first.place, mask, first.declaration.is_member, first.kind is Kind.FUNCTION, first)
 
     def _macro(self, name: str) -> Elsewhere | None:
         """A macro that the targets have, too, was used before its definition or without arguments."""

@@ -15,7 +15,7 @@ from archpp.syntax.cpp.grammar import first_error, parse
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_MOST_TRIES = 60
+_MOST_TRIES = 16
 _LONGEST_STATEMENT = 400
 
 _LINE_END = re.compile(r"(?<=[\w)\]}\"'+>-])(?=[ \t]*\n|\s*\}|\s+(?:return|if|for|while|else)\b)")

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from archpp.engine.source import Place
 from archpp.syntax.cpp import slips, standard
+from archpp.syntax.cpp.declarations import Kind
 from archpp.syntax.cpp.elsewhere import Elsewhere, OtherTargets
 from archpp.syntax.cpp.program import Program
 from archpp.syntax.cpp.reach import Step, reached
@@ -89,16 +90,28 @@ class _Judge:
         return None
 
     def _is_the_only_source(self, elsewhere: Elsewhere, name: str) -> bool:
-        """Projects fill the gaps of a compiler or a library for the targets that have them."""
+        """Projects fill the gaps of a compiler, an SDK or a build, on just the targets that have them."""
+        sight, mask, symbol = self._sight, self._scopes.mask, elsewhere.symbol
         if elsewhere.is_private:
             return True
-        if elsewhere.is_function and standard.is_lower_case(name) and self._sight.has_lower_case_names:
+        if elsewhere.is_function and standard.is_lower_case(name) and sight.has_lower_case_names:
+            return False
+        if sight.has_generated_types and elsewhere.is_plain_struct:
             return False
         if self._sees_all:
             return True
-        unread = self._sight.unread(self._scopes.mask)
-        has_same_headers = unread <= self._sight.unread(elsewhere.mask or self._scopes.mask)
-        return has_same_headers and not (elsewhere.is_function and unread)
+        if (
+            not symbol
+            or symbol.kind in (Kind.NAMESPACE, Kind.USING)
+            or sight.unread(mask) - sight.unread(symbol.mask)
+        ):
+            return False
+        if not sight.lacks_sdk(mask):
+            return True
+        outermost = "".join(symbol.declaration.enclosing[:1])
+        if re.fullmatch(self._program.language.sdk_namespaces, outermost) or elsewhere.is_function:
+            return False
+        return bool(outermost) or symbol.kind is Kind.CLASS
 
     def _is_declared_nowhere(self, use: Use, user: Symbol, near: str | None) -> bool:
         name, sight = use.path[-1], self._sight

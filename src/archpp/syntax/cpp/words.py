@@ -1,4 +1,7 @@
-"""What regular expressions can tell of mended text. It serves to skip parsing, and never proves a fault."""
+"""What regular expressions can tell of mended text. It serves to skip parsing, and never proves a fault.
+
+Some patterns read the text backwards, since one that starts with punctuation is far quicker to find.
+"""
 
 import re
 from typing import NamedTuple
@@ -22,13 +25,12 @@ BEFORE_VALUES = frozenset(
 
 _NOT_IN_NAMES = {code: " " for code in range(128) if not (chr(code).isalnum() or chr(code) in "_$")}
 _ACCESSED = re.compile(r"(?:\.(?<!\.\.)|->|::)\s*([A-Za-z_]\w*)")
-_DECLARED = re.compile(r"(\w+|>)(?: +|[*&]+ +| +[*&]+|\.\.\. *)(?=([A-Za-z_]\w*)\s*[=;,:(){\[>])")
+_DECLARED_BACKWARDS = re.compile(r"[=;,:(){\[>] ?(\w+)(?: | [*&]+|[*&]+ | ?\.\.\.)(?=(\w+|>(?!>* )))")
 _ACCESS_BACKWARDS = re.compile(r"\b(\w+) *(?:\.|>-|::)(?=\s*(?:\][^\[\]]*\[)?(\w*))")
 _TYPE_BACKWARDS = re.compile(r"[\s*&]*(?:>[^;(){}=]*<)?\s*(\w+)")
 _MACRO_CALL = re.compile(r"([A-Z][A-Z0-9_]+)\s*[(;]")
 _LONGEST_TYPE = 400
 _VALUE = re.compile(r"\b([a-z]\w*)\b(?!\s*[({\w]|<[^<=]|::)")
-_SPACED_COMPARISON = re.compile(r" >+ (?=\S)")
 
 
 class MacroCall(NamedTuple):
@@ -75,8 +77,8 @@ def seeming_type(name: str, text: str) -> str:
 
 def declared_words(text: str) -> set[str]:
     """Those that seem to be declared, because they follow what could be a type."""
-    pairs = _DECLARED.findall(_SPACED_COMPARISON.sub("+", text))
-    return {name for before, name in pairs if before not in BEFORE_VALUES}
+    pairs = _DECLARED_BACKWARDS.findall(" ".join(text.split())[::-1])
+    return {name[::-1] for name, before in pairs if before[::-1] not in BEFORE_VALUES}
 
 
 def unqualified_words(text: str) -> set[str]:
