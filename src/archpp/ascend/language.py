@@ -20,5 +20,6 @@ ASCEND_C = Language(
     opaque=r"(?:ORIG_)?DTYPE_\w+|TILING_KEY_VAR",
     generated_headers=r".(?:kernel_tiling/)?kernel_tiling\.h.",
     sdk_namespaces="AscendC|matmul",
+    uncompiled_modes=("precompile",),
     declaring_macros=r"GET_TILING_DATA\w*|COPY_TILING_WITH_\w+",
 )

@@ -9,13 +9,28 @@ from archpp.syntax.cpp.sight import Sight
 def program_of(file: FileFacts) -> Program:
     """Other rules need only the file's own text, so this takes a second walk.
 
-    A header that the run includes is judged there, and is empty here.
+    A header that the run includes is judged there, and is empty here. One of the SDK's own is read for the
+    targets that include it, and the SDK's index stands for what it includes.
     """
-    if file.is_included:
-        return Program(Unit(file.source, 0), file.platform.language)
-    policy = TextPolicy(Reach.PROJECT, fallback=file.session.stand_in_macros)
-    return Program(file.session.run(file.path, policy), file.platform.language)
+    session, language = file.session, file.platform.language
+    within_sdk = file.derived(_included_by_sdk_on)
+    mask = within_sdk or file.matrix.where(lambda target: target.mode not in language.uncompiled_modes)
+    if (file.is_included and not within_sdk) or not mask:
+        return Program(Unit(file.source, 0), language)
+    policy = TextPolicy(Reach.MAIN if within_sdk else Reach.PROJECT, fallback=session.stand_in_macros)
+    return Program(session.run(file.path, policy, mask), language, file.platform.library(session))
 
 
 def sight_of(file: FileFacts) -> Sight:
-    return Sight(file.derived(program_of), file.platform.library(file.session), not file.is_header)
+    return Sight(file.derived(program_of), not file.is_header, bool(file.derived(_included_by_sdk_on)))
+
+
+def wanted_of(file: FileFacts) -> int:
+    """An SDK means a header for every target on which it includes it."""
+    return file.derived(_included_by_sdk_on) or file.matrix.wanted
+
+
+def _included_by_sdk_on(file: FileFacts) -> int:
+    library = file.platform.library(file.session) if file.is_header else None
+    compiled = file.matrix.where(lambda target: target.mode not in file.platform.language.uncompiled_modes)
+    return library.included_on(file.source.real_path) & compiled if library else 0

@@ -8,7 +8,7 @@ NEVER = r"(?!)"
 
 @dataclass(frozen=True)
 class Language:
-    """The default is plain C++. Every field is a regular expression, for whole words where it names any."""
+    """The default is plain C++. Each string is a regular expression, for whole words where it names any."""
 
     keywords: str = NEVER
     """Words that the grammar does not know, and that no name depends on."""
@@ -27,6 +27,8 @@ class Language:
     sdk_namespaces: str = NEVER
     declaring_macros: str = NEVER
     """Macros that the build generates, and that declare nothing but some of their arguments."""
+    uncompiled_modes: tuple[str, ...] = ()
+    """The build modes that only preprocess, and whose output need not be C++."""
 
 
 class Library(Protocol):

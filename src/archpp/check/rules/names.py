@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from archpp.check.facts import FileFacts
-from archpp.check.names import program_of, sight_of
+from archpp.check.names import program_of, sight_of, wanted_of
 from archpp.check.registry import rule
 from archpp.diagnostics.finding import Severity
 from archpp.diagnostics.problem import Problem, Remark, Replacement
@@ -28,7 +28,7 @@ def undeclared_name(file: FileFacts) -> Iterator[Problem]:
     Declare and use a name under the same condition. One that is declared nowhere is reported only if every
     header was read, or it is plainly a slip.
     """
-    for fault in undeclared_names(file.derived(program_of), file.derived(sight_of), file.matrix.wanted):
+    for fault in undeclared_names(file.derived(program_of), sight_of(file), wanted_of(file)):
         yield _declared_elsewhere(fault, file) if fault.elsewhere else _declared_nowhere(fault)
 
 
@@ -39,7 +39,7 @@ def _declared_elsewhere(fault: Undeclared, file: FileFacts) -> Problem:
         fault.place,
         f"{_spelt(fault)} is declared only for {others}",
         fault.mask,
-        [(fault.elsewhere.place, "the declaration is here")],
+        [(fault.elsewhere.place, "the declaration is here")] if fault.elsewhere.place else [],
         "put the use under the declaration's condition, or declare the name for these targets too",
     )
 
@@ -121,7 +121,7 @@ def missing_return(file: FileFacts) -> Iterator[Problem]:
     Compilers only warn, and then optimise as if the function were never called. Add an `#else` that returns,
     or stops the build. A function that returns on no target is reported for all.
     """
-    for function, mask in lacking_return(file.derived(program_of), file.matrix.wanted):
+    for function, mask in lacking_return(file.derived(program_of), wanted_of(file)):
         yield Problem(
             function.place, f"{function.name} must return a value, but has no return statement", mask
         )

@@ -43,6 +43,8 @@ def path_of(node: "Node | None") -> Path:
         kind = node.type
         if kind in _NAMES:
             return (*parts, spelling(node).replace(" ", ""))
+        if kind == "sized_type_specifier":
+            return ("int",)
         if kind == "nested_namespace_specifier":
             return (*parts, *re.findall(r"\w+", spelling(node)))
         if kind == "qualified_identifier":

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from archpp.engine.source import Place
-from archpp.syntax.cpp import words
+from archpp.syntax.cpp import standard, words
 from archpp.syntax.cpp.declarations import Kind
 from archpp.syntax.cpp.program import Program
 from archpp.syntax.cpp.scopes import Meaning
+from archpp.syntax.cpp.sight import Sight
 from archpp.syntax.cpp.symbols import Symbol, union
 from archpp.syntax.cpp.uses import Fragment, Use
 
@@ -18,7 +19,8 @@ _DEFINED = re.compile(r"#\s*define\s+(\w+)")
 
 @dataclass(frozen=True, slots=True)
 class Elsewhere:
-    place: Place
+    place: Place | None
+    """None if only the SDK's index knows of it."""
     mask: int
     """0 for a branch that none of the run's targets takes."""
     is_private: bool
@@ -36,11 +38,13 @@ class Elsewhere:
                 and not self.symbol.is_templated
                 and "(" not in self.symbol.body
             )
-        return self.place.source.code[: self.place.start].rstrip().endswith(("struct", "class"))
+        before = self.place.source.code[: self.place.start] if self.place else ""
+        return before.rstrip().endswith(("struct", "class"))
 
 
 class OtherTargets:
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, sight: Sight) -> None:
+        self._sight = sight
         self._program = program
 
     @cached_property
@@ -55,13 +59,44 @@ class OtherTargets:
     def may_declare(self, name: str, user: Symbol) -> bool:
         if name in self.uneven or name in self._untaken or name in self._program.unit.macros:
             return True
-        return any(name in twin.fragment.declared_words for twin in self._program.twins(user))
+        return bool(self._in_sdk(name)) or any(
+            name in twin.fragment.declared_words for twin in self._program.twins(user)
+        )
 
     def declaration(self, use: Use, user: Symbol, lack: Meaning) -> Elsewhere | None:
         name = use.path[-1]
         is_plain = len(use.path) == 1 and not use.receiver
         found = self._local(name, user) if is_plain else None
-        return found or self._symbol(name, lack) or self._macro(name) or self._unparsed(use, user, lack)
+        found = found or self._symbol(name, lack) or self._macro(name) or self._in_sdk(name)
+        return found or self._unparsed(use, user, lack)
+
+    def is_the_only_source(self, elsewhere: Elsewhere, name: str, mask: int) -> bool:
+        """Projects fill the gaps of a compiler, an SDK or a build, on just the targets that have them."""
+        sight, symbol = self._sight, elsewhere.symbol
+        if elsewhere.is_private:
+            return True
+        if elsewhere.is_function and standard.is_lower_case(name) and sight.has_lower_case_names:
+            return False
+        if sight.has_generated_types and elsewhere.is_plain_struct:
+            return False
+        if sight.sees_all(mask) or not elsewhere.place:
+            return True
+        if not symbol or symbol.kind in (Kind.NAMESPACE, Kind.USING):
+            return False
+        if sight.unread(mask) - sight.unread(symbol.mask):
+            return False
+        return not sight.lacks_sdk(mask) or self._is_unlike_the_sdk(symbol)
+
+    def _is_unlike_the_sdk(self, symbol: Symbol) -> bool:
+        outermost = "".join(symbol.declaration.enclosing[:1])
+        if symbol.kind is Kind.FUNCTION or re.fullmatch(self._program.language.sdk_namespaces, outermost):
+            return False
+        return bool(outermost) or symbol.kind is Kind.CLASS
+
+    def _in_sdk(self, name: str) -> Elsewhere | None:
+        library = self._program.library
+        mask = library.declared_on(name) & library.covered if library and self._sight.is_within_sdk else 0
+        return Elsewhere(None, mask, is_private=False, is_function=True) if mask else None
 
     def _local(self, name: str, user: Symbol) -> Elsewhere | None:
         """Only a twin on which every use finds the local shows that targets differ."""

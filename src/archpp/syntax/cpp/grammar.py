@@ -118,6 +118,3 @@ def _without_annotations(text: str, language: Language) -> str:
         pieces += text[position : match.start()], " " * (end - match.start())
         position = end
     return "".join([*pieces, text[position:]])
-
-
-closing = closing_offset

@@ -13,13 +13,14 @@ from archpp.syntax.cpp.declarators import Path
 from archpp.syntax.cpp.expanded import Variant, variants
 from archpp.syntax.cpp.scopes import Scopes
 from archpp.syntax.cpp.symbols import Symbol, union
-from archpp.targets.language import Language
+from archpp.targets.language import Language, Library
 
 
 class Program:
     """It covers the unit's spans, so the walk should expand all of the project's text."""
 
-    def __init__(self, unit: Unit, language: Language) -> None:
+    def __init__(self, unit: Unit, language: Language, library: Library | None = None) -> None:
+        self.library = library
         self.unit = unit
         self.language = language
         self.variants = (
@@ -45,7 +46,12 @@ class Program:
     def groups(self) -> list[Scopes]:
         masks = split(self.unit.mask, (variant.mask for variant in self.variants))
         return [
-            Scopes(mask, (each for each in self.symbols if each.mask & mask), self.open_scopes(mask))
+            Scopes(
+                mask,
+                (each for each in self.symbols if each.mask & mask),
+                self.open_scopes(mask),
+                self.library,
+            )
             for mask in masks
         ]
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from archpp.syntax.cpp import standard, words
+from archpp.syntax.cpp import standard
 from archpp.syntax.cpp.declarations import Kind
 from archpp.syntax.cpp.program import Program
 from archpp.syntax.cpp.symbols import Symbol
@@ -36,7 +36,7 @@ def _owes_a_value(function: Symbol, program: Program) -> bool:
     name = "".join(declaration.type[-1:])
     if name in ("", "void", "auto"):
         return False
-    if len(declaration.type) == 1 and (name in words.KEYWORDS or re.fullmatch(r"(?:u?int\d+|size)_t", name)):
+    if len(declaration.type) == 1 and standard.is_built_in_type(name):
         return True
     scopes = next(group for group in program.groups if group.mask & function.mask)
     found = scopes.followed(scopes.lookup(declaration.type, declaration.enclosing)).symbols

@@ -11,6 +11,7 @@ from archpp.syntax.cpp.declarations import Kind
 from archpp.syntax.cpp.declarators import Path
 from archpp.syntax.cpp.symbols import Symbol
 from archpp.syntax.cpp.uses import THIS, Receiver, Use
+from archpp.targets.language import Library
 
 _REFERRING = (Kind.ALIAS, Kind.USING)
 _SCOPE_KINDS = (Kind.NAMESPACE, Kind.CLASS, Kind.ENUM)
@@ -39,9 +40,13 @@ class _Extent:
 
 
 class Scopes:
-    def __init__(self, mask: int, symbols: Iterable[Symbol], open_scopes: Container[Path]) -> None:
+    def __init__(
+        self, mask: int, symbols: Iterable[Symbol], open_scopes: Container[Path], library: Library | None
+    ) -> None:
         """In `open_scopes` stands something that was not understood, and may declare any name."""
         self._open = open_scopes
+        self._library = library
+        self._library_classes: dict[Path, frozenset[str]] = {}
         self.mask = mask
         self.symbols = list(symbols)
         self._members: dict[Path, dict[str, list[Symbol]]] = defaultdict(dict)
@@ -67,14 +72,19 @@ class Scopes:
             return declaration.enclosing
         if symbol not in self._homes:
             self._homes[symbol] = None
-            self._homes[symbol] = self.scope_of(self.lookup(declaration.qualifier, declaration.enclosing))
+            owner = self.lookup(declaration.qualifier, declaration.enclosing)
+            is_outside = not owner.symbols and self._adopt(declaration.scope)
+            self._homes[symbol] = declaration.scope if is_outside else self.scope_of(owner)
         return self._homes[symbol]
 
     def names_in(self, scope: Path) -> dict[str, list[Symbol]]:
         return self._members.get(scope, {})
 
     def is_class(self, scope: Path) -> bool:
-        return scope in self._types
+        return scope in self._types or scope in self._library_classes
+
+    def words_in(self, scope: Path) -> Iterable[str]:
+        return self._library_classes.get(scope) or self.names_in(scope)
 
     def definitions(self, found: Sequence[Symbol]) -> list[Symbol]:
         """The functions with bodies that some declarations stand for."""
@@ -200,7 +210,8 @@ class Scopes:
             if found:
                 return Meaning(found, () if start in self._types else tuple(outside))
             searched += scopes
-            is_whole &= extent.is_whole
+            inherited = (self._library_classes.get(each, ()) for each in (*scopes, *extent.outside_bases))
+            is_whole &= extent.is_whole and not any(name in members for members in inherited)
         return Meaning((), tuple(dict.fromkeys(outside)), tuple(searched) if is_whole else ())
 
     def _extent(self, start: Path) -> _Extent:
@@ -223,7 +234,15 @@ class Scopes:
         extent.is_whole &= scope not in self._open and any(each.declaration.is_definition for each in types)
         for base in (self._named_by(path, each) for each in types for path in each.declaration.bases):
             if (seen := self.scope_of(base)) is None:
-                extent.outside_bases += self.followed(base).outside
-                extent.is_whole = False
+                guesses = self.followed(base).outside
+                extent.outside_bases += guesses
+                extent.is_whole &= bool(guesses) and self._adopt(guesses[0])
             else:
                 yield seen
+
+    def _adopt(self, path: Path) -> bool:
+        """Whether the SDK has a class of that name, with members that it knows in full."""
+        members = self._library.members(path[-1]) if self._library else None
+        if members is not None:
+            self._library_classes[path] = members | {path[-1]}
+        return members is not None

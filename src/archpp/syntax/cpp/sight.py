@@ -5,25 +5,35 @@ from functools import cached_property
 
 from archpp.syntax.cpp import standard
 from archpp.syntax.cpp.program import Program
-from archpp.targets.language import Language, Library
+from archpp.targets.language import Language
 
 
 class Sight:
-    def __init__(self, program: Program, library: Library | None, is_whole_unit: bool) -> None:
+    def __init__(self, program: Program, is_whole_unit: bool, is_within_sdk: bool) -> None:
         """A header is no whole unit: its includer may declare anything before it."""
         language = program.language
-        self.library = library
         self.is_whole_unit = is_whole_unit
+        self.is_within_sdk = is_within_sdk
         self._program = program
+        self._library = program.library
         self._is_predeclared = re.compile(f"{language.predeclared}|{language.declaring_macros}").fullmatch
         self._is_generated = re.compile(language.generated_headers).fullmatch
+        self._supplied: dict[str, bool] = {}
 
     def supplies(self, name: str) -> bool:
-        """Whether the compiler, the build or the SDK has a name, on any target."""
-        if standard.is_reserved(name) or self._is_predeclared(name):
-            return True
-        library = self.library
-        return bool(library and (library.declared_on(name) | library.presumed_on(name)) & library.covered)
+        """Whether the compiler, the build or the SDK has a name. On which targets is another rule's job."""
+        if name not in self._supplied:
+            is_built_in = standard.is_reserved(name) or self._is_predeclared(name)
+            self._supplied[name] = bool(is_built_in) or self._is_in_library(name)
+        return self._supplied[name]
+
+    def _is_in_library(self, name: str) -> bool:
+        """The SDK's own use of a name proves nothing when the SDK is what is being judged."""
+        if not (library := self._library):
+            return False
+        if self.is_within_sdk:
+            return not self._program.unit.mask & ~library.declared_on(name)
+        return bool((library.declared_on(name) | library.presumed_on(name)) & library.covered)
 
     def unread(self, mask: int) -> set[str]:
         """The headers that some of the targets include, and that were not found."""
@@ -35,7 +45,7 @@ class Sight:
     def lacks_sdk(self, mask: int) -> bool:
         """Whether the targets may use an SDK whose names are not known."""
         is_used = any(each.toolkit and each.mask & mask for each in self._program.unit.includes)
-        return (is_used or not self.is_whole_unit) and not (self.library and self.library.covered & mask)
+        return (is_used or not self.is_whole_unit) and not (self._library and self._library.covered & mask)
 
     def sees_all(self, mask: int) -> bool:
         """Whether all was read that the targets could get a name from, bar the standard library."""

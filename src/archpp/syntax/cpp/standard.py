@@ -19,6 +19,8 @@ is_reserved = re.compile(
 ).fullmatch
 """The implementation's names, by the rules of C and POSIX, and the variables of GPU compilers."""
 
+is_built_in_type = re.compile(r"bool|char|short|int|long|float|double|unsigned|(?:u?int\d+|size)_t").fullmatch
+
 is_lower_case = re.compile(r"[a-z][a-z0-9_]*").fullmatch
 """The style of intrinsics, and of the standard library."""
 

@@ -7,6 +7,7 @@ from archpp.syntax.cpp.declarators import Path
 from archpp.syntax.cpp.program import Program
 from archpp.syntax.cpp.scopes import Scopes
 from archpp.syntax.cpp.symbols import Symbol
+from archpp.syntax.cpp.words import MacroCall
 
 _OWNERS = (Kind.NAMESPACE, Kind.CLASS, Kind.ENUM, Kind.ALIAS)
 
@@ -21,7 +22,7 @@ class Suspects:
         """The names of the classes and namespaces around a declaration."""
         key = self._scopes.home(user) or (), user.fragment.directives
         if key not in self._visible:
-            self._visible[key] = set().union(*map(self._scopes.names_in, self._scopes.visible_scopes(*key)))
+            self._visible[key] = set().union(*map(self._scopes.words_in, self._scopes.visible_scopes(*key)))
         return self._visible[key]
 
     def unqualified(self, user: Symbol) -> set[str]:
@@ -39,6 +40,16 @@ class Suspects:
             for owner, name in accesses
             if name in self._lacking or (owner in self._own and name not in self._declared)
         }
+
+    def unknown_macros(self, user: Symbol) -> list[MacroCall]:
+        """An unseen one may declare its arguments or drop them. As a statement, it may do anything."""
+        visible, own = self.visible(user), user.fragment.declared_words
+        return [
+            each for each in user.fragment.macro_calls if each.name not in visible and each.name not in own
+        ]
+
+    def is_macro_argument(self, name: str, user: Symbol) -> bool:
+        return any(name in each.arguments for each in self.unknown_macros(user))
 
     @cached_property
     def _lacking(self) -> set[str]:

@@ -1,0 +1,58 @@
+"""Tell when a name that no target declares cannot come from anything unseen either."""
+
+import re
+
+from archpp.syntax.cpp import slips, standard
+from archpp.syntax.cpp.program import Program
+from archpp.syntax.cpp.scopes import Meaning, Scopes
+from archpp.syntax.cpp.sight import Sight
+from archpp.syntax.cpp.suspects import Suspects
+from archpp.syntax.cpp.symbols import Symbol
+from archpp.syntax.cpp.uses import Role, Use
+
+_LONGEST_TERSE_NAME = 6
+"""Short names of intrinsics and of the C library are often one letter from a project's own."""
+
+
+class Nowhere:
+    def __init__(self, program: Program, scopes: Scopes, sight: Sight, suspects: Suspects) -> None:
+        self._program = program
+        self._scopes = scopes
+        self._sight = sight
+        self._suspects = suspects
+        self._sees_all = sight.sees_all(scopes.mask)
+        self._is_declaring = re.compile(program.language.declaring_macros).fullmatch
+
+    def may_prove(self, name: str, user: Symbol) -> bool:
+        return self._sees_all or (name[0].islower() and name in user.fragment.value_words)
+
+    def is_proved(self, use: Use, user: Symbol, meant: str | None) -> bool:
+        """Headers seldom declare a variable in the style of a local, so a slip of that style needs none."""
+        name, sight = use.path[-1], self._sight
+        statements = (each for each in self._suspects.unknown_macros(user) if each.is_statement)
+        if not all(self._is_declaring(each.name) for each in statements):
+            return False
+        if not self._sees_all:
+            is_variable = use.role is Role.VALUE and len(use.path) == 1 and name[0].islower()
+            return is_variable and (meant is not None or self._is_local_nearby(name, user))
+        if standard.is_upper_case(name):
+            return meant is not None
+        if use.role is Role.TYPE and sight.has_generated_types:
+            return False
+        if use.role is not Role.VALUE and standard.is_lower_case(name) and sight.has_lower_case_names:
+            return meant is not None and len(name) > _LONGEST_TERSE_NAME
+        return True
+
+    def meant(self, use: Use, user: Symbol, lack: Meaning) -> str | None:
+        name, scopes = use.path[-1], self._scopes
+        if use.receiver or len(use.path) > 1:
+            members = (each for scope in lack.searched for each in scopes.names_in(scope))
+            return slips.meant(name, members, loosely=True)
+        classes = filter(scopes.is_class, lack.searched)
+        own = user.fragment.declared_words.union(*map(scopes.names_in, classes))
+        return slips.meant(name, own, loosely=True) or slips.meant(name, self._suspects.visible(user))
+
+    def _is_local_nearby(self, name: str, user: Symbol) -> bool:
+        """Code that was copied from another function of the file keeps that one's names."""
+        neighbours = (each for each in self._program.functions if each.variant is user.variant)
+        return any(name in each.fragment.declared_words and each.fragment.locals(name) for each in neighbours)
