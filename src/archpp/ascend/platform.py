@@ -26,6 +26,7 @@ from archpp.targets.target import DEVICE, MacroFlags, Target
 from archpp.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
+    from archpp.project.inventory import Inventory
     from archpp.project.session import Session
 
 _FAMILY = re.compile(r"__DAV_([A-Z]\d+)_")
@@ -111,6 +112,16 @@ class Ascend(Toolchain):
         from archpp.ascend.operators.builds import including_builds
 
         return including_builds(plain, session)
+
+    def dependants(self, path: str, session: "Session") -> Iterable[str]:
+        from archpp.ascend.dependants import dependants_of
+
+        return dependants_of(path, session)
+
+    def inventory(self, session: "Session") -> "Inventory":
+        from archpp.ascend.inventory import OperatorInventory
+
+        return OperatorInventory(session)
 
     def operator_of(self, path: str, workspace: Workspace) -> str | None:
         return operator_folder(path, workspace)

@@ -1,7 +1,7 @@
 """A platform, and how projects are built for it. The defaults are those of knowing nothing."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -12,6 +12,7 @@ from archpp.targets.target import MacroFlags
 from archpp.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
+    from archpp.project.inventory import Inventory
     from archpp.project.session import Session
 
 IncludeFallback = Callable[[str, str], str | None]
@@ -47,6 +48,15 @@ class Toolchain(Platform):
     def including_builds(self, plain: Build, session: "Session") -> list[Build]:
         """The declared builds of the entry files that are this file, or include it."""
         return []
+
+    def dependants(self, path: str, session: "Session") -> Iterable[str]:
+        """The files that are judged by what a file says although they do not include it, by real path."""
+        return ()
+
+    def inventory(self, session: "Session") -> "Inventory":
+        from archpp.project.inventory import Inventory
+
+        return Inventory(session)
 
     def operator_of(self, path: str, workspace: Workspace) -> str | None:
         """The folder of the operator that has a file among its kernels."""
