@@ -65,7 +65,8 @@ def grouped(blockers: Iterable[Blocker], key: Callable[[Blocker], K]) -> dict[K,
 
 def site_lines(blockers: Sequence[Blocker], most: int | None) -> Iterator[str]:
     """Each place once, with its chips if they are not those of the whole group."""
-    sites = sorted(grouped(blockers, lambda each: (each.finding.path, each.finding.line)).items())
+    places = grouped(blockers, lambda each: (each.finding.path, each.finding.line))
+    sites = sorted(places.items(), key=lambda site: (not any(each.is_certain for each in site[1]), site[0]))
     shown = sites if most is None or len(sites) <= most + 1 else sites[:most]
     width = max(len(f"{path}:{line}") for (path, line), _ in shown)
     for (path, line), here in shown:

@@ -2,7 +2,8 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import cache
 
 from archpp.ascend.apis.functions import Declared, Function, Functions, read_function
 from archpp.ascend.apis.headers import Headers
@@ -12,6 +13,7 @@ from archpp.ascend.apis.marks import Marks, keep_refusals
 from archpp.ascend.apis.names import gather_names
 from archpp.ascend.apis.outcomes import Outcomes
 from archpp.ascend.apis.overloads import overloads_of
+from archpp.ascend.apis.presumed import presumed_names
 from archpp.ascend.language import ASCEND_C
 from archpp.ascend.macros import UBUF_MARK
 from archpp.engine.facts import Reach, TextPolicy, Unit
@@ -20,7 +22,6 @@ from archpp.project.session import Session
 from archpp.syntax.cpp.declarations import Kind, outline
 from archpp.syntax.cpp.expanded import variants
 from archpp.syntax.cpp.grammar import is_kept
-from archpp.syntax.cpp.words import free_words
 
 Advance = Callable[[float], None]
 """Is told what share of the work is done."""
@@ -42,10 +43,10 @@ def build_index(session: Session, headers: Headers, advance: Advance) -> Index:
         overloads[path] = overloads_of(group, outcomes, chips)
         advance(_PARSED + (1 - _PARSED) * count / len(functions.overloads))
     files = _files(unit)
-    records = encode_names(gather_names(declared, overloads, headers.is_public), files)
+    records = encode_names(gather_names(declared, overloads, cache(headers.is_public)), files)
     root = os.path.commonpath([headers.root, *files])
     return Index(
-        root, [target.core for target in matrix.targets], files, records, _presumed(written, declared)
+        root, [target.core for target in matrix.targets], files, records, presumed_names(written, declared)
     )
 
 
@@ -71,6 +72,7 @@ def _read(unit: Unit, marks: Marks, advance: Advance) -> tuple[list[Declared], l
             declared.append(Declared(declaration, variant.mask, place))
             if declaration.kind is Kind.FUNCTION:
                 functions.append(read_function(declaration, variant, piece, place, marks.banning(place)))
+    outline.cache_clear()
     return declared, functions
 
 
@@ -80,22 +82,3 @@ def _files(unit: Unit) -> dict[str, int]:
         if include.real_path:
             files[include.real_path] |= include.mask
     return dict(files)
-
-
-def _presumed(functions: Sequence[Function], declared: Sequence[Declared]) -> dict[str, int]:
-    """A name in code that several chips share may be declared for some of them alone, and proves nothing."""
-    texts: dict[str, int] = defaultdict(int)
-    for function in functions:
-        texts[function.text] |= function.mask
-    by_mask: dict[int, set[str]] = defaultdict(set)
-    for text, mask in texts.items():
-        by_mask[mask] |= free_words(text)
-    known: dict[str, int] = defaultdict(int)
-    for declaration, mask, _ in declared:
-        known[declaration.name] |= mask
-    presumed: dict[str, int] = defaultdict(int)
-    for mask, words in by_mask.items():
-        for word in words:
-            if not known[word] & mask:
-                presumed[word] |= mask
-    return dict(presumed)

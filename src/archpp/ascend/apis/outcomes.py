@@ -10,9 +10,10 @@ from functools import cache
 from typing import NamedTuple
 
 from archpp.ascend.apis.functions import Function, Functions
-from archpp.ascend.apis.steps import Choice, Invocation, Refusal, Return, Step, Steps, read_steps
+from archpp.ascend.apis.steps import Choice, Invocation, Refusal, Return, Step, Steps, Work, read_steps
 
-_DEEPEST_CALL = 24
+_DEEPEST = 80
+"""In calls and branches together."""
 _EVERY = -1
 
 
@@ -80,10 +81,11 @@ class Outcomes:
         self._steps = cache(read_steps)
         self._known: dict[Function, Outcome] = {}
         self._running: list[Function] = []
+        self._branches = 0
 
     def of(self, function: Function) -> Outcome:
         if function not in self._known:
-            if function in self._running or len(self._running) > _DEEPEST_CALL:
+            if function in self._running or len(self._running) + self._branches > _DEEPEST:
                 return _WORKS
             self._running.append(function)
             self._known[function] = self._evaluate(function)
@@ -115,7 +117,7 @@ class Outcomes:
             if isinstance(step, Choice):
                 paths, left = self._choose(step, paths, caller)
                 returned = returned.either(left)
-            else:
+            elif paths.idle or not isinstance(step, Work):
                 paths = paths.then(self._effect(step, caller))
         return paths, returned
 
@@ -125,8 +127,10 @@ class Outcomes:
             first, second = paths.on(self._sides[choice.side]), paths.on(~self._sides[choice.side])
             if not choice.otherwise and choice.taken != (Return(),):
                 second = second._replace(emptied=second.emptied | self._sides[""])
+        self._branches += 1
         ended, returned = self._run(choice.taken, first, caller)
         ended_too, returned_too = self._run(choice.otherwise, second, caller)
+        self._branches -= 1
         return ended.either(ended_too), returned.either(returned_too)
 
     def _effect(self, step: Step, caller: Function) -> Outcome:
@@ -143,10 +147,13 @@ class Outcomes:
         return outcome._replace(idle=outcome.going, works=0, emptied=0) if step.initializes else outcome
 
     def _call(self, call: Invocation, caller: Function) -> Outcome:
+        callees = self._functions.callees(caller.scope, call.name, call.arguments)
+        if not callees:
+            return _WORKS
         outcome, found = _NO_PATH, 0
-        for mask, callee in self._functions.callees(caller.scope, call.name, call.arguments):
+        for mask, callee in callees:
             found |= mask
-            if mask & caller.mask and callee is not caller:
+            if mask & caller.mask & ~outcome.works and callee is not caller:
                 outcome = outcome.either(self.of(callee).on(mask))
         # In code for one chip alone, a name that only other chips' headers declare is the compiler's.
         if caller.mask & ~found and found & self._functions.written_for(caller):

@@ -1,7 +1,7 @@
 """The status of a function's overloads on each chip."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from archpp.ascend.apis.functions import Function
 from archpp.ascend.apis.index import Line, Overload, Status, union
@@ -34,11 +34,19 @@ def _by_chip(group: Sequence[_Judged], chips: Mapping[str, int]) -> Iterator[Ove
     least = min(function.least for function, _ in group)
     most = group[0][0].declaration.most
     verdicts: dict[tuple[Place, Status, Place, str], int] = defaultdict(int)
-    for cores in chips.values():
+    for cores in _alike(group, chips):
         if here := [judged for judged in group if judged[0].mask & cores]:
             verdicts[(here[0][0].place, *_verdict(here, cores))] |= cores
     for (head, status, place, reason), mask in verdicts.items():
         yield Overload(mask, least, most, line_of(head), status, line_of(place), reason, banned & mask)
+
+
+def _alike(group: Sequence[_Judged], chips: Mapping[str, int]) -> Iterable[int]:
+    """The sets of cores that need one verdict each. For most functions, that is one set."""
+    function, outcome = group[0]
+    if len(group) == 1 and not function.mask & ~outcome.works:
+        return [union(cores for cores in chips.values() if cores & function.mask)]
+    return chips.values()
 
 
 def _verdict(group: Sequence[_Judged], cores: int) -> tuple[Status, Place, str]:

@@ -1,5 +1,6 @@
 """What stops a kernel on each chip, and what keeps it from a build without reserved UBUF."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
@@ -8,6 +9,7 @@ from archpp.ascend.apis.library import SdkLibrary, masks_by
 from archpp.ascend.apis.problems import BANNED_RULE, UNSUPPORTED_RULE, banned_problem, unsupported_problem
 from archpp.ascend.apis.store import required_index
 from archpp.ascend.apis.uses import Obstacle, banned_calls, unsupported_uses
+from archpp.ascend.language import ASCEND_C
 from archpp.check.facts import FileFacts
 from archpp.check.names import program_of
 from archpp.check.registry import Rule, all_rules
@@ -96,7 +98,8 @@ def _port(kernel: Kernel, file: FileFacts, found: Iterable[tuple[Reported, Obsta
     chips = masks_by(file.matrix, lambda target: target.arch)
     reports = list(found)
     blockers = {arch: list(_blockers(arch, mask, reports, file)) for arch, mask in chips.items()}
-    missing = (each.spelling.strip('"') for each in file.unit.unresolved if each.spelling.startswith('"'))
+    spellings = (each.spelling for each in file.unit.unresolved if each.spelling.startswith('"'))
+    missing = (each.strip('"') for each in spellings if not re.fullmatch(ASCEND_C.generated_headers, each))
     return Port(kernel, blockers, tuple(dict.fromkeys(missing)))
 
 

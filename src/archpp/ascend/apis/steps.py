@@ -30,7 +30,7 @@ _INERT = frozenset(
 )
 _LOOPS = frozenset({"for_statement", "for_range_loop", "while_statement"})
 _DEEPEST = 40
-_LONGEST = 400
+_LONGEST = 160
 """In words. A body that says more is an implementation, and parsing those would take most of the time."""
 
 
@@ -87,7 +87,11 @@ def read_steps(body: str) -> Steps:
         return (_WORK,)
     block = parse_body(body)
     steps = (_WORK,) if block.has_error else _Reader().steps(block, 0)
-    return (_WORK,) if _is_optional(steps) else steps
+    if _is_optional(steps):
+        return (_WORK,)
+    if Return() in steps[:-1]:  # It cuts the rest off for this chip on purpose.
+        return (*steps[: steps.index(Return())], _WORK)
+    return steps
 
 
 def _is_optional(steps: Steps) -> bool:

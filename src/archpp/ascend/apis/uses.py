@@ -45,11 +45,11 @@ def unsupported_uses(program: Program, library: SdkLibrary, mask: int) -> Iterat
         having = tuple(arch for arch, each in verdicts.items() if each and each.is_usable)
         masks: dict[Verdict, int] = defaultdict(int)
         for arch, verdict in verdicts.items():
-            if having and verdict and not verdict.is_usable:
-                masks[verdict] |= library.targets(index.chips[arch]) & use.mask
-        for verdict, targets in masks.items():
-            if targets:
-                yield Obstacle(use, found.names[0].path, targets, verdict, having)
+            cores = index.chips[arch]
+            if having and verdict and not verdict.is_usable and not _has_namesake(use, cores, library):
+                masks[verdict] |= library.targets(cores) & use.mask
+        api = found.names[0].path if masks else ""
+        yield from (Obstacle(use, api, each, verdict, having) for verdict, each in masks.items() if each)
 
 
 def banned_calls(program: Program, library: SdkLibrary, mask: int) -> Iterator[Obstacle]:
@@ -74,6 +74,17 @@ def banned_calls(program: Program, library: SdkLibrary, mask: int) -> Iterator[O
 def _meaning(use: Reached, library: SdkLibrary) -> Found:
     """All that the name may mean, since a using-directive makes two scopes' names equally near."""
     return Found.joined([library.index.find(path) for path in use.paths])
+
+
+def _has_namesake(use: Reached, cores: int, library: SdkLibrary) -> bool:
+    """An unqualified name may be found in another namespace: through its arguments, or a header not read."""
+    if (use.name,) not in use.paths:
+        return False
+    others = [
+        each for each in library.index.named(use.name).values() if each.is_public and not each.is_member
+    ]
+    verdict = _verdict(use, Found(others, 0), cores, library)
+    return verdict is not None and verdict.is_usable
 
 
 def _viable(use: Reached, found: Found, cores: int) -> list[Overload]:

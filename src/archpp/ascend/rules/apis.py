@@ -38,10 +38,16 @@ def reserved_ubuf_call(file: FileFacts) -> Iterator[Problem]:
     overload that takes as many arguments is marked. Use an overload that is not marked, or build without
     the flag. `archpp ubuf --calls` lists the calls without choosing the mode.
     """
-    everywhere = dict(file.settings.flags.macros).get(MODE_MACROS[NO_UBUF][0]) is not None
-    without_ubuf = file.matrix.where(lambda target: everywhere or target.mode == NO_UBUF)
-    for obstacle in _certain(file, banned_calls, without_ubuf & (-1 if everywhere else file.matrix.wanted)):
+    for obstacle in _certain(file, banned_calls, _without_ubuf(file)):
         yield banned_problem(obstacle, file)
+
+
+def _without_ubuf(file: FileFacts) -> int:
+    """A compilation database gives the mode as its macro."""
+    if any(name in MODE_MACROS[NO_UBUF] and body for name, body in file.settings.flags.macros):
+        return file.matrix.all
+    is_chosen = NO_UBUF in map(str.lower, file.settings.modes)
+    return file.matrix.where(lambda target: is_chosen and target.mode == NO_UBUF)
 
 
 def _certain(

@@ -1,0 +1,124 @@
+import pytest
+
+SDK = """
+inline void Blend(int a) {
+#if OLD
+    ASSERT(false);
+#else
+    work();
+#endif
+}
+inline void Blend(int a, int b) { work(); }
+inline void Never() { ASSERT(false); }
+inline void Scale(int a) { work(); }
+#if __NPU_ARCH__ == 3510
+inline void Scale(int a, int b) { work(); }
+inline void Widen() { work(); }
+struct Wide { void Fill() { work(); } };
+#endif
+struct Base { void Push() { Blend(1); } };
+struct Queue : Base {
+#if !OLD
+    void Drain() { work(); }
+#endif
+};
+using Line = Queue;
+template <class T> struct Open : T {};
+namespace Reg {
+inline void Move() { Blend(1); }
+inline void Widen() { work(); }
+}
+namespace Micro = Reg;
+__ASC_USE_RESERVED_UBUF__(2201, "no") void Total(int a);
+inline void Total(int a) { work(); }
+inline void Total(int a, int b) { work(); }
+template <class T>
+__ASC_USE_RESERVED_UBUF__(2201, 3510, "no")
+inline void Pick(T* a) { work(); }
+inline void Pick(float a) { work(); }
+"""
+GLOBALS = "#if __NPU_ARCH__ == 3510\ninline float root(float a) { return work(); }\n#endif"
+
+
+@pytest.fixture
+def check(archpp, sdk, write):
+    def findings(statements, *flags):
+        sdk(SDK, GLOBALS)
+        write("k.cpp", f'#include "kernel_operator.h"\n__global__ void k() {{ {statements} }}\n')
+        rules = "unsupported-api,reserved-ubuf-call"
+        return archpp("check", "k.cpp", "--sdk", "sdk", "--select", rules, "--format", "json", *flags).json[
+            "findings"
+        ]
+
+    return findings
+
+
+@pytest.mark.parametrize(
+    ("statements", "name"),
+    [
+        ("AscendC::Blend(1);", "AscendC::Blend"),
+        ("using namespace AscendC; Blend(1);", "AscendC::Blend"),
+        ("AscendC::Widen();", "AscendC::Widen"),
+        ("AscendC::Scale(1, 2);", "AscendC::Scale"),
+        ("AscendC::Wide w; w.Fill();", "AscendC::Wide"),
+        ("AscendC::Micro::Move();", "AscendC::Reg::Move"),
+        ("AscendC::Line q; q.Push();", "AscendC::Base::Push"),
+        ("AscendC::Queue q; q.Drain();", "AscendC::Queue::Drain"),
+    ],
+)
+def test_what_the_chip_lacks(check, statements, name):
+    [finding] = check(statements, "--arch", "2002,3510")
+    assert finding["message"].startswith(f"{name}, which ")
+    assert "3510" in finding["message"]
+    assert finding["targets"] == ["2002"]
+
+
+@pytest.mark.parametrize(
+    "statements",
+    [
+        "AscendC::Blend(1, 2);",
+        "AscendC::Scale(1);",
+        "AscendC::Never();",
+        "root(2);",
+        "using namespace AscendC; Widen();",
+        "AscendC::Open<int> o; o.Drain();",
+        "if constexpr (sizeof(int) == 2) { AscendC::Blend(1); }",
+        "\n#if !OLD\nAscendC::Blend(1);\n#endif\n",
+    ],
+)
+def test_what_cannot_be_blamed(check, statements):
+    assert check(statements, "--arch", "2002") == []
+
+
+def test_a_chip_that_nobody_asked_for_is_spared(check):
+    assert check("AscendC::Blend(1);") == []
+
+
+def test_the_notes_lead_from_the_entry_to_the_sdk(archpp, examples):
+    run = archpp(
+        "check", examples / "clip", "--arch", "2002,2201", "--sdk", examples / "sdk", "--format", "json"
+    )
+    [finding] = run.json["findings"]
+    assert [note["message"] for note in finding["notes"]] == [
+        "the kernel starts at clip",
+        "clip calls Run",
+        "Run calls CopyOut",
+        "on 2002, MoveValuesImpl only asserts that it is not supported",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("statement", "flags", "arches"),
+    [
+        ("AscendC::Total(1);", ["--mode", "no-ubuf"], {"2201"}),
+        ("AscendC::Total(1);", ["-D__ASC_DISABLE_RESERVED_UBUF__"], {"2201"}),
+        ("AscendC::Total(1);", [], set()),
+        ("AscendC::Total(1);", ["--arch", "2201"], set()),
+        ("AscendC::Total(1, 2);", ["--mode", "no-ubuf"], set()),
+        ("AscendC::Pick(1);", ["--mode", "no-ubuf"], set()),
+    ],
+)
+def test_calls_that_need_reserved_ubuf(check, statement, flags, arches):
+    findings = check(statement, *flags)
+    assert {target[:4] for finding in findings for target in finding["targets"]} == arches
+    assert all(finding["rule"] == "reserved-ubuf-call" for finding in findings)

@@ -1,0 +1,115 @@
+import csv
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+METHODS = """
+namespace Reg { inline void Add() { work(); } }
+namespace Micro = Reg;
+template <class T> struct Queue { Queue() {} void Push(); void operator()() {} };
+template <class T> void Queue<T>::Push() {
+#if !OLD
+    work();
+#endif
+}
+"""
+
+
+def names(archpp, *patterns, sdk="sdk"):
+    return [api["name"] for api in archpp("apis", *patterns, "--sdk", sdk, "--format", "json").json["apis"]]
+
+
+def test_the_evidence_is_the_line_that_decides(archpp, examples):
+    [api] = archpp("apis", "MoveValues", "--sdk", examples / "sdk", "--format", "json").json["apis"]
+    evidence = {each["arch"]: (Path(each["path"]).name, each["line"]) for each in api["evidence"]}
+    assert evidence["2002"] == ("aligned_moves.h", 6)
+    assert evidence["2201"][0] == "kernel_operator.h"
+
+
+def test_the_table(archpp, examples):
+    output = archpp("apis", "Move*", "--sdk", examples / "sdk", "--arch", "Ascend310P,3510").stdout
+    assert [line.split() for line in output.splitlines()[:4]] == [
+        ["API", "2002", "3510"],
+        ["AscendC::MoveBlocks", "yes", "yes"],
+        ["AscendC::MoveScattered", "-", "yes"],
+        ["AscendC::MoveValues", "STUB", "yes"],
+    ]
+    assert "impl/aligned_moves.h:6" in output
+
+
+@pytest.mark.parametrize(
+    ("pattern", "expected"),
+    [
+        ("*", ["AscendC::Queue::Push", "AscendC::Reg::Add"]),
+        ("Queue::*", ["AscendC::Queue::Push"]),
+        ("Reg::Add", ["AscendC::Reg::Add"]),
+        ("AscendC::Micro::Add", ["AscendC::Reg::Add"]),
+        ("eg::Add", []),
+        ("[", []),
+        ("", []),
+        ("::", []),
+    ],
+)
+def test_patterns(archpp, sdk, pattern, expected):
+    sdk(METHODS)
+    assert names(archpp, pattern) == expected
+
+
+def test_an_internal_function_is_listed_only_by_its_name(archpp, examples):
+    assert names(archpp, "*Impl", sdk=examples / "sdk") == []
+    assert names(archpp, "MoveValuesImpl", sdk=examples / "sdk") == ["AscendC::MoveValuesImpl"]
+
+
+def test_a_slip_gets_a_hint(archpp, examples):
+    assert "did you mean MoveValues" in archpp("apis", "MoveVlaues", "--sdk", examples / "sdk").stderr
+
+
+def test_headers_that_the_umbrella_leaves_out(archpp, sdk, write):
+    sdk("")
+    write("sdk/include/adv_api/extra.h", "namespace AscendC { void Extra() { work(); } }")
+    assert names(archpp) == ["AscendC::Extra"]
+
+
+def test_an_installed_sdk(archpp, write):
+    write("cann/x86_64-linux/asc/include/kernel_operator.h", "void Moved() { work(); }")
+    assert names(archpp, sdk="cann") == ["Moved"]
+
+
+def test_the_index_follows_the_headers(archpp, sdk, write):
+    sdk("void First() { work(); }")
+    assert names(archpp) == ["AscendC::First"]
+    sdk("void Other() { work(); }")
+    write("sdk/include/added.h", "void Added() { work(); }")
+    assert names(archpp) == ["Added", "AscendC::Other"]
+
+
+def test_a_chip_of_the_project(archpp, sdk, write):
+    sdk("#if __NPU_ARCH__ == 4001\nvoid New() { work(); }\n#endif")
+    write("archpp.toml", "[arch.4001]\n")
+    [api] = archpp("apis", "--sdk", "sdk", "--format", "json").json["apis"]
+    assert [arch for arch, status in api["arches"].items() if status == "available"] == ["4001"]
+
+
+@pytest.mark.parametrize(
+    "command", [["apis"], ["support", "."], ["ubuf", "--calls", "."], ["generate", "--apis", "-o", "out"]]
+)
+def test_without_an_sdk_one_line_says_what_is_needed(archpp, command):
+    run = archpp(*command)
+    [line] = run.stderr.splitlines()
+    assert (run.status, run.stdout) == (2, "")
+    assert "--sdk" in line
+
+
+def test_the_real_sdk_agrees_with_its_manual(archpp, corpus):
+    listed = archpp("apis", "--sdk", corpus / "asc-devkit", "--format", "json").json["apis"]
+    statuses = {api["name"]: api["arches"] for api in listed}
+    with (Path(__file__).parents[1] / "cases/api-support.tsv").open() as table:
+        rows = {row.pop("api"): row for row in csv.DictReader(table, delimiter="\t")}
+    pairs = Counter(
+        (said, statuses.get(name, {}).get(arch, "missing") in ("stub", "missing"))
+        for name, row in rows.items()
+        for arch, said in row.items()
+    )
+    assert pairs["no", True] >= 0.85 * (pairs["no", True] + pairs["no", False])
+    assert pairs["yes", True] <= 0.005 * (pairs["yes", True] + pairs["yes", False])
