@@ -43,6 +43,28 @@ def test_the_environment_names_the_sdk_except_for_a_plain_run(archpp, write, mon
     assert archpp("preprocess", "-P", kernel).stdout == kernel.read_text()
 
 
+@pytest.mark.parametrize(
+    "folder",
+    [
+        "x86_64-linux/tikcpp/tikcfw",
+        "compiler/tikcpp/tikcfw",
+        "tools/tikcpp/tikcfw",
+        "aarch64-linux/ascendc/include/basic_api",
+    ],
+)
+def test_a_cann_8_install(archpp, write, folder: str) -> None:
+    write(f"cann/{folder}/kernel_operator.h", '#include "part.h"\n')
+    write(f"cann/{folder}/impl/part.h", "part\n")
+    write("kernel.cpp", '#include "kernel_operator.h"\n')
+    assert archpp("preprocess", *TARGET, "--sdk", "cann", "kernel.cpp").stdout == "part\n"
+
+
+def test_a_wrong_variable_is_named_and_spares_what_needs_no_sdk(archpp, monkeypatch, kernel: Path) -> None:
+    monkeypatch.setenv("ASCEND_HOME_PATH", "absent")
+    assert "absent (from ASCEND_HOME_PATH) does not exist" in archpp("check", kernel).stderr
+    assert archpp("targets").status == 0
+
+
 def test_the_projects_folders_come_before_the_sdk(archpp, write, kernel: Path) -> None:
     lay_out(write, "sdk")
     write("own/kernel_operator.h", "own\n")

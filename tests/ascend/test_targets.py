@@ -1,14 +1,19 @@
 """Spelling targets, building the matrix, and naming sets of targets."""
 
+import re
 from collections.abc import Sequence
 from random import Random
 
 import pytest
 
-from archpp.ascend.architectures import builtin_table
-from archpp.ascend.targets import MODES, build_matrix
+from archpp.ascend.architectures import builtin_table, extend_table
+from archpp.ascend.platform import Ascend
+from archpp.ascend.targets import MODES, build_matrix, resolve_arch
 from archpp.errors import ArchppError
+from archpp.project.flags import definition
+from archpp.targets.flags import Flags
 from archpp.targets.matrix import Matrix
+from defaults import settings_with
 
 
 def matrix(
@@ -43,6 +48,14 @@ def test_the_default_is_eleven_device_targets_and_the_host() -> None:
         ("Ascend610", "2002"),
         ("Ascend610Lite", "3102"),
         ("Host", "host"),
+        ("ascend910_95", "3510-cube 3510-vec"),
+        ("Ascend910_9589-vec", "3510-vec"),
+        ("Ascend950DT_9582x", "3510-cube 3510-vec"),
+        ("Ascend910B4-1", "2201-cube 2201-vec"),
+        ("Ascend910ProB", "1001"),
+        ("Ascend310P3Vir04", "2002"),
+        ("MC62CM12AA", "5102"),
+        ("MC32DM11AB", "5102"),
     ],
 )
 def test_spelling(spelling: str, expected: str) -> None:
@@ -55,6 +68,18 @@ def test_spelling(spelling: str, expected: str) -> None:
         ((["3501"],), r"3510.*\[arch\.3501\]"),
         ((["3101"],), "retired number of 3510"),
         ((["Ascend9100"],), "unknown architecture"),
+        *(
+            (([name],), "unknown architecture")
+            for name in (
+                "ascend910_55",
+                "ascend910_96",
+                "Ascend910C",
+                "Ascend610B",
+                "Ascend950X",
+                "Kirin9030a",
+            )
+        ),
+        ((["2201"], ["simt"]), "only to the architectures with pure SIMT builds: 3510"),
         ((["2002-vec"],), "unknown architecture"),
         (([], ["cpuu"]), "unknown mode cpuu.*cpu"),
         ((["2002"], ["no-ubuf"]), "only to the architectures with reserved UBUF: 2201, 3510"),
@@ -77,6 +102,62 @@ def test_a_target_has_the_macros_of_its_chip_side_and_mode() -> None:
 
 def test_modes_apply_only_where_they_exist() -> None:
     assert names(["2002", "3510-vec"], ["cpu", "no-ubuf"]) == "2002+cpu 3510-vec+cpu 3510-vec+no-ubuf"
+
+
+def test_every_part_number_of_the_sdk_selects_its_chip(corpus) -> None:
+    text = (corpus / "asc-devkit/impl/utils/tiling/platform/platform_ascendc.cpp").read_text()
+    pairs = re.findall(r'\{"(\w[\w-]+)", "(\w+)"\}', text)
+    # The vendor also has a part called Ascend910B, of the SoC Ascend910. Users mean the SoC.
+    wrong = [part for part, soc in pairs if names([part]) != names([soc]) and part != "Ascend910B"]
+    assert (wrong, len(pairs) > 80) == ([], True)
+
+
+def test_modes_that_sound_code_may_refuse_are_wanted_only_when_named() -> None:
+    def wanted(*modes):
+        built = settings_with(arches=("3510-vec",), modes=modes).matrix(Ascend.modes)
+        return built.names(built.wanted)
+
+    assert wanted() == ("3510-vec", "3510-vec+cpu", "3510-vec+precompile")
+    assert wanted("simt", "no-ubuf") == ("3510-vec+no-ubuf", "3510-vec+simt")
+
+
+@pytest.mark.parametrize(
+    ("arches", "flags", "expected"),
+    [
+        ((), "__NPU_ARCH__=2201", "2201-cube 2201-vec"),
+        ((), "__NPU_ARCH__=2201 __DAV_VEC__", "2201-vec"),
+        ((), "__NPU_ARCH__=3510 __DAV_C310__ __DAV_C310_CUBE__", "3510-cube"),
+        ((), "__NPU_ARCH__=2201 __DAV_VEC__ __DAV_CUBE__", "2201-cube 2201-vec"),
+        (("2002", "2201"), "__DAV_VEC__", "2002 2201-vec"),
+        (("2201-cube",), "__DAV_VEC__", "2201-cube"),
+        ((), "__NPU_ARCH__=9 __DAV_VEC__", "9"),
+    ],
+)
+def test_flags_choose_a_chip_and_a_side(arches, flags, expected) -> None:
+    built = settings_with(arches=arches, flags=Flags(tuple(map(definition, flags.split())))).matrix()
+    assert " ".join(built.names(built.all)) == expected
+
+
+def test_a_new_chip_may_be_like_a_known_one() -> None:
+    table = extend_table(builtin_table(), {"4001": {"defines": {"__CCE_AICORE__": 400}, "like": 3510}})
+    assert (table["4001"].socs, table["4001"].kernel_types) == ((), table["3510"].kernel_types)
+    built = build_matrix(table, ["4001-vec", "Ascend950-vec"], ["device"])
+    old, new = (dict(target.macros) for target in built.targets)
+    assert new == {**old, "__NPU_ARCH__": "4001", "__CCE_AICORE__": "400"}
+    with pytest.raises(ArchppError, match="like must be the number of a known chip"):
+        extend_table(table, {"4002": {"like": "4002"}})
+
+
+def test_a_projects_own_soc_takes_any_suffix() -> None:
+    table = extend_table(builtin_table(), {"4001": {"socs": ["Example4001"]}})
+    assert resolve_arch(table, "example4001_b2") == [("4001", None)]
+
+
+def test_a_guessed_macro_is_certain_once_the_project_defines_it() -> None:
+    assert builtin_table()["3113"].uncertain == {"__CCE_AICORE__": (300, 310, 311)}
+    assert (
+        extend_table(builtin_table(), {"3113": {"defines": {"__CCE_AICORE__": 300}}})["3113"].uncertain == {}
+    )
 
 
 def test_axes_multiply() -> None:

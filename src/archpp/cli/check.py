@@ -1,7 +1,8 @@
 """`archpp check`."""
 
 import sys
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import click
@@ -9,6 +10,7 @@ import click
 from archpp.ascend.platform import Ascend
 from archpp.check.registry import all_rules
 from archpp.check.runner import CheckResult, check_files
+from archpp.cli.fixing import apply_fixes, fix_options, preview_fixes
 from archpp.cli.options import (
     BAD_INPUT,
     NAMED_PATH,
@@ -23,15 +25,20 @@ from archpp.cli.options import (
     unmerged_options,
 )
 from archpp.cli.planning import request_options
-from archpp.diagnostics.baseline import write_baseline
+from archpp.diagnostics.baseline import Baseline, write_baseline
 from archpp.diagnostics.finding import Severity
+from archpp.engine.limits import FILE_BYTES
+from archpp.errors import ArchppError
 from archpp.output.progress import progress_bar
 from archpp.output.summary import check_json, summary_lines
 from archpp.project.config import split_commas
-from archpp.project.plan import Request, make_plan, new_findings
+from archpp.project.plan import Plan, Request, make_plan, new_findings
 from archpp.project.settings import Settings
+from archpp.workspace.encoding import decode
 from archpp.workspace.workspace import Workspace
 from archpp.workspace.writing import BASELINE, Writer
+
+STANDARD_INPUT = "-"
 
 
 @click.command()
@@ -51,6 +58,10 @@ from archpp.workspace.writing import BASELINE, Writer
     type=NAMED_PATH,
     help="Accept the present findings, and record them in FILE.",
 )
+@fix_options
+@click.option(
+    "--stdin-name", metavar="FILE", help="With - as a PATH: the file that standard input stands for."
+)
 @processes_option
 @unmerged_options
 def command(
@@ -61,6 +72,9 @@ def command(
     output_format: str,
     baseline: Path | None,
     new_baseline: Path | None,
+    fix: bool,
+    preview: bool,
+    stdin_name: str | None,
     processes: int,
     given: Settings,
     config: str | None,
@@ -74,38 +88,91 @@ def command(
       archpp check kernels/
       archpp check --arch Ascend910B --vary NDEBUG -I common/inc kernels/add.cpp
       archpp check -p build --format sarif > archpp.sarif
+      archpp check --since origin/main
       archpp check --write-baseline archpp-baseline.json
     """
     given = replace(given, select=split_commas(select), ignore=split_commas(ignore))
+    _refuse_conflicts(request, stdin_name, new_baseline, fix, preview, output_format)
+    workspace = given.workspace
     if new_baseline:
-        Writer(given.workspace, kind=BASELINE).permit(new_baseline)
-    plan = make_plan(request, given, config)
-    known = [] if new_baseline else plan.baselines(baseline)
+        Writer(workspace, kind=BASELINE).permit(new_baseline)
+    plan = make_plan(_with_standard_input(request, stdin_name, workspace), given, config)
+    run = _Run(plan, [] if new_baseline else plan.baselines(baseline), processes)
     print_hints(plan.hints)
-    with progress_bar("Checking", len(plan.jobs)) as advance:
-        everything = check_files(plan.jobs, processes, advance)
 
-    new = new_findings(everything.findings, known)
-    if new_baseline and _record(given.workspace, new_baseline, everything):
-        new = ()
-    result = replace(everything, findings=new)
-    baselined = len(everything.findings) - len(new)
-
-    _print_result(result, baselined, output_format)
+    result = run.check()
+    if preview:
+        print_findings(preview_fixes(result, run.check, workspace, plan.asked).findings, err=True)
+    else:
+        if fix:
+            result = apply_fixes(result, run.check, workspace, plan.asked)
+        elif new_baseline:
+            result = run.record(result, new_baseline)
+        _print_result(result, run.baselined, output_format)
     for message in result.unreadable:
         print_error(message)
-    for line in summary_lines(result, baselined, plan.ignored):
+    for line in () if preview else summary_lines(result, run.baselined, plan):
         click.echo(line, err=True)
     sys.exit(BAD_INPUT if result.unreadable else exit_status(result.findings, Severity(fail_on)))
 
 
-def _record(workspace: Workspace, baseline: Path, result: CheckResult) -> bool:
-    """A run that missed files must not replace the record of a whole one."""
-    if result.unreadable or not result.files:
-        print_error(f"{baseline} was not written, because files were left unchecked")
-        return False
-    write_baseline(workspace, baseline, result.findings)
-    return True
+@dataclass
+class _Run:
+    plan: Plan
+    baselines: Sequence[Baseline]
+    processes: int
+    baselined: int = 0
+    """How many findings the last check passed over."""
+
+    def check(self) -> CheckResult:
+        with progress_bar("Checking", len(self.plan.jobs)) as advance:
+            everything = check_files(self.plan.jobs, self.processes, advance)
+        new = new_findings(everything.findings, self.baselines)
+        self.baselined = len(everything.findings) - len(new)
+        return replace(everything, findings=new)
+
+    def record(self, result: CheckResult, baseline: Path) -> CheckResult:
+        """A run that missed files must not replace the record of a whole one."""
+        if result.unreadable or not result.files:
+            print_error(f"{baseline} was not written, because files were left unchecked")
+            return result
+        write_baseline(self.plan.configs.given.workspace, baseline, result.findings)
+        self.baselined = len(result.findings)
+        return replace(result, findings=())
+
+
+def _refuse_conflicts(
+    request: Request,
+    stdin_name: str | None,
+    new_baseline: Path | None,
+    fix: bool,
+    preview: bool,
+    output_format: str,
+) -> None:
+    from_stdin = STANDARD_INPUT in request.paths
+    for conflicts, message in (
+        (stdin_name is not None and not from_stdin, "--stdin-name needs - among the paths"),
+        (preview and not fix, "--diff needs --fix"),
+        (preview and output_format != "text", f"--diff prints a patch, not {output_format}"),
+        (fix and from_stdin, "--fix cannot change standard input"),
+        (fix and new_baseline, "use --fix first, and --write-baseline after it"),
+        (request.since is not None and new_baseline, "--write-baseline needs the whole tree: drop --since"),
+    ):
+        if conflicts:
+            raise ArchppError(message)
+
+
+def _with_standard_input(request: Request, name: str | None, workspace: Workspace) -> Request:
+    """The text stands in for the named file, as an editor's unsaved buffer does."""
+    if STANDARD_INPUT not in request.paths:
+        return request
+    name = name or "<stdin>"
+    if workspace.is_folder(name):
+        raise ArchppError(f"--stdin-name {name} is a folder")
+    if sys.stdin is None:
+        raise ArchppError("cannot read standard input: it is closed")
+    workspace.buffers[workspace.real_path(name)] = decode(sys.stdin.buffer.read(FILE_BYTES + 1))
+    return replace(request, paths=[name if path == STANDARD_INPUT else path for path in request.paths])
 
 
 def _print_result(result: CheckResult, baselined: int, output_format: str) -> None:

@@ -21,7 +21,7 @@ from archpp.output.progress import progress_bar
 from archpp.output.summary import check_json, summary_lines
 from archpp.output.terminal import printable
 from archpp.project.config import split_commas
-from archpp.project.plan import plan_jobs
+from archpp.project.plan import Request, make_plan
 from archpp.project.settings import Settings
 from archpp.workspace.writing import PAGE, Writer
 
@@ -64,8 +64,8 @@ def command(
     from archpp.output.report.contents import render_report
 
     given = replace(given, select=split_commas(select), ignore=split_commas(ignore))
-    ignored: list[str] = []
-    jobs = plan_jobs(paths, given, config, on_ignored=ignored.append)
+    plan = make_plan(Request(paths), given, config)
+    jobs, ignored = plan.jobs, plan.ignored
     if not jobs:
         raise ArchppError("there is nothing to report on: archpp.toml excludes every file that was named")
     writer = Writer(given.workspace, kind=PAGE)
@@ -79,6 +79,6 @@ def command(
         print_json(check_json(checked, baselined=0))
     for message in checked.unreadable:
         print_error(message)
-    for line in (*summary_lines(checked, baselined=0, ignored=ignored), f"Wrote {printable(str(output))}."):
+    for line in (*summary_lines(checked, 0, plan), f"Wrote {printable(str(output))}."):
         click.echo(line, err=True)
     sys.exit(BAD_INPUT if checked.unreadable else exit_status(checked.findings))

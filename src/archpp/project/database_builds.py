@@ -60,8 +60,8 @@ class DatabaseBuilds:
     def _included_units(self, path: str) -> Iterator[str]:
         spellings = [each for each in spellings_in(path, self._workspace) if is_unit(each[1:-1])]
         for build in self.builds_of(path) if spellings else ():
-            finder = Session(self._configs.settings_for(path)).of(build).preprocessor(path).finder
-            yield from filter(None, (resolved(spelling, path, finder) for spelling in spellings))
+            session = Session(self._configs.settings_for(path)).of(build)
+            yield from filter(None, (resolved(spelling, path, session) for spelling in spellings))
 
 
 def _merged(

@@ -10,7 +10,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from archpp.engine.includes import IncludeFinder
 from archpp.project.config import Configs
 from archpp.project.config_file import CONFIG_NAME
 from archpp.project.discovery import find_sources
@@ -18,33 +17,75 @@ from archpp.project.session import Session
 from archpp.workspace.encoding import decode
 from archpp.workspace.workspace import Workspace
 
-# A macro that stands for a header's name counts too, since `#include MACRO` may use it.
-_INCLUDE = re.compile(rb'#[ \t]*(?:include|include_next|define[ \t]+\w+)[ \t]*("[^"\r\n\0]+"|<[^>\r\n\0]+>)')
+_ROOT_SIGNS = (".git", CONFIG_NAME)
+_SPELLING = rb'[ \t]*("[^"\r\n\0]+"|<[^>\r\n\0]+>)'
+_INCLUDE = re.compile(rb"#[ \t]*include(?:_next)?" + _SPELLING)
+_INCLUDE_OR_MACRO = re.compile(rb"#[ \t]*(?:include(?:_next)?|define[ \t]+\w+)" + _SPELLING)
+"""A macro that stands for a header's name may be what an `#include` is given."""
 
 
-def includers_of(paths: Sequence[str], configs: Configs) -> list[str]:
-    """Sorted, and spelt as findings show them. A path need not exist: a deleted header had includers too."""
-    workspace = configs.given.workspace
-    sought = set(map(workspace.real_path, paths))
-    graph = _Graph({_project_root(path, workspace) for path in paths}, configs)
-    found: dict[str, str] = {}
-    waiting = {*sought, *map(workspace.absolute, paths)}
-    while waiting:
-        for includer in graph.includers(waiting.pop()):
-            if (real_path := workspace.real_path(includer)) not in sought and real_path not in found:
-                found[real_path] = includer
-                waiting |= {real_path, workspace.absolute(includer)}
-    return sorted(found.values())
+def includers_of(paths: Sequence[str], configs: Configs, roots: Iterable[str] = ()) -> list[str]:
+    """Below `roots`, or else in the paths' projects. Sorted, and spelt as findings show them.
+
+    A path need not exist: a deleted header had includers too.
+    """
+    return sorted(_Graph(roots or _roots(paths, configs), configs).reaching(paths))
 
 
-def spellings_in(path: str, workspace: Workspace) -> list[str]:
+def outermost_includers(path: str, configs: Configs) -> list[str]:
+    """Those that no file includes, or all where they include each other. The nearest come first."""
+    graph, absolute = _Graph(_roots([path], configs), configs), configs.given.workspace.absolute
+    includers = sorted(graph.reaching([path]))
+    outermost = [each for each in includers if not any(graph.includers(absolute(each)))] or includers
+    return sorted(outermost, key=lambda each: -nearness(absolute(each), absolute(path)))
+
+
+def affected_by(paths: Sequence[str], configs: Configs) -> set[str]:
+    """The files whose findings a change to these can alter, spelt as findings show them."""
+    workspace, graph = configs.given.workspace, _Graph(_roots(paths, configs), configs)
+    affected = set(graph.reaching(paths))
+    dependants: set[str] = set()
+    for path in {*paths, *affected}:
+        session = graph.session_for(path)
+        dependants.update(session.platform.dependants(workspace.real_path(path), session))
+    return affected | (graph.files & set(map(workspace.shown, dependants)))
+
+
+def project_root(path: str, workspace: Workspace) -> str:
+    """The project that the command runs in or, for a file outside any such, the file's own."""
+    file, here = Path(workspace.absolute(path)), Path(workspace.directory)
+
+    def marked_above(folder: Path) -> Path | None:
+        folders = (folder, *folder.parents)
+        return next(
+            (each for each in folders if any(workspace.exists(each / it) for it in _ROOT_SIGNS)), None
+        )
+
+    # A home folder holds far more than one project.
+    unmarked = None if Path(os.path.expanduser("~")).is_relative_to(here) else here
+    roots = (marked_above(here), marked_above(file.parent), unmarked)
+    return str(next((root for root in roots if root and file.is_relative_to(root)), file.parent))
+
+
+def _roots(paths: Iterable[str], configs: Configs) -> set[str]:
+    one_a_folder = {os.path.dirname(path): path for path in paths}.values()
+    return {project_root(path, configs.given.workspace) for path in one_a_folder}
+
+
+def nearness(one: str, other: str) -> int:
+    """How many folders two absolute paths share."""
+    return len(Path(os.path.commonpath((one, other))).parts)
+
+
+def spellings_in(path: str, workspace: Workspace, pattern: re.Pattern[bytes] = _INCLUDE) -> list[str]:
     """With their quotes or angle brackets."""
     with suppress(OSError):  # A check of the file says that it cannot be read.
-        return list(map(decode, _INCLUDE.findall(workspace.read(path))))
+        return list(map(decode, pattern.findall(workspace.read(path))))
     return []
 
 
-def resolved(spelling: str, includer: str, finder: IncludeFinder) -> str | None:
+def resolved(spelling: str, includer: str, session: Session) -> str | None:
+    finder = session.preprocessor().finder
     header = finder.find(spelling, finder.header_at(includer))
     return header.real_path if header else None
 
@@ -61,47 +102,40 @@ class _Graph:
         self._workspace = configs.given.workspace
         self._sessions: dict[int, Session] = {}
         self._by_name: dict[str, list[tuple[str, str]]] = {}
+        self.files: set[str] = set()
         for root in roots:
             for path, (_, *spellings) in self._scan(root).items():
+                self.files.add(path)
                 for spelling in spellings:
                     self._by_name.setdefault(spelling[1:-1].rpartition("/")[2], []).append((path, spelling))
 
+    def reaching(self, paths: Sequence[str]) -> Iterator[str]:
+        workspace = self._workspace
+        seen = set(map(workspace.real_path, paths))
+        waiting = {*seen, *map(workspace.absolute, paths)}
+        while waiting:
+            for includer in self.includers(waiting.pop()):
+                if (real_path := workspace.real_path(includer)) not in seen:
+                    seen.add(real_path)
+                    waiting |= {real_path, workspace.absolute(includer)}
+                    yield includer
+
     def includers(self, path: str) -> Iterator[str]:
         """An include that leads nowhere may well lead here with the build's own folders."""
-        real_path = self._workspace.real_path(path)
+        real_path, is_gone = self._workspace.real_path(path), not self._workspace.exists(path)
         for includer, spelling in self._by_name.get(os.path.basename(path), ()):
-            found = resolved(spelling, includer, self._finder(includer))
-            if found == real_path or (
-                (not found or not self._workspace.exists(path)) and could_name(spelling, path)
-            ):
+            found = resolved(spelling, includer, self.session_for(includer))
+            if found == real_path or ((is_gone or not found) and could_name(spelling, path)):
                 yield includer
 
-    def _finder(self, path: str) -> IncludeFinder:
+    def session_for(self, path: str) -> Session:
         settings = self._configs.settings_for(path)
         if id(settings) not in self._sessions:
             self._sessions[id(settings)] = Session(settings)
-        return self._sessions[id(settings)].preprocessor().finder
+        return self._sessions[id(settings)]
 
     def _scan(self, root: str) -> dict[str, list[str]]:
         """Each file's stamp, followed by its spellings."""
         workspace, settings = self._workspace, self._configs.settings_for(root)
         sources = find_sources([root], settings, governing=self._configs.above)
-        return {path: ["", *spellings_in(path, workspace)] for path in sources}
-
-
-def _project_root(path: str, workspace: Workspace) -> str:
-    """The project that the command runs in or, for a file outside that, the file's own."""
-
-    def root_above(start: Path) -> Path:
-        folders = (start, *start.parents)
-        return next(
-            (
-                each
-                for each in folders
-                if any(workspace.exists(each / sign) for sign in (".git", CONFIG_NAME))
-            ),
-            start,
-        )
-
-    file, home = Path(workspace.absolute(path)), root_above(Path(workspace.directory))
-    return str(home if file.is_relative_to(home) else root_above(file.parent))
+        return {path: ["", *spellings_in(path, workspace, _INCLUDE_OR_MACRO)] for path in sources}

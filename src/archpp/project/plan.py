@@ -1,8 +1,9 @@
 """From what the user asked for to the runner's jobs. The command line and the Python API both start here."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from archpp.diagnostics.baseline import Baseline, read_baseline
 from archpp.diagnostics.finding import Finding
@@ -12,6 +13,9 @@ from archpp.project.discovery import SOURCE_SUFFIXES, find_sources
 from archpp.project.hints import hints_for
 from archpp.project.settings import Settings
 from archpp.targets.build import Build
+
+if TYPE_CHECKING:
+    from archpp.project.database_builds import DatabaseBuilds
 
 
 @dataclass(frozen=True)
@@ -30,64 +34,50 @@ class Request:
     includers: bool = False
     """Whether to add the files that those asked for can break."""
     since: str | None = None
-    """A git revision. Of the paths, only what has changed since is asked for, with its includers."""
+    """A git revision. Of the paths, only what has changed since then is asked for, with its includers."""
 
 
 @dataclass
 class Plan:
+    request: Request
     configs: Configs
+    asked: list[str] = field(default_factory=list)
+    """The sources that the request stands for, without their includers."""
     jobs: list[Job] = field(default_factory=list)
     """One for each way in which each file is compiled."""
     ignored: list[str] = field(default_factory=list)
     """The sources, and folders of them, that only .gitignore leaves out."""
     hints: list[str] = field(default_factory=list)
 
+    @property
+    def settings(self) -> list[Settings]:
+        return list({id(job.settings): job.settings for job in self.jobs}.values())
+
     def baselines(self, named: Path | None = None) -> list[Baseline]:
         """The one that is named, or else those of the archpp.toml files that govern the jobs."""
-        workspace = self.configs.given.workspace
-        folders = dict.fromkeys(job.settings.folder for job in self.jobs)
-        configured = (each.baseline for folder in folders for each in self.configs.above(folder))
-        paths = [named] if named else map(Path, filter(None, dict.fromkeys(configured)))
-        return [read_baseline(workspace, path) for path in paths]
+        governing = (each for settings in self.settings for each in self.configs.above(settings.folder))
+        paths = (
+            [named] if named else dict.fromkeys(Path(each.baseline) for each in governing if each.baseline)
+        )
+        return [read_baseline(self.configs.given.workspace, path) for path in paths]
 
 
 def make_plan(request: Request, given: Settings, config: str | Path | None = None) -> Plan:
-    """Finding nothing in a folder or a database is an error, so that a wrong path cannot pass for clean.
-
-    So there are no jobs only where nothing has changed, or every file was named and is excluded.
-    """
-    plan = Plan(Configs(given, config))
-    database = None
-    if request.build_dir is not None:
-        from archpp.project.database_builds import DatabaseBuilds
-
-        database = DatabaseBuilds(request.build_dir, plan.configs)
-    sources = database.sources() if database and not request.paths else _sources(request.paths or ["."], plan)
-    if not sources and not (request.paths and all(map(given.workspace.is_file, request.paths))):
-        raise ArchppError(
-            f"no files to check in {', '.join(request.paths) or request.build_dir or '.'}: "
-            f"none ends in {' '.join(SOURCE_SUFFIXES)}, or all are ignored or excluded"
-        )
+    """There are no jobs only where nothing has changed, or every file was named and is excluded."""
+    plan = Plan(request, Configs(given, config))
+    database = _database(request, plan.configs)
+    sources = plan.asked = _asked(plan, database)
     if request.includers:
-        sources = sorted(
-            {
-                *sources,
-                *_affected_by([*sources, *filter(given.workspace.is_file, request.paths)], plan.configs),
-            }
-        )
-    for source in sources:
-        settings = plan.configs.settings_for(source)
-        builds: Sequence[Build | None] = (
-            database.builds_of(source) if database and database.knows(source) else [None]
-        )
-        plan.jobs += (Job(source, settings, build) for build in builds)
-    distinct = {id(job.settings): job.settings for job in plan.jobs}.values()
-    plan.hints += dict.fromkeys(hint for settings in distinct for hint in hints_for(settings))
-    plan.hints += database.skipped() if database else ()
+        # An excluded header is not checked, but can break the files that are.
+        sources = _with_affected(plan, filter(given.workspace.is_file, request.paths))
+    plan.jobs = [job for source in sources for job in _jobs(source, plan.configs, database)]
+    skipped = list(database.skipped()) if database else []
     if sources and not plan.jobs:
-        raise ArchppError(
-            next(iter(plan.hints[::-1]), "the compilation database compiles nothing for these targets")
-        )
+        raise ArchppError(skipped[0] if skipped else "the database compiles nothing for the chosen targets")
+    plan.hints = [
+        *dict.fromkeys(hint for settings in plan.settings for hint in hints_for(settings)),
+        *skipped,
+    ]
     return plan
 
 
@@ -96,13 +86,8 @@ def plan_jobs(
     given: Settings,
     config: str | Path | None = None,
     build_dir: str | Path | None = None,
-    on_ignored: Callable[[str], None] | None = None,
 ) -> list[Job]:
-    plan = make_plan(Request(paths, build_dir), given, config)
-    if on_ignored:
-        for path in plan.ignored:
-            on_ignored(path)
-    return plan.jobs
+    return make_plan(Request(paths, build_dir), given, config).jobs
 
 
 def new_findings(findings: tuple[Finding, ...], baselines: Iterable[Baseline]) -> tuple[Finding, ...]:
@@ -111,13 +96,39 @@ def new_findings(findings: tuple[Finding, ...], baselines: Iterable[Baseline]) -
     return findings
 
 
-def _sources(paths: Sequence[str], plan: Plan) -> list[str]:
-    return find_sources(
-        paths, plan.configs.given, on_ignored=plan.ignored.append, governing=plan.configs.above
-    )
+def _database(request: Request, configs: Configs) -> "DatabaseBuilds | None":
+    if request.build_dir is None:
+        return None
+    from archpp.project.database_builds import DatabaseBuilds
+
+    return DatabaseBuilds(request.build_dir, configs)
 
 
-def _affected_by(paths: Sequence[str], configs: Configs) -> list[str]:
-    from archpp.project.includers import includers_of
+def _asked(plan: Plan, database: "DatabaseBuilds | None") -> list[str]:
+    """Finding nothing in a folder or a database is an error, so that a wrong path cannot pass for clean."""
+    paths, given = plan.request.paths, plan.configs.given
+    if database and not paths:
+        sources = database.sources()
+    else:
+        sources = find_sources(
+            paths or ["."], given, on_ignored=plan.ignored.append, governing=plan.configs.above
+        )
+    if not sources and not (paths and all(map(given.workspace.is_file, paths))):
+        raise ArchppError(
+            f"no files to check in {', '.join(paths) or plan.request.build_dir or '.'}: "
+            f"none ends in {' '.join(SOURCE_SUFFIXES)}, or all are ignored or excluded"
+        )
+    return sources
 
-    return includers_of(paths, configs)
+
+def _with_affected(plan: Plan, others: Iterable[str]) -> list[str]:
+    from archpp.project.includers import affected_by
+
+    return sorted({*plan.asked, *affected_by([*plan.asked, *others], plan.configs)})
+
+
+def _jobs(path: str, configs: Configs, database: "DatabaseBuilds | None") -> list[Job]:
+    settings = configs.settings_for(path)
+    if database and database.knows(path):
+        return [Job(path, settings, build) for build in database.builds_of(path)]
+    return [Job(path, settings)]

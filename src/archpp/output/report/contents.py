@@ -11,7 +11,7 @@ from archpp.explain.macros import MacroVariants
 from archpp.output.definitions import spelt_body
 from archpp.output.report.index import Index, Json
 from archpp.output.report.page import render_page
-from archpp.output.summary import summary_lines
+from archpp.output.summary import outcome_line
 from archpp.output.terminal import printable
 from archpp.wording import counted, first_few
 
@@ -24,7 +24,7 @@ def render_report(report: Report) -> str:
     findings, rules = report.checked.findings, all_rules(report.platform)
     contents: Json = {
         "title": printable(os.path.basename(report.root) or report.root),
-        "summary": next(summary_lines(report.checked, baselined=0), ""),
+        "summary": outcome_line(report.checked, baselined=0),
         "omissions": list(map(printable, _omissions(report, index))),
         "targets": index.targets,
         "rules": {name: rules[name].summary for name in sorted({each.rule for each in findings})},

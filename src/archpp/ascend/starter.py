@@ -1,0 +1,36 @@
+"""What a first look at a tree tells of its operators and chips."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+
+from archpp.ascend.operators.catalog import Catalog
+from archpp.ascend.operators.targets import arch_of
+from archpp.project.settings import Settings
+from archpp.project.starter import Starter, look_at, mentions, with_own_targets
+
+_SIGNS = r"kernel_operator\.h|__aicore__|__NPU_|__CCE_|__DAV_|Ascend|ASCEND|TILING_KEY|\bacl/"
+_CHIP_SETTINGS = (
+    r"(?:--npu-arch|--npu-soc|--cce-aicore-arch|ASC_ARCHITECTURES|SOC_VERSION|ASCEND_COMPUTE_UNIT)"
+    r'[\s"=:{]+(?:type\W+\w+\W+value\W+)?([\w; -]+)'
+)
+
+
+def starter_for(folder: str, settings: Settings) -> Starter:
+    workspace, starter = settings.workspace, look_at(folder, settings)
+    operators = Catalog(workspace).below(folder) if settings.operators else []
+    if operators:
+        declared = (
+            {arch_of(each.soc, settings.platform) for each in operator.configs} for operator in operators
+        )
+        chips = Counter(arch for arches in declared for arch in arches if arch)
+        unread = sum(operator.obstacle is not None for operator in operators)
+        return replace(
+            starter, operators=len(operators), unread_operators=unread, chips=dict(sorted(chips.items()))
+        )
+    words = re.findall(r"[\w-]+", " ".join(mentions(_CHIP_SETTINGS, starter.build_scripts, workspace)))
+    named = sorted(filter(None, {arch_of(word, settings.platform) for word in set(words)}))
+    is_ascend = named or settings.arches or any(path.endswith((".asc", ".cce")) for path in starter.sources)
+    if is_ascend or any(mentions(_SIGNS, starter.sources, workspace)):
+        return replace(starter, chips=dict.fromkeys(named, 0))
+    return with_own_targets(starter, workspace)

@@ -1,0 +1,150 @@
+"""The archpp.toml that `init` writes, and what it tells the user."""
+
+import json
+import os
+import shlex
+from collections.abc import Iterable, Iterator, Mapping
+
+from archpp.ascend.platform import table_of
+from archpp.output.terminal import printable
+from archpp.project.discovery import SOURCE_SUFFIXES
+from archpp.project.settings import Settings
+from archpp.project.starter import Starter
+from archpp.targets.target import HOST
+from archpp.wording import counted, listed
+
+BASELINE_NAME = "archpp-baseline.json"
+_MOST_FOLDERS = 10
+
+
+def config_text(starter: Starter, given: Settings, folder: str) -> str:
+    """What the command line gave is written as it is. What is only a guess is written as a comment."""
+    parts = (
+        ["# Settings for archpp. Every key is optional, and paths are relative to this file."],
+        _chips(starter, given) if starter.own_targets is None else _no_platform(starter),
+        _sdk(given, folder) if starter.own_targets is None else (),
+        _given(given),
+        _includes(starter, given, folder),
+        _files(starter),
+        [
+            f"# Findings to accept for now: archpp check --write-baseline {BASELINE_NAME}",
+            f'# baseline = "{BASELINE_NAME}"',
+        ],
+        *(_target(*each) for each in (starter.own_targets or {}).items()),
+    )
+    return "\n\n".join(filter(None, map("\n".join, parts))) + "\n"
+
+
+def _chips(starter: Starter, given: Settings) -> Iterator[str]:
+    if given.arches:
+        yield _assignment("arches", given.arches)
+    elif starter.operators:
+        yield "# Each operator is checked on the chips that its definition declares. To check fewer:"
+        yield "# " + _assignment("arches", (*starter.chips, HOST))
+    elif starter.chips:
+        yield "# The chips that the build scripts name. Without this key, every known chip is checked."
+        yield _assignment("arches", (*starter.chips, HOST))
+    else:
+        yield "# Name the chips that you build for, and archpp also reports what they lack."
+        yield f'# arches = ["Ascend910B", "{HOST}"]'
+
+
+def _no_platform(starter: Starter) -> Iterator[str]:
+    if starter.own_targets:
+        yield "# This is no Ascend C project. Its own targets are at the end."
+        yield 'platform = "none"'
+    else:
+        yield "# No Ascend C was found. For another platform, name your own targets at the end of this file,"
+        yield "# as in [target.arm] with defines = { __arm__ = 1 }, and set:"
+        yield '# platform = "none"'
+
+
+def _sdk(given: Settings, folder: str) -> Iterator[str]:
+    yield "# An asc-devkit checkout or a CANN install, to check APIs against. Default: $ASCEND_HOME_PATH."
+    yield f"sdk = {_quoted(_relative(given.sdk, given, folder))}" if given.sdk else '# sdk = "../asc-devkit"'
+
+
+def _given(given: Settings) -> Iterator[str]:
+    defines = [f"{name}={body}" for name, body in dict(given.flags.macros).items() if body is not None]
+    for key, values in (("modes", given.modes), ("vary", given.vary), ("defines", defines)):
+        if values:
+            yield _assignment(key, values)
+    if not given.operators:
+        yield "operators = false"
+
+
+def _includes(starter: Starter, given: Settings, folder: str) -> Iterator[str]:
+    found = starter.include_folders.most_common(_MOST_FOLDERS)
+    if not found and not given.flags.include_dirs:
+        return
+    yield "include-dirs = ["
+    yield from (f"    {_quoted(_relative(each, given, folder))}," for each in given.flags.include_dirs)
+    for each, count in found:
+        yield f"    {_quoted(_relative(each, given, folder))},  # supplies {counted(count, 'include')}"
+    yield "]"
+
+
+def _files(starter: Starter) -> Iterator[str]:
+    if starter.suffixes:
+        yield "# Checked besides the usual suffixes of C and C++."
+        yield _assignment("suffixes", starter.suffixes)
+        yield ""
+    yield "# Not to be checked, in the syntax of .gitignore."
+    yield '# exclude = ["third_party/"]'
+
+
+def _target(name: str, macros: Mapping[str, int]) -> Iterator[str]:
+    yield f"[target.{name}]"
+    yield f"defines = {{ {', '.join(f'{macro} = {value}' for macro, value in macros.items())} }}"
+
+
+def _assignment(key: str, values: Iterable[str]) -> str:
+    return f"{key} = [{', '.join(map(_quoted, values))}]"
+
+
+def _quoted(text: str) -> str:
+    """TOML has JSON's escapes, and forbids one more character."""
+    return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
+def _relative(path: str, given: Settings, folder: str) -> str:
+    relative = os.path.relpath(given.workspace.absolute(path), folder)
+    return f"./{relative}" if relative.startswith("~") else relative
+
+
+def found_lines(starter: Starter, given: Settings) -> Iterator[str]:
+    operators = f" and {counted(starter.operators, 'operator')}" if starter.operators else ""
+    yield f"Found {counted(len(starter.sources), 'source file')}{operators}."
+    for arch, count in starter.chips.items():
+        socs = ", ".join(table_of(given.platform)[arch].socs) if arch != HOST else HOST
+        yield f"  {arch} ({socs})" + (f": {counted(count, 'operator')}" if count else "")
+    if starter.unread_operators:
+        unread = counted(starter.unread_operators, "definition")
+        yield f"  {unread} could not be read: archpp operators says why"
+    if starter.own_targets:
+        yield f"  targets: {listed(list(starter.own_targets))}"
+    if folders := len(starter.include_folders):
+        written = f", of which the {_MOST_FOLDERS} most used are written" if folders > _MOST_FOLDERS else ""
+        yield f"  {counted(folders, 'include folder')}{written}"
+
+
+def next_steps(starter: Starter, shown_folder: str) -> str:
+    suffixes = "|".join(suffix[1:] for suffix in (*SOURCE_SUFFIXES, *starter.suffixes))
+    there = "" if shown_folder == "." else f", in {printable(shlex.quote(shown_folder))}"
+    return f"""\
+Next{there}:
+  1. See the findings:
+       archpp check
+  2. Accept today's as a baseline, and uncomment that key in archpp.toml:
+       archpp check --write-baseline {BASELINE_NAME}
+  3. Add a commit hook to .pre-commit-config.yaml, under repos:
+       - repo: local
+         hooks:
+           - id: archpp
+             name: archpp
+             entry: archpp check --includers --
+             language: system
+             files: (?i)\\.({suffixes})$
+             require_serial: true
+  4. Gate CI:
+       archpp check --format github    (or gitlab, sarif)"""

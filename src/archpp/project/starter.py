@@ -1,0 +1,67 @@
+"""A first look at a tree that has no archpp.toml: what one should say."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from archpp.project.discovery import find_sources, is_source
+from archpp.project.include_folders import include_folders
+from archpp.project.session import Session
+from archpp.project.settings import Settings
+from archpp.workspace.encoding import decode
+from archpp.workspace.workspace import Workspace
+
+_MORE_SUFFIXES = (".cu", ".cuh", ".ipp", ".tcc")
+_BUILD_SCRIPTS = ("cmakelists.txt", ".cmake", "cmakepresets.json", "makefile", ".mk", ".sh")
+_CUDA_LISTS = r"CUDA_ARCHITECTURES[\s\"=]+([\w; -]+)|\b(?:sm|compute)_(\d+)"
+_CUDA_TESTS = r"__CUDA_ARCH__\s*[<>=]+\s*(\d{2,3})0\b"
+
+
+@dataclass(frozen=True)
+class Starter:
+    """Paths are absolute."""
+
+    sources: Sequence[str]
+    build_scripts: Sequence[str]
+    suffixes: Sequence[str]
+    """Those of its sources that are not checked unless archpp.toml names them."""
+    include_folders: Counter[str]
+    operators: int = 0
+    unread_operators: int = 0
+    chips: Mapping[str, int] = field(default_factory=dict)
+    """The architectures that it names, each with how many operators declare it."""
+    own_targets: Mapping[str, Mapping[str, int]] | None = None
+    """The macros of each target, if the tree is for no platform that archpp knows."""
+
+
+def look_at(folder: str, settings: Settings) -> Starter:
+    files = find_sources([folder], replace(settings, suffixes=_MORE_SUFFIXES + _BUILD_SCRIPTS))
+    files = list(map(settings.workspace.absolute, files))
+    sources = [path for path in files if is_source(path, replace(settings, suffixes=_MORE_SUFFIXES))]
+    return Starter(
+        sources,
+        [path for path in files if path.lower().endswith(_BUILD_SCRIPTS)],
+        [suffix for suffix in _MORE_SUFFIXES if any(path.lower().endswith(suffix) for path in sources)],
+        include_folders(sources, Session(settings)),
+    )
+
+
+def with_own_targets(starter: Starter, workspace: Workspace) -> Starter:
+    """A CUDA tree gets the GPUs that its build names or, failing that, those that its conditions do."""
+    if ".cu" not in starter.suffixes and ".cuh" not in starter.suffixes:
+        return replace(starter, own_targets={})
+    lists = " ".join(mentions(_CUDA_LISTS, starter.build_scripts, workspace))
+    numbers = re.findall(r"\d{2,3}", lists) or mentions(_CUDA_TESTS, starter.sources, workspace)
+    gpus = {f"sm{each}": {"__CUDA_ARCH__": each * 10} for each in sorted(set(map(int, numbers)))}
+    targets = {name: {"__CUDACC__": 1, **macros} for name, macros in {"host": {}, **gpus}.items()}
+    return replace(starter, own_targets=targets)
+
+
+def mentions(pattern: str, paths: Iterable[str], workspace: Workspace) -> Iterator[str]:
+    """For each match in some files, the text of its last group."""
+    regex = re.compile(pattern.encode())
+    for path in paths:
+        with suppress(OSError):  # A check of the file says that it cannot be read.
+            yield from (decode(match[match.lastindex or 0]) for match in regex.finditer(workspace.read(path)))
