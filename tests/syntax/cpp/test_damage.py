@@ -102,7 +102,7 @@ def remove_semicolon(line, chance):
 
 
 def program(seed, damage):
-    """Several lines are repeated in both branches of a conditional, and one copy of one of them is damaged."""
+    """Several lines are repeated in both branches of a conditional, and one copy of one is damaged."""
     chance = random.Random(f"{damage.__name__}{seed}")
     lines = LINES.copy()
     for count, index in enumerate(chance.sample(MARKED, 5)):

@@ -121,7 +121,7 @@ def missing_return(file: FileFacts) -> Iterator[Problem]:
     Compilers only warn, and then optimise as if the function were never called. Add an `#else` that returns,
     or stops the build. A function that returns on no target is reported for all.
     """
-    for function, mask in lacking_return(file.derived(program_of), wanted_of(file)):
+    for function, mask in lacking_return(file.derived(program_of), wanted_of(file), not file.is_header):
         yield Problem(
             function.place, f"{function.name} must return a value, but has no return statement", mask
         )

@@ -38,7 +38,7 @@ class Nowhere:
         if standard.is_upper_case(name):
             return meant is not None
         if use.role is Role.TYPE and sight.has_generated_types:
-            return False
+            return meant in self._own_names(user)
         if use.role is not Role.VALUE and standard.is_lower_case(name) and sight.has_lower_case_names:
             return meant is not None and len(name) > _LONGEST_TERSE_NAME
         return True
@@ -48,9 +48,15 @@ class Nowhere:
         if use.receiver or len(use.path) > 1:
             members = (each for scope in lack.searched for each in scopes.names_in(scope))
             return slips.meant(name, members, loosely=True)
-        classes = filter(scopes.is_class, lack.searched)
-        own = user.fragment.declared_words.union(*map(scopes.names_in, classes))
+        own = self._own_names(user)
         return slips.meant(name, own, loosely=True) or slips.meant(name, self._suspects.visible(user))
+
+    def _own_names(self, user: Symbol) -> set[str]:
+        """Its locals and parameters, and the members of its class."""
+        scopes = self._scopes
+        classes = filter(scopes.is_class, scopes.visible_scopes(scopes.home(user) or ()))
+        parameters = user.declaration.template_parameters or ()
+        return user.fragment.declared_words.union(parameters, *map(scopes.words_in, classes))
 
     def _is_local_nearby(self, name: str, user: Symbol) -> bool:
         """Code that was copied from another function of the file keeps that one's names."""

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from archpp.syntax.cpp import standard
 from archpp.syntax.cpp.declarations import Kind
+from archpp.syntax.cpp.instantiation import Instantiation
 from archpp.syntax.cpp.program import Program
-from archpp.syntax.cpp.symbols import Symbol
+from archpp.syntax.cpp.symbols import Symbol, union
 
 _LEAVES = re.compile(r"\b(?:return|co_return|co_yield|throw|goto|static_assert|_*asm_*)\b")
 _NEVER_ENDS = re.compile(r"while\s*\(\s*(?:1|true)\s*\)|for\s*\([^;]*;\s*;")
@@ -16,13 +17,19 @@ _DOES_NOT_RETURN = re.compile(
 )
 
 
-def lacking_return(program: Program, wanted: int) -> Iterator[tuple[Symbol, int]]:
+def lacking_return(program: Program, wanted: int, is_whole_unit: bool) -> Iterator[tuple[Symbol, int]]:
     """With their targets: the wanted ones or, if no target at all gets a `return`, all."""
     for function in program.functions:
         if _owes_a_value(function, program) and _runs_off_its_end(function, program):
             twins = program.twins(function)
             is_everywhere = all(_runs_off_its_end(twin, program) for twin in twins)
-            if mask := function.mask & (-1 if is_everywhere else wanted):
+            mask = function.mask & (-1 if is_everywhere else wanted)
+            if mask and function.is_templated and is_whole_unit:
+                groups = (each for each in program.groups if each.mask & mask)
+                mask &= union(
+                    each.mask for each in groups if Instantiation(program, each).is_possible(function)
+                )
+            if mask:
                 yield function, mask
 
 
