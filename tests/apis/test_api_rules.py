@@ -9,6 +9,7 @@ inline void Blend(int a) {
 #endif
 }
 inline void Blend(int a, int b) { work(); }
+#define START() AscendC::Blend(1)
 inline void Never() { ASSERT(false); }
 inline void Scale(int a) { work(); }
 #if __NPU_ARCH__ == 3510
@@ -58,6 +59,7 @@ def check(archpp, sdk, write):
     [
         ("AscendC::Blend(1);", "AscendC::Blend"),
         ("using namespace AscendC; Blend(1);", "AscendC::Blend"),
+        ("\n#define MINE AscendC::Blend(1)\nMINE;", "AscendC::Blend"),
         ("AscendC::Widen();", "AscendC::Widen"),
         ("AscendC::Scale(1, 2);", "AscendC::Scale"),
         ("AscendC::Wide w; w.Fill();", "AscendC::Wide"),
@@ -79,6 +81,7 @@ def test_what_the_chip_lacks(check, statements, name):
         "AscendC::Blend(1, 2);",
         "AscendC::Scale(1);",
         "AscendC::Never();",
+        "START();",
         "root(2);",
         "using namespace AscendC; Widen();",
         "AscendC::Open<int> o; o.Drain();",

@@ -56,6 +56,14 @@ CASES = {
     ),
     "empty everywhere": ("available", api("")),
     "emptied by a switch": ("available", api("\n#ifdef DUMP\nwork();\n#endif\n")),
+    "emptied by a switch for this chip": (
+        "available",
+        on_old("#ifdef FUSE\nwork();\n#endif") + api("Impl(a);"),
+    ),
+    "a condition on the chip and a switch": (
+        "available",
+        api("\n#if __NPU_ARCH__ == 2201 || (__NPU_ARCH__ == 2002 && FUSE)\nwork();\n#endif\n"),
+    ),
     "not declared": ("missing", elsewhere(api("work();"))),
     "not defined": ("missing", "void Api(int a = 1);\n" + elsewhere(api("work();"))),
     "defined in a library": ("available", "void Api(int a);"),

@@ -136,7 +136,8 @@ def _joined(functions: Sequence[Function]) -> Iterator[Function]:
         same = [each for each in prototypes if each.signature == definition.signature]
         alike = same or _as_long(prototypes, definition)
         definition.least = min(each.least for each in (definition, *alike))
-        definition.banned |= union(each.banned for each in same)
+        unmarked = union(each.mask & ~each.banned for each in same)
+        definition.banned |= union(each.banned for each in same) & ~unmarked
         yield definition
     for prototype in prototypes:
         defined = _targets(_as_long(definitions, prototype))

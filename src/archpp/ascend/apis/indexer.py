@@ -14,6 +14,7 @@ from archpp.ascend.apis.names import gather_names
 from archpp.ascend.apis.outcomes import Outcomes
 from archpp.ascend.apis.overloads import overloads_of
 from archpp.ascend.apis.presumed import presumed_names
+from archpp.ascend.apis.switches import Switches
 from archpp.ascend.language import ASCEND_C
 from archpp.ascend.macros import UBUF_MARK
 from archpp.engine.facts import Reach, TextPolicy, Unit
@@ -38,7 +39,7 @@ def build_index(session: Session, headers: Headers, advance: Advance) -> Index:
     declared, written = _read(unit, Marks(unit, chips), advance)
     functions = Functions(written, declared)
     sides = masks_by(matrix, lambda target: target.side or "")
-    outcomes, overloads = Outcomes(functions, sides), {}
+    outcomes, overloads = Outcomes(functions, Switches(unit, chips), sides), {}
     for count, (path, group) in enumerate(functions.overloads.items()):
         overloads[path] = overloads_of(group, outcomes, chips)
         advance(_PARSED + (1 - _PARSED) * count / len(functions.overloads))

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from archpp.ascend.apis.functions import Function, Functions
 from archpp.ascend.apis.steps import Choice, Invocation, Refusal, Return, Step, Steps, Work, read_steps
+from archpp.ascend.apis.switches import Switches
 
 _DEEPEST = 80
 """In calls and branches together."""
@@ -32,7 +33,7 @@ class Outcome(NamedTuple):
     works: int = 0
     refused: int = 0
     causes: tuple[Cause, ...] = ()
-    """Of the paths that are refused, the first on each target."""
+    """Of the paths that are refused, one on each target."""
     emptied: int = 0
     """The targets on which a path passes code that only other chips have."""
 
@@ -57,10 +58,11 @@ class Outcome(NamedTuple):
     def then(self, other: "Outcome") -> "Outcome":
         """Each path that is not refused goes on along each of the other's."""
         works = self.works & other.going | self.idle & other.works
-        refused = other.refused & self.going & ~self.refused
-        causes = self.causes + other._causes_on(refused)
+        # A refusal that no path escapes says more than an earlier check of an argument.
+        later = other.refused & self.going & ~(self.refused & other.going)
+        causes = self._causes_on(~later) + other._causes_on(later)
         return Outcome(
-            self.idle & other.idle, works, self.refused | refused, causes, self.emptied | other.emptied
+            self.idle & other.idle, works, self.refused | later, causes, self.emptied | other.emptied
         )
 
     def _causes_on(self, mask: int) -> tuple[Cause, ...]:
@@ -74,9 +76,10 @@ _WORKS = Outcome(works=_EVERY)
 
 
 class Outcomes:
-    def __init__(self, functions: Functions, sides: Mapping[str, int]) -> None:
+    def __init__(self, functions: Functions, switches: Switches, sides: Mapping[str, int]) -> None:
         """`sides` has the targets that are a cube core and a vector core, and under "" the others."""
         self._functions = functions
+        self._switches = switches
         self._sides = sides
         self._steps = cache(read_steps)
         self._known: dict[Function, Outcome] = {}
@@ -102,7 +105,7 @@ class Outcomes:
         if not outcome.works and any(
             self.of(each).works for each in self._functions.other_versions(function)
         ):
-            return outcome._replace(emptied=function.mask)
+            return outcome._replace(emptied=function.mask & ~self._switches.emptying(function))
         return outcome
 
     def _run(self, steps: Steps, paths: Outcome, caller: Function) -> tuple[Outcome, Outcome]:

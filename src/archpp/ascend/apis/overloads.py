@@ -18,10 +18,10 @@ def line_of(place: Place) -> Line:
 def overloads_of(
     functions: Sequence[Function], outcomes: Outcomes, chips: Mapping[str, int]
 ) -> list[Overload]:
-    """Functions with the same parameters count as one, since templates choose among them by type."""
-    alike: dict[tuple[str, ...], list[_Judged]] = defaultdict(list)
+    """Functions with the same parameters and marks count as one, since templates choose among them by type."""
+    alike: dict[tuple[tuple[str, ...], bool], list[_Judged]] = defaultdict(list)
     for function in functions:
-        alike[function.signature].append((function, outcomes.of(function)))
+        alike[function.signature, bool(function.banned)].append((function, outcomes.of(function)))
     merged: dict[Overload, int] = defaultdict(int)
     for group in alike.values():
         for overload in _by_chip(group, chips):

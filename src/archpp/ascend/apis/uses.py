@@ -40,6 +40,8 @@ def unsupported_uses(program: Program, library: SdkLibrary, mask: int) -> Iterat
         return mask & library.targets(union(map(index.lacking, index.named(name).values())))
 
     for use in outside_uses(program, sought):
+        if _is_from_sdk_macro(use, program, library):
+            continue
         found = _meaning(use, library)
         verdicts = {arch: _verdict(use, found, cores, library) for arch, cores in index.chips.items()}
         having = tuple(arch for arch, each in verdicts.items() if each and each.is_usable)
@@ -74,6 +76,17 @@ def banned_calls(program: Program, library: SdkLibrary, mask: int) -> Iterator[O
 def _meaning(use: Reached, library: SdkLibrary) -> Found:
     """All that the name may mean, since a using-directive makes two scopes' names equally near."""
     return Found.joined([library.index.find(path) for path in use.paths])
+
+
+def _is_from_sdk_macro(use: Reached, program: Program, library: SdkLibrary) -> bool:
+    """The SDK's macros call what does nothing on some chips on purpose."""
+    if use.place.source.code[use.place.start : use.place.end] == use.name:
+        return False
+    return not any(
+        macro.place and macro.place.source.real_path not in library.index.files
+        for _, macro in program.unit.definitions()
+        if any(token.text == use.name for token in macro.body)
+    )
 
 
 def _has_namesake(use: Reached, cores: int, library: SdkLibrary) -> bool:
