@@ -3,18 +3,19 @@
 import json
 import os
 import shlex
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
 from archpp.ascend.platform import table_of
 from archpp.output.terminal import printable
 from archpp.project.discovery import SOURCE_SUFFIXES
 from archpp.project.settings import Settings
-from archpp.project.starter import Starter
+from archpp.project.starter import TEST_FOLDERS, Starter
 from archpp.targets.target import HOST
 from archpp.wording import counted, listed
 
 BASELINE_NAME = "archpp-baseline.json"
-_MOST_FOLDERS = 10
+_MOST_FOLDERS = 8
 
 
 def config_text(starter: Starter, given: Settings, folder: str) -> str:
@@ -30,6 +31,7 @@ def config_text(starter: Starter, given: Settings, folder: str) -> str:
             f"# Findings to accept for now: archpp check --write-baseline {BASELINE_NAME}",
             f'# baseline = "{BASELINE_NAME}"',
         ],
+        _tests(starter, given, folder),
         *(_target(*each) for each in (starter.own_targets or {}).items()),
     )
     return "\n\n".join(filter(None, map("\n".join, parts))) + "\n"
@@ -74,14 +76,21 @@ def _given(given: Settings) -> Iterator[str]:
 
 
 def _includes(starter: Starter, given: Settings, folder: str) -> Iterator[str]:
-    found = starter.include_folders.most_common(_MOST_FOLDERS)
-    if not found and not given.flags.include_dirs:
-        return
-    yield "include-dirs = ["
-    yield from (f"    {_quoted(_relative(each, given, folder))}," for each in given.flags.include_dirs)
-    for each, count in found:
+    lines = [f"    {_quoted(_relative(each, given, folder))}," for each in given.flags.include_dirs]
+    if lines := lines + list(_folder_lines(starter.include_folders, given, folder)):
+        yield from ("include-dirs = [", *lines, "]")
+
+
+def _tests(starter: Starter, given: Settings, folder: str) -> Iterator[str]:
+    if starter.test_folders:
+        yield "[[override]]  # The stubs of tests must not stand in for the real headers elsewhere."
+        yield _assignment("paths", (f"{name}/" for name in TEST_FOLDERS))
+        yield from ("include-dirs = [", *_folder_lines(starter.test_folders, given, folder), "]")
+
+
+def _folder_lines(folders: Counter[str], given: Settings, folder: str) -> Iterator[str]:
+    for each, count in folders.most_common(_MOST_FOLDERS):
         yield f"    {_quoted(_relative(each, given, folder))},  # supplies {counted(count, 'include')}"
-    yield "]"
 
 
 def _files(starter: Starter) -> Iterator[str]:
@@ -123,9 +132,11 @@ def found_lines(starter: Starter, given: Settings) -> Iterator[str]:
         yield f"  {unread} could not be read: archpp operators says why"
     if starter.own_targets:
         yield f"  targets: {listed(list(starter.own_targets))}"
-    if folders := len(starter.include_folders):
-        written = f", of which the {_MOST_FOLDERS} most used are written" if folders > _MOST_FOLDERS else ""
-        yield f"  {counted(folders, 'include folder')}{written}"
+    counts = [len(starter.include_folders), len(starter.test_folders)]
+    if found := sum(counts):
+        written = sum(min(count, _MOST_FOLDERS) for count in counts)
+        some = f", of which the {written} most used are written" if written < found else ""
+        yield f"  {counted(found, 'include folder')}{some}"
 
 
 def next_steps(starter: Starter, shown_folder: str) -> str:

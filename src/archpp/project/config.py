@@ -96,6 +96,7 @@ def overlay(under: Settings, over: Settings) -> Settings:
         log_macros={**under.log_macros, **over.log_macros},
         operators=under.operators and over.operators,
         cache=under.cache and over.cache,
+        indexes=under.indexes and over.indexes,
         work_limit=over.work_limit or under.work_limit,
     )
 

@@ -35,6 +35,8 @@ class Settings:
     """Whether the project's own definitions of its kernels say how each is built."""
     cache: bool = True
     """Whether results are kept on disk between runs."""
+    indexes: bool = True
+    """Whether to index the SDK if that is not done yet. An editor cannot wait, and has it done aside."""
     work_limit: int | None = None
     """The tokens that one file may cost, in place of the engine's own bound."""
     baseline: str | None = None

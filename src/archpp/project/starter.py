@@ -1,5 +1,6 @@
 """A first look at a tree that has no archpp.toml: what one should say."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -13,6 +14,7 @@ from archpp.project.settings import Settings
 from archpp.workspace.encoding import decode
 from archpp.workspace.workspace import Workspace
 
+TEST_FOLDERS = ("test", "tests")
 _MORE_SUFFIXES = (".cu", ".cuh", ".ipp", ".tcc")
 _BUILD_SCRIPTS = ("cmakelists.txt", ".cmake", "cmakepresets.json", "makefile", ".mk", ".sh")
 _CUDA_LISTS = r"CUDA_ARCHITECTURES[\s\"=]+([\w; -]+)|\b(?:sm|compute)_(\d+)"
@@ -28,6 +30,8 @@ class Starter:
     suffixes: Sequence[str]
     """Those of its sources that are not checked unless archpp.toml names them."""
     include_folders: Counter[str]
+    test_folders: Counter[str]
+    """Include folders that lie among its tests."""
     operators: int = 0
     unread_operators: int = 0
     chips: Mapping[str, int] = field(default_factory=dict)
@@ -40,12 +44,19 @@ def look_at(folder: str, settings: Settings) -> Starter:
     files = find_sources([folder], replace(settings, suffixes=_MORE_SUFFIXES + _BUILD_SCRIPTS))
     files = list(map(settings.workspace.absolute, files))
     sources = [path for path in files if is_source(path, replace(settings, suffixes=_MORE_SUFFIXES))]
+    folders, top = include_folders(sources, Session(settings)), settings.workspace.absolute(folder)
+    of_tests = Counter({each: count for each, count in folders.items() if _is_among_tests(each, top)})
     return Starter(
         sources,
         [path for path in files if path.lower().endswith(_BUILD_SCRIPTS)],
         [suffix for suffix in _MORE_SUFFIXES if any(path.lower().endswith(suffix) for path in sources)],
-        include_folders(sources, Session(settings)),
+        folders - of_tests,
+        of_tests,
     )
+
+
+def _is_among_tests(folder: str, top: str) -> bool:
+    return any(part in TEST_FOLDERS for part in os.path.relpath(folder, top).split(os.sep))
 
 
 def with_own_targets(starter: Starter, workspace: Workspace) -> Starter:
