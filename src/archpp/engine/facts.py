@@ -37,6 +37,8 @@ class TextPolicy:
     """Definitions that text, but no directive, sees for names that are undefined."""
     traced: range = range(0)
     """Expansions that start at these offsets of the main file record their steps."""
+    probe: tuple[str, int] | None = None
+    """A real path within reach, and an offset in it, at which to record the table."""
 
 
 class Kind(str, Enum):
@@ -174,6 +176,8 @@ class Unit:
     taken: dict[Directive, int] = field(default_factory=dict)
     consulted: dict[Directive, Bindings] = field(default_factory=dict)
     """For each branch of the main file, the names that deciding it read, as they were bound then."""
+    probed: list[tuple[int, Bindings]] = field(default_factory=list)
+    """For each inclusion of the probed file: the targets that entered it, and the table at the probe."""
 
     @property
     def unresolved(self) -> list[Include]:

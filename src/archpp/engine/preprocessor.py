@@ -72,6 +72,13 @@ class Preprocessor:
         )
         return self._walk(frame, policy, mask, includes)
 
+    def run_with(self, source: Source, macros: Bindings, policy: TextPolicy, mask: int) -> Unit:
+        """Walk text that is in no file, with the macros that another walk had at some point."""
+        unit = Unit(source, mask)
+        frame = Frame(source, self.finder.header_at(source.real_path), source.path, None, 0, True)
+        Walk(unit, macros, policy, self.finder, self._conditions, None).run(frame, [])
+        return unit
+
     def walk_untaken(self, unit: Unit, branches: set[Directive], policy: TextPolicy, mask: int) -> Unit:
         """What branches that no target takes would give, with the macros that the unit ends with."""
         source = unit.source

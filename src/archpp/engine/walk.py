@@ -81,7 +81,12 @@ class Walk:
         enclosing: list[int] = []
         undecided: list[int] = []
         index = steps = 0
+        probe = self._policy.probe if frame.expands_text else None
+        probe = probe if probe and probe[0] == source.real_path else None
         while True:
+            if probe and (index == len(directives) or probe[1] <= directives[index].end):
+                self._unit.probed.append((entering, dict(bindings)))
+                probe = None
             if mask and frame.expands_text:
                 self._text.expand(frame, *source.text_before(index), mask)
             if index == len(directives):

@@ -1,34 +1,40 @@
 """The files that a run sees: those on disk, with an editor's unsaved buffers laid over them."""
 
 import os
-import stat
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from hashlib import sha256
+from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple
 
+from archpp.workspace.disk import DEVICE, FILE, FOLDER, Disk, Entry
 from archpp.workspace.encoding import encode
+from archpp.workspace.inputs import Answer, Inputs, Question
+
+__all__ = ["AnyPath", "Entry", "Workspace"]
 
 AnyPath = str | Path
 
-
-class Entry(NamedTuple):
-    """One name in a folder. A link is neither a file nor a folder, whatever it points to."""
-
-    name: str
-    path: str
-    is_file: bool
-    is_folder: bool
+_KIND, _LINK, _REAL_PATH, _ENTRIES, _CONTENT = "kind", "link", "real path", "entries", "content"
+_MOST_BYTES_COMPARED = 2**28
 
 
 class Workspace:
     """Relative paths start at `directory`. What cannot be read raises `OSError`."""
 
-    def __init__(self, directory: AnyPath, buffers: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self, directory: AnyPath, buffers: Mapping[str, str] | None = None, disk: Disk | None = None
+    ) -> None:
         self.directory = os.fspath(directory)
         self.buffers = dict(buffers or {})
-        """Unsaved text, by real path."""
+        """Unsaved text, by real path. Tell `changed` of each edit."""
         self.files_read: set[str] = set()
         """Real paths. No command may write over one."""
+        self._disk = disk or Disk()
+        self._recording: list[Inputs] = []
+        self._answers: dict[Question, Answer] = {}
+        """Those that are taken to hold until `changed` is told otherwise."""
+        self._state = object()
 
     def absolute(self, path: AnyPath) -> str:
         return os.path.normpath(os.path.join(self.directory, path))
@@ -39,45 +45,154 @@ class Workspace:
         return absolute.removeprefix(os.path.join(self.directory, "")) or absolute
 
     def real_path(self, path: AnyPath) -> str:
-        return os.path.realpath(os.path.join(self.directory, path))
+        return self._ask(_REAL_PATH, path) or ""
 
     def is_link(self, path: AnyPath) -> bool:
-        return os.path.islink(os.path.join(self.directory, path))
+        return self._ask(_LINK, path) is not None
+
+    def kind(self, path: AnyPath) -> str | None:
+        return self._ask(_KIND, path)
 
     def is_folder(self, path: AnyPath) -> bool:
-        return os.path.isdir(os.path.join(self.directory, path))
+        return self.kind(path) == FOLDER
 
     def is_file(self, path: AnyPath) -> bool:
         """A regular file, or a link to one."""
-        return os.path.isfile(os.path.join(self.directory, path)) or self._is_buffer(path)
+        return self.kind(path) == FILE
 
     def exists(self, path: AnyPath) -> bool:
-        return os.path.exists(os.path.join(self.directory, path)) or self._is_buffer(path)
+        return self.kind(path) is not None
 
     def is_device(self, path: AnyPath) -> bool:
         """Whether reading it might never end."""
-        return stat.S_ISCHR(os.stat(os.path.join(self.directory, path)).st_mode)
+        return self.kind(path) == DEVICE
 
     def entries(self, folder: AnyPath) -> list[Entry]:
         """Sorted by name, with absolute paths."""
-        with os.scandir(self.absolute(folder)) as listing:
-            return sorted(
-                Entry(
-                    each.name,
-                    each.path,
-                    each.is_file(follow_symlinks=False),
-                    each.is_dir(follow_symlinks=False),
-                )
-                for each in listing
-            )
+        absolute, entries = self.absolute(folder), None
+        try:
+            return (entries := sorted(self._disk.entries(absolute)))
+        finally:
+            if self._recording:
+                self._note((_ENTRIES, absolute), _listing_digest(entries))
 
     def read(self, path: AnyPath, most_bytes: int = -1) -> bytes:
-        real_path = self.real_path(path)
-        if real_path in self.buffers:
-            return encode(self.buffers[real_path])
-        with open(os.path.join(self.directory, path), "rb") as file:
-            self.files_read.add(real_path)
-            return file.read(most_bytes)
+        return self.read_real(self.real_path(path), most_bytes, os.path.join(self.directory, path))
 
-    def _is_buffer(self, path: AnyPath) -> bool:
-        return bool(self.buffers) and self.real_path(path) in self.buffers
+    def read_real(self, real_path: str, most_bytes: int = -1, through: str | None = None) -> bytes:
+        """`read`, for a path that is known to be real. A pipe can be opened only `through` its link."""
+        data = None
+        try:
+            if real_path in self.buffers:
+                return (data := encode(self.buffers[real_path]))
+            data = self._disk.read(through or real_path, most_bytes)
+            self.files_read.add(real_path)
+            return data
+        finally:
+            if self._recording and data is not None and len(data) != most_bytes:
+                self._note((_CONTENT, real_path), _digest(data[:_MOST_BYTES_COMPARED]))
+            elif self._recording:
+                self._ask(_CONTENT, real_path)
+
+    def stamp(self, path: AnyPath) -> str | None:
+        """If a file has the same stamp twice, it has the same content. None where only reading can tell."""
+        located = os.path.join(self.directory, path)
+        return None if self._is_buffer(located) else self._disk.stamp(located)
+
+    # What results depend on
+
+    def recording(self) -> "_Recording":
+        """Gives the `Inputs` of the `with` block. They also become part of the enclosing block's."""
+        return _Recording(self._recording, Inputs(checked=self._state))
+
+    def reuse(self, inputs: Inputs) -> bool:
+        """Whether a kept result holds. If so, the computation under way now depends on its inputs."""
+        if inputs.checked is not self._state and not self.holds(inputs):
+            return False
+        if self._recording and inputs:
+            self._recording[-1].parts.add(inputs)
+        return True
+
+    def holds(self, inputs: Inputs) -> bool:
+        seen, waiting = {inputs}, [inputs]
+        while waiting:
+            if (each := waiting.pop()).checked is self._state:
+                continue
+            for question, answer in filterfalse(self._answers.items().__contains__, each.answers.items()):
+                if question not in self._answers:
+                    self._answers[question] = self._answer(*question)
+                if self._answers[question] != answer:
+                    return False
+            waiting += each.parts - seen
+            seen |= each.parts
+        for each in seen:
+            each.checked = self._state
+        return True
+
+    def changed(self, paths: Iterable[AnyPath]) -> None:
+        """These files or buffers were edited, created or deleted."""
+        self._state = object()
+        for path in paths:
+            real_path = self._disk.real_path(located := os.path.join(self.directory, path))
+            was_read = self._answers.pop((_CONTENT, real_path), None)
+            if not was_read or real_path != located or self._answer(_KIND, real_path) != FILE:
+                self._answers = {it: answer for it, answer in self._answers.items() if it[0] == _CONTENT}
+
+    def refresh(self) -> set[str]:
+        """Look at the disk again, where nobody says what changed. Returns the paths that did."""
+        before, self._answers = self._answers, {each: self._answer(*each) for each in self._answers}
+        self._state = object()
+        return {path for (_, path), _ in before.items() - self._answers.items()}
+
+    def _ask(self, what: str, path: AnyPath) -> Answer:
+        located = os.path.join(self.directory, path)
+        answer = self._answer(what, located)
+        if self._recording:
+            self._note((what, located), answer)
+        return answer
+
+    def _note(self, question: Question, answer: Answer) -> None:
+        self._recording[-1].answers[question] = self._answers[question] = answer
+
+    def _answer(self, what: str, path: str) -> Answer:
+        if what == _KIND:
+            return self._disk.kind(path) or (FILE if self._is_buffer(path) else None)
+        if what == _LINK:
+            return _LINK if self._disk.is_link(path) else None
+        if what == _REAL_PATH:
+            return self._disk.real_path(path)
+        try:
+            if what == _ENTRIES:
+                return _listing_digest(sorted(self._disk.entries(path)))
+            if path in self.buffers:
+                return _digest(encode(self.buffers[path]))
+            if self._disk.kind(path) == FILE:
+                self.files_read.add(path)
+                return _digest(self._disk.read(path, _MOST_BYTES_COMPARED))
+        except OSError:
+            pass  # Failing is an answer too.
+        return None
+
+    def _is_buffer(self, path: str) -> bool:
+        return bool(self.buffers) and self._disk.real_path(path) in self.buffers
+
+
+class _Recording(NamedTuple):
+    stack: list[Inputs]
+    inputs: Inputs
+
+    def __enter__(self) -> Inputs:
+        self.stack.append(self.inputs)
+        return self.inputs
+
+    def __exit__(self, *exception: object) -> None:
+        if self.stack.pop() and self.stack:
+            self.stack[-1].parts.add(self.inputs)
+
+
+def _digest(data: bytes) -> str:
+    return sha256(data).hexdigest()[:32]
+
+
+def _listing_digest(entries: list[Entry] | None) -> Answer:
+    return None if entries is None else _digest(encode(repr(entries)))

@@ -1,0 +1,208 @@
+"""Results kept on disk between runs. Whatever goes wrong with them costs time and nothing else.
+
+An entry is compressed JSON, so loading one runs no code, and damage fails its checksum. Its name is a digest
+of its key and of archpp's own code, so no version reads another's. It appears whole, by a rename, so runs may
+share the folder. It carries its `Inputs`, and is used only while the files give the same answers.
+"""
+
+import json
+import os
+import re
+import sys
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from hashlib import sha256
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from archpp.workspace.inputs import Inputs
+from archpp.workspace.workspace import Workspace
+
+FOLDER_VARIABLE = "ARCHPP_CACHE_DIR"
+MOST_BYTES = 2**30
+
+_BLOCK = 4096
+_WRITTEN_BETWEEN_TRIMS = 1 / 8
+"""As a share of `MOST_BYTES`. Trimming leaves twice that much room."""
+_LEDGER = "written"
+"""Grows by a byte for each block written, which tells all runs when to trim without listing the folder."""
+_ENTRY_NAME = re.compile(r"[0-9a-f]{40}(\.[0-9a-f]{12}\.tmp)?")
+_FEWEST_SHARED_ANSWERS = 500
+"""Inputs of this size, such as the SDK's, get one entry for all the results that rest on them."""
+_PARSERS = ("tree_sitter", "tree_sitter_cpp")
+
+
+class Usage(NamedTuple):
+    entries: int
+    bytes: int
+
+
+def cache_folder(workspace: Workspace) -> Path:
+    """No file of a project has a say in this."""
+    if named := os.environ.get(FOLDER_VARIABLE):
+        return Path(workspace.absolute(os.path.expanduser(named)))
+    from platformdirs import user_cache_path
+
+    return user_cache_path("archpp", appauthor=False)
+
+
+class Cache:
+    """Keys are any text. Data is what JSON can hold; tuples come back as lists."""
+
+    def __init__(self, workspace: Workspace, enabled: bool = True) -> None:
+        self._workspace = workspace
+        self.enabled = enabled
+        self._folder = cache_folder(workspace) / "entries" if enabled else Path()
+        self._shared: dict[str, Inputs | None] = {}
+
+    def remember(self, key: str, compute: Callable[[], Any]) -> Any:
+        """The data that `compute` gives. It runs only if a file that it read or missed has changed."""
+        if (kept := self.load(key)) and self._workspace.reuse(kept[1]):
+            return kept[0]
+        with self._workspace.recording() as inputs:
+            data = compute()
+        self.share(inputs)
+        self.save(key, data, inputs)
+        return data
+
+    def load(self, key: str) -> tuple[Any, Inputs] | None:
+        """It is for the caller to see that the inputs hold."""
+        entry = self.get(key)
+        inputs = entry and self._inputs_from(entry[1])
+        return None if inputs is None else (entry[0], inputs)
+
+    def save(self, key: str, data: object, inputs: Inputs) -> None:
+        if self.enabled:
+            self.put(key, [data, self._plain(inputs)])
+
+    def share(self, inputs: Inputs) -> None:
+        """Give large inputs an entry of their own, to which later entries refer."""
+        if self.enabled and not inputs.stored_as:
+            plain = self._plain(inputs)
+            if len(plain[0]) >= _FEWEST_SHARED_ANSWERS:
+                inputs.stored_as = name = sha256(json.dumps(plain).encode()).hexdigest()
+                self._shared[name] = inputs
+                self.put(name, plain)
+
+    def get(self, key: str) -> Any:
+        """What `put` stored, or None. Such data depends on no file."""
+        if not self.enabled:
+            return None
+        name = _entry_name(key)
+        try:
+            with open(path := os.path.join(self._folder, name), "rb") as file:
+                if hasattr(os, "getuid") and os.fstat(file.fileno()).st_uid != os.getuid():
+                    return None  # Another user could pass off a faulty file as clean.
+                stored_name, data = json.loads(zlib.decompress(file.read()))
+        except (OSError, ValueError, TypeError, zlib.error):
+            return None
+        with suppress(OSError):
+            os.utime(path)  # Trimming drops what has gone unused the longest.
+        return data if stored_name == name else None
+
+    def put(self, key: str, data: object) -> None:
+        if not self.enabled:
+            return
+        name = _entry_name(key)
+        content = zlib.compress(json.dumps([name, data], separators=(",", ":")).encode(), 1)
+        scratch = os.path.join(self._folder, f"{name}.{os.urandom(6).hex()}.tmp")
+        try:
+            if not os.path.isdir(self._folder):
+                self._folder.mkdir(parents=True, exist_ok=True)
+            with open(scratch, "xb", opener=_privately) as file:
+                file.write(content)
+            os.replace(scratch, os.path.join(self._folder, name))
+            self._account_for(len(content))
+        except OSError:
+            with suppress(OSError):
+                os.unlink(scratch)
+
+    def usage(self) -> Usage:
+        sizes = [size for _, size, _ in self._entries()]
+        return Usage(len(sizes), sum(sizes))
+
+    def trim(self, most_bytes: int) -> None:
+        """Only entries are removed, whatever else the folder holds."""
+        with suppress(OSError):
+            os.unlink(self._folder / _LEDGER)
+        for _, size, path in sorted(self._entries(), reverse=True):
+            most_bytes -= size
+            if most_bytes < 0:
+                with suppress(OSError):
+                    os.unlink(path)
+
+    def _entries(self) -> list[tuple[float, int, str]]:
+        """When each was last used, the space that it takes, and its path."""
+        entries = []
+        with suppress(OSError), os.scandir(self._folder) as listing:
+            for each in listing:
+                with suppress(OSError):  # Another run has just removed it.
+                    if _ENTRY_NAME.fullmatch(each.name):
+                        status = each.stat()
+                        entries.append((status.st_mtime, _blocks(status.st_size) * _BLOCK, each.path))
+        return entries
+
+    def _account_for(self, size: int) -> None:
+        with open(self._folder / _LEDGER, "ab", buffering=0) as ledger:
+            ledger.write(b"." * _blocks(size))
+            written = ledger.tell() * _BLOCK
+        if written > MOST_BYTES * _WRITTEN_BETWEEN_TRIMS:
+            self.trim(int(MOST_BYTES * (1 - 2 * _WRITTEN_BETWEEN_TRIMS)))
+
+    def _plain(self, inputs: Inputs) -> tuple[list[Any], list[str]]:
+        """The answers, and the names of the parts that have entries of their own."""
+        answers, names = {}, set()
+        seen, waiting = {inputs}, [inputs]
+        while waiting:
+            if (each := waiting.pop()).stored_as:
+                names.add(each.stored_as)
+            else:
+                answers.update(each.answers)
+                waiting += each.parts - seen
+                seen |= each.parts
+        return [(*question, answers[question]) for question in sorted(answers)], sorted(names)
+
+    def _inputs_from(self, plain: Any) -> Inputs | None:
+        answers, names = plain
+        inputs = Inputs({(what, path): answer for what, path, answer in answers})
+        for name in names:
+            if name not in self._shared:
+                entry = self.get(name)
+                self._shared[name] = entry and self._inputs_from(entry)
+            if (part := self._shared[name]) is None:
+                return None
+            part.stored_as = name
+            inputs.parts.add(part)
+        return inputs
+
+
+def _blocks(size: int) -> int:
+    return size // _BLOCK + 1
+
+
+def _privately(path: str, flags: int) -> int:
+    """Entries quote the user's sources."""
+    return os.open(path, flags, 0o600)
+
+
+def _entry_name(key: str) -> str:
+    return sha256(_version() + key.encode("utf-8", "backslashreplace")).hexdigest()[:40]
+
+
+@cache
+def _version() -> bytes:
+    """A digest of archpp's code and data, and of the versions of Python and the parsers."""
+    digest = sha256(sys.version.encode())
+    for folder, folders, names in os.walk(Path(__file__).parents[1]):
+        folders[:] = sorted(set(folders) - {"__pycache__"})
+        for name in sorted(names):
+            with suppress(OSError), open(os.path.join(folder, name), "rb") as file:
+                digest.update(os.fsencode(name) + file.read())
+    for parser in _PARSERS:
+        if (spec := find_spec(parser)) and spec.origin:
+            installed = sorted(name for name in os.listdir(Path(spec.origin).parents[1]) if parser in name)
+            digest.update(repr(installed).encode())
+    return digest.digest()
