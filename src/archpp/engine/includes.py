@@ -2,16 +2,19 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from archpp.engine.lexer import Fault, Token, as_written
 from archpp.engine.scanner import Directive
 from archpp.engine.source import Place, Source, SourceCache
+from archpp.workspace.memo import Memo
 
 BESIDE = -1
 """The position in the search path of a file that was not found through it."""
+IncludeFallback = Callable[[str, str], str | None]
+"""From an includer's real folder and the name that it spells, the file that the search path lacks."""
 _WRITTEN_HEADER = re.compile(r'\s*("\0+"|<[^>]+>)')
 
 
@@ -31,7 +34,10 @@ class Header(NamedTuple):
     real_path: str
     directory: str
     position: int = BESIDE
+    """How many folders of the search path follow its own. So the SDK's do not depend on the project's."""
     toolkit: bool = False
+    guessed: bool = False
+    """Whether the fallback found it, so that its spelling does not lead to it."""
 
 
 def parse_include(source: Source, directive: Directive) -> tuple[Place, str]:
@@ -58,53 +64,68 @@ def header_spelling(tokens: Sequence[Token]) -> str:
 
 
 class IncludeFinder:
-    def __init__(self, search_path: Sequence[SearchDir], sources: SourceCache) -> None:
+    def __init__(
+        self, search_path: Sequence[SearchDir], sources: SourceCache, fallback: IncludeFallback | None = None
+    ) -> None:
         self.search_path = search_path
         self.sources = sources
         self.workspace = sources.workspace
-        self._found: dict[tuple[str, str, int, bool], Header | None] = {}
-        self._real_directories: dict[str, str] = {}
+        self._fallback = fallback
+        self._memo = Memo(self.workspace)
 
     def find(self, spelling: str, includer: Header, next_only: bool = False) -> Header | None:
         """`next_only` is `#include_next`: go on from where the includer was found."""
-        start = includer.position + 1 if next_only else 0
+        directory, toolkit = includer.directory, includer.toolkit
         found = None
         if spelling[0] == '"' and not next_only:
-            found = self._cached(spelling, includer.directory, BESIDE, includer.toolkit)
-        return found or self._cached(spelling, "", start, includer.toolkit)
+            found = self._memo(self._beside, spelling[1:-1], directory, toolkit)
+        if not found:
+            goes_on = next_only and includer.position != BESIDE
+            folders = includer.position if goes_on else len(self.search_path)
+            found = self._memo(self._search, spelling, folders, toolkit)
+        if not found and self._fallback and not toolkit and not next_only:
+            found = self._memo(self._guess, spelling[1:-1], directory)
+        return found
 
     def spelt_path(self, spelling: str, header: Header, includer_path: str) -> str:
         """The path as a compiler would put it together, for `__FILE__` and line markers."""
         name = spelling[1:-1]
+        if header.guessed:
+            return self.workspace.shown(header.real_path)
         if header.position == BESIDE:
             return name if name[0] == "/" else includer_path[: includer_path.rfind("/") + 1] + name
-        entry = self.search_path[header.position]
+        entry = self.search_path[-1 - header.position]
         return os.path.join(entry.path, name.removeprefix(entry.prefix))
 
     def header_at(self, path: str, position: int = BESIDE, toolkit: bool = False) -> Header:
         directory, name = os.path.split(path)
-        if directory not in self._real_directories:
-            self._real_directories[directory] = self.workspace.real_path(directory)
-        directory = self._real_directories[directory]
+        directory = self._memo(self.workspace.real_path, directory)
         path = os.path.join(directory, name)
         real_path = self.workspace.real_path(path) if self.workspace.is_link(path) else path
         return Header(real_path, directory, position, toolkit)
 
-    def _cached(self, spelling: str, directory: str, start: int, toolkit: bool) -> Header | None:
-        key = spelling, directory, start, toolkit
-        if key not in self._found:
-            found = self._search(spelling, directory, start)
-            self._found[key] = found._replace(toolkit=True) if found and toolkit else found
-        return self._found[key]
+    def _beside(self, name: str, directory: str, toolkit: bool) -> Header | None:
+        path = os.path.join(directory, name)
+        return self.header_at(path, BESIDE, toolkit) if self.sources.exists(path) else None
 
-    def _search(self, spelling: str, directory: str, start: int) -> Header | None:
+    def _search(self, spelling: str, folders: int, toolkit: bool) -> Header | None:
+        """In so many folders at the end of the search path."""
         name = spelling[1:-1]
-        if start == BESIDE or os.path.isabs(name):
-            path = os.path.join(directory, name)
-            return self.header_at(path) if self.sources.exists(path) else None
-        for position, entry in enumerate(self.search_path[start:], start):
-            if name.startswith(entry.prefix) and (spelling[0] == '"' or not entry.quoted_only):
-                path = self.workspace.absolute(entry.path) + os.sep + name.removeprefix(entry.prefix)
-                if self.sources.exists(path.removesuffix(os.sep)):
-                    return self.header_at(path.removesuffix(os.sep), position, entry.toolkit)
+        if os.path.isabs(name):
+            return self._beside(name, "", toolkit)
+        for position in reversed(range(folders)):
+            entry = self.search_path[-1 - position]
+            if (path := self._path_in(entry, spelling)) and self.sources.exists(path):
+                return self.header_at(path, position, toolkit or entry.toolkit)
         return None
+
+    def _path_in(self, entry: SearchDir, spelling: str) -> str | None:
+        name = spelling[1:-1]
+        if not name.startswith(entry.prefix) or (entry.quoted_only and spelling[0] != '"'):
+            return None
+        path = self.workspace.absolute(entry.path) + os.sep + name.removeprefix(entry.prefix)
+        return path.removesuffix(os.sep)
+
+    def _guess(self, name: str, directory: str) -> Header | None:
+        path = self._fallback and self._fallback(directory, name)
+        return self.header_at(path)._replace(guessed=True) if path else None

@@ -3,16 +3,18 @@
 import os
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from archpp.engine import limits
 from archpp.engine.dialect import Dialect
 from archpp.engine.lexer import NOWHERE, Token, blank, tokenize
 from archpp.engine.scanner import BRANCHES, Directive, scan
+from archpp.workspace.disk import DEVICE, FOLDER, SPECIAL
+from archpp.workspace.memo import Memo
 from archpp.workspace.workspace import Workspace
 
 T = TypeVar("T")
@@ -45,6 +47,8 @@ class Source:
         self.misplaced = scanned.misplaced
         # An open comment swallows the `#endif`s after it; those are echoes.
         self.faults = blanked.faults or scanned.faults
+        self.derived: dict[Hashable, Any] = {}
+        """What others have worked out from this text alone. It lasts as long as the text does."""
 
     @cached_property
     def may_have_pragma_once(self) -> bool:
@@ -177,38 +181,44 @@ class SourceCache:
     def __init__(self, workspace: Workspace, overlay: Mapping[str, str] | None = None) -> None:
         self.workspace = workspace
         self.overlay = dict(overlay or {})
-        self._sources: dict[tuple[str, Dialect], Source] = {}
+        self._sources = Memo(workspace)
 
     def exists(self, path: str) -> bool:
-        workspace = self.workspace
-        return os.path.normpath(path) in self.overlay or (
-            workspace.exists(path) and not workspace.is_folder(path)
-        )
+        return os.path.normpath(path) in self.overlay or self.workspace.kind(path) not in (None, FOLDER)
 
     def load(self, real_path: str, dialect: Dialect) -> Source:
         """Raises `OSError`, or `LimitExceeded` for what is no source file."""
-        source = self._sources.get((real_path, dialect))
-        if source is None:
-            text = (
-                self.overlay[real_path]
-                if real_path in self.overlay
-                else read_source(self.workspace, real_path)
-            )
-            source = self._sources[real_path, dialect] = Source(
-                real_path, text, dialect, self.workspace.shown(real_path)
-            )
-        return source
+        key = real_path, dialect, self.overlay.get(real_path)
+        return self._sources.under(key, self._scan, *key)
 
     def forget(self, source: Source) -> None:
         """Free a file that nothing is likely to include."""
-        self._sources.pop((source.real_path, source.dialect), None)
+        self._sources.forget((source.real_path, source.dialect, None))
+
+    def seen_from(self, workspace: Workspace, overlay: Mapping[str, str]) -> "SourceCache":
+        """With another overlay, or for another state of the same files. What is alike stays shared."""
+        sources = SourceCache(workspace, overlay)
+        if workspace is self.workspace:
+            sources._sources = self._sources
+        elif workspace.directory == self.workspace.directory:
+            sources._sources.adopt(self._sources)
+        return sources
+
+    def _scan(self, real_path: str, dialect: Dialect, text: str | None) -> Source:
+        if text is None:
+            _require_ending(self.workspace, real_path)
+            text = source_text(self.workspace.read_real(real_path, limits.FILE_BYTES + 1))
+        return Source(real_path, text, dialect, self.workspace.shown(real_path))
 
 
 def read_source(workspace: Workspace, path: str) -> str:
-    is_special = not workspace.is_file(path) and workspace.exists(path) and not workspace.is_folder(path)
-    if is_special and path != os.devnull:
-        raise limits.LimitExceeded("it is a device or a pipe; input is limited to regular files")
+    _require_ending(workspace, path)
     return source_text(workspace.read(path, limits.FILE_BYTES + 1))
+
+
+def _require_ending(workspace: Workspace, path: str) -> None:
+    if workspace.kind(path) in (DEVICE, SPECIAL) and path != os.devnull:
+        raise limits.LimitExceeded("it is a device or a pipe; input is limited to regular files")
 
 
 def source_text(data: bytes) -> str:

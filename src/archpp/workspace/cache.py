@@ -152,8 +152,8 @@ class Cache:
         if written > MOST_BYTES * _WRITTEN_BETWEEN_TRIMS:
             self.trim(int(MOST_BYTES * (1 - 2 * _WRITTEN_BETWEEN_TRIMS)))
 
-    def _plain(self, inputs: Inputs) -> tuple[list[Any], list[str]]:
-        """The answers, and the names of the parts that have entries of their own."""
+    def _plain(self, inputs: Inputs) -> tuple[list[Any], list[str], dict[str, tuple[str, str]]]:
+        """The answers, the names of the parts that have entries of their own, and the files' stamps."""
         answers, names = {}, set()
         seen, waiting = {inputs}, [inputs]
         while waiting:
@@ -163,10 +163,14 @@ class Cache:
                 answers.update(each.answers)
                 waiting += each.parts - seen
                 seen |= each.parts
-        return [(*question, answers[question]) for question in sorted(answers)], sorted(names)
+        stamped, questions = self._workspace.stamped, sorted(answers)
+        stamps = {path: stamped[path] for _, path in questions if path in stamped}
+        return [(*question, answers[question]) for question in questions], sorted(names), stamps
 
     def _inputs_from(self, plain: Any) -> Inputs | None:
-        answers, names = plain
+        answers, names, stamps = plain
+        for path in stamps.keys() - self._workspace.stamped.keys():
+            self._workspace.stamped[path] = tuple(stamps[path])
         inputs = Inputs({(what, path): answer for what, path, answer in answers})
         for name in names:
             if name not in self._shared:

@@ -30,6 +30,8 @@ class Workspace:
         """Unsaved text, by real path. Tell `changed` of each edit."""
         self.files_read: set[str] = set()
         """Real paths. No command may write over one."""
+        self.stamped: dict[str, tuple[str, str]] = {}
+        """A stamp that each file had, and its digest then. It spares reading a file to see if it changed."""
         self._disk = disk or Disk()
         self._recording: list[Inputs] = []
         self._answers: dict[Question, Answer] = {}
@@ -73,26 +75,28 @@ class Workspace:
         try:
             return (entries := sorted(self._disk.entries(absolute)))
         finally:
-            if self._recording:
-                self._note((_ENTRIES, absolute), _listing_digest(entries))
+            self._note((_ENTRIES, absolute), _listing_digest(entries) if self._recording else None)
 
     def read(self, path: AnyPath, most_bytes: int = -1) -> bytes:
         return self.read_real(self.real_path(path), most_bytes, os.path.join(self.directory, path))
 
     def read_real(self, real_path: str, most_bytes: int = -1, through: str | None = None) -> bytes:
         """`read`, for a path that is known to be real. A pipe can be opened only `through` its link."""
-        data = None
+        if real_path in self.buffers:
+            self._ask(_CONTENT, real_path)
+            return encode(self.buffers[real_path])
+        stamp = self._disk.stamp(real_path) if self._recording else None
         try:
-            if real_path in self.buffers:
-                return (data := encode(self.buffers[real_path]))
             data = self._disk.read(through or real_path, most_bytes)
-            self.files_read.add(real_path)
-            return data
-        finally:
-            if self._recording and data is not None and len(data) != most_bytes:
-                self._note((_CONTENT, real_path), _digest(data[:_MOST_BYTES_COMPARED]))
-            elif self._recording:
-                self._ask(_CONTENT, real_path)
+        except OSError:
+            self._note((_CONTENT, real_path), None)
+            raise
+        self.files_read.add(real_path)
+        if self._recording and len(data) == most_bytes:
+            self._ask(_CONTENT, real_path)
+        elif self._recording:
+            self._note((_CONTENT, real_path), self._digest_at(real_path, stamp, data))
+        return data
 
     def stamp(self, path: AnyPath) -> str | None:
         """If a file has the same stamp twice, it has the same content. None where only reading can tell."""
@@ -146,13 +150,12 @@ class Workspace:
 
     def _ask(self, what: str, path: AnyPath) -> Answer:
         located = os.path.join(self.directory, path)
-        answer = self._answer(what, located)
-        if self._recording:
-            self._note((what, located), answer)
+        self._note((what, located), answer := self._answer(what, located))
         return answer
 
     def _note(self, question: Question, answer: Answer) -> None:
-        self._recording[-1].answers[question] = self._answers[question] = answer
+        if self._recording:
+            self._recording[-1].answers[question] = self._answers[question] = answer
 
     def _answer(self, what: str, path: str) -> Answer:
         if what == _KIND:
@@ -164,14 +167,27 @@ class Workspace:
         try:
             if what == _ENTRIES:
                 return _listing_digest(sorted(self._disk.entries(path)))
-            if path in self.buffers:
-                return _digest(encode(self.buffers[path]))
-            if self._disk.kind(path) == FILE:
-                self.files_read.add(path)
-                return _digest(self._disk.read(path, _MOST_BYTES_COMPARED))
+            return self._content_digest(path)
         except OSError:
-            pass  # Failing is an answer too.
-        return None
+            return None  # Failing is an answer too.
+
+    def _content_digest(self, path: str) -> Answer:
+        if path in self.buffers:
+            return _digest(encode(self.buffers[path]))
+        stamp, (earlier, digest) = self._disk.stamp(path), self.stamped.get(path, ("", ""))
+        if stamp != earlier:
+            if self._disk.kind(path) != FILE:
+                return None
+            digest = self._digest_at(path, stamp, self._disk.read(path, _MOST_BYTES_COMPARED))
+        self.files_read.add(path)
+        return digest
+
+    def _digest_at(self, path: str, stamp: str | None, content: bytes) -> str:
+        """The stamp is from before the file was read."""
+        digest = _digest(content[:_MOST_BYTES_COMPARED])
+        if stamp:
+            self.stamped[path] = stamp, digest
+        return digest
 
     def _is_buffer(self, path: str) -> bool:
         return bool(self.buffers) and self._disk.real_path(path) in self.buffers
