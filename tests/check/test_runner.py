@@ -77,7 +77,7 @@ def test_the_result_is_the_same_for_any_number_of_processes(jobs):
 
 @pytest.mark.skipif(multiprocessing.get_start_method() != "fork", reason="only a fork inherits the patch")
 def test_a_worker_that_dies_is_an_error_and_no_pass(jobs, monkeypatch):
-    monkeypatch.setattr(runner._Worker, "check", lambda *_: os._exit(1))
+    monkeypatch.setattr(runner.Worker, "__call__", lambda *_: os._exit(1))
     with pytest.raises(ArchppError, match="worker process died"):
         check_files(jobs, 2)
 

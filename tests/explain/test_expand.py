@@ -160,7 +160,7 @@ def test_a_long_result_is_cut_in_text_only(archpp, write):
 
 
 def test_a_runaway_expansion_names_the_limit(archpp, write, monkeypatch):
-    monkeypatch.setattr("archpp.engine.limits.EXPANSION_TOKENS", 10_000)
+    monkeypatch.setattr("archpp.engine.limits.UNIT_TOKENS", 20_000)
     write("a.h", doubling(40))
     run = archpp("expand", "L40", "--in", "a.h")
     assert (run.status, run.stdout) == (2, "")

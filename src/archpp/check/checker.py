@@ -6,65 +6,55 @@ from dataclasses import dataclass, field, replace
 from archpp.check.facts import FileFacts
 from archpp.check.printf import format_positions, watching
 from archpp.check.registry import Rule, all_rules, enabled_rules
-from archpp.diagnostics.finding import Finding
+from archpp.check.results import FileResult
+from archpp.check.tasks import Task
 from archpp.diagnostics.pipeline import Reported, sift
+from archpp.diagnostics.problem import EVERY_TARGET
 from archpp.engine.facts import Kind, Reach, TextPolicy
-from archpp.engine.source import SourceCache
+from archpp.engine.source import Place
 from archpp.errors import ArchppError
+from archpp.project.builds import build_of
 from archpp.project.session import Session
-from archpp.project.settings import Settings
 
 
 @dataclass
-class Tally:
-    """What some files gave, as plain data that can leave a process."""
+class _Asked:
+    """The files under check. A result depends on those that were looked up, so it notes them."""
 
-    findings: set[Finding] = field(default_factory=set)
-    used_suppressions: set[tuple[str, int, int]] = field(default_factory=set)
-    """A header's suppression may serve only when another file includes it, so use is judged at the end."""
-    unresolved: set[tuple[str, int]] = field(default_factory=set)
-    unreadable: set[str] = field(default_factory=set)
-    files_read: set[str] = field(default_factory=set)
+    spellings: Mapping[str, str]
+    consulted: dict[str, str | None] = field(default_factory=dict)
 
-    def add(self, other: "Tally") -> None:
-        for name, items in vars(other).items():
-            getattr(self, name).update(items)
+    def get(self, real_path: str) -> str | None:
+        return self.consulted.setdefault(real_path, self.spellings.get(real_path))
+
+    def __contains__(self, real_path: object) -> bool:
+        return self.get(str(real_path)) is not None
 
 
 class Checker:
-    def __init__(self, settings: Settings, asked: Mapping[str, str], sources: SourceCache) -> None:
-        """`asked` maps the real path of every file under check to the user's spelling of it."""
-        self.session = Session(settings, settings.platform.modes, sources=sources)
-        self._asked = asked
+    def __init__(self, session: Session) -> None:
+        self._session, settings = session, session.settings
         self._rules = enabled_rules(settings.platform, settings.select, settings.ignore)
-        watched = frozenset(name for rule in all_rules(settings.platform).values() for name in rule.watches)
-        policy = TextPolicy(
-            Reach.MAIN, complete=False, watched=watched, fallback=self.session.stand_in_macros
-        )
-        self._policy = watching(policy, format_positions(settings), self.session.matrix.all)
-        self.session.preprocessor()  # Faulty flags are reported now, and not for each file.
+        session.preprocessor()  # Faulty flags are reported now, and not for each file.
 
-    def check(self, path: str, tally: Tally, first: bool) -> FileFacts | None:
-        """Returns the file, unless it cannot be read."""
+    def check(self, task: Task, spellings: Mapping[str, str]) -> tuple[FileResult, FileFacts | None]:
+        """`spellings` maps the real path of every file under check to the user's spelling of it."""
+        build = task.build or build_of(task.includer or task.path, self._session)
+        session = self._session.of(build) if build else self._session
+        policy, asked = session.memo(_policy, session), _Asked(spellings)
+        session.preprocessor()
         try:
-            file = FileFacts(path, self.session, self._policy, self._asked, first)
+            reader = session.within(task.includer) if task.includer else session
+            file = FileFacts(task.path, reader, policy, asked, task.first, task.includer is not None)
         except ArchppError as error:
-            tally.unreadable.add(str(error))
-            return None
-        tally.unresolved.update(
-            (each.place.source.real_path, each.place.start) for each in file.unit.unresolved
-        )
-        sifted = sift(apply_rules(file, self._rules), file.matrix)
-        spelt = {
-            source.path: self._asked.get(source.real_path, source.path) for source in file.project_sources
-        }
-        tally.findings.update(replace(each, path=spelt.get(each.path, each.path)) for each in sifted.findings)
-        tally.used_suppressions.update(
-            (self._asked[each.source.real_path], each.line, each.column) for each in sifted.used_suppressions
-        )
+            return FileResult(unreadable=str(error)), None
+        reported = apply_rules(file, self._rules)
+        if not build:
+            reported = [each for each in reported if each.problem.mask == EVERY_TARGET]
+        result = _result(file, reported, asked)
         if not file.is_header:
-            self.session.sources.forget(file.source)
-        return file
+            session.sources.forget(file.source)
+        return (result if build else replace(result, unbuilt=True, included={}, unresolved=[])), file
 
 
 def apply_rules(file: FileFacts, rules: Sequence[Rule]) -> list[Reported]:
@@ -75,8 +65,37 @@ def apply_rules(file: FileFacts, rules: Sequence[Rule]) -> list[Reported]:
         # The facts are incomplete. Saying nothing, even under `--select`, would be a false pass.
         rules = [all_rules(file.platform)[Kind.LIMIT]] if Kind.LIMIT not in file.settings.ignore else []
     return [
-        Reported(rule.name, rule.severity, problem)
+        Reported(rule.name, rule.severity, kept)
         for rule in rules
         for problem in rule.check(file)
-        if file.is_asked(problem.place)
+        if (kept := file.keeps(rule, problem))
     ]
+
+
+def _policy(session: Session) -> TextPolicy:
+    watched = frozenset(name for rule in all_rules(session.platform).values() for name in rule.watches)
+    policy = TextPolicy(Reach.MAIN, complete=False, watched=watched, fallback=session.stand_in_macros)
+    return watching(policy, format_positions(session.settings), session.matrix.all)
+
+
+def _result(file: FileFacts, reported: Sequence[Reported], asked: _Asked) -> FileResult:
+    def spelling(place: Place) -> str:
+        return asked.get(place.source.real_path) or place.source.path
+
+    sifted, matrix = sift(reported, file.matrix), file.matrix
+    spelt = {each.problem.place.source.path: spelling(each.problem.place) for each in reported}
+    result = FileResult(
+        [replace(each, path=spelt[each.path]) for each in sifted.findings],
+        [(spelling(each), each.line, each.column) for each in sifted.used_suppressions],
+        [(each.place.source.real_path, each.place.start, each.spelling) for each in file.unit.unresolved],
+        list(matrix.names(matrix.all)),
+        asked=asked.consulted,
+    )
+    masks: dict[str, int] = {}
+    for include in () if file.unit.aborted or file.is_included else file.unit.includes:
+        if include.real_path and not include.toolkit:
+            masks[include.real_path] = masks.get(include.real_path, 0) | include.mask
+    bits = {name: 1 << bit for bit, name in enumerate(result.targets)}
+    by_name = {mask: sum(bits[name] for name in matrix.names(mask)) for mask in set(masks.values())}
+    result.included = {real_path: by_name[mask] for real_path, mask in masks.items()}
+    return result

@@ -1,24 +1,31 @@
-"""Check many files, in one process or several, and merge what they find."""
+"""Check many files, in one process or several, and merge what they find.
 
-import signal
-from collections.abc import Callable, Iterator, Mapping, Sequence
+Units come first, since their walks tell which headers they include and on which targets. Those headers are
+then read from where the units include them, and the others alone.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from itertools import groupby
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from archpp.check.checker import Checker, Tally
-from archpp.check.facts import FileFacts
+from archpp.check.facts import UNIT_SUFFIXES, FileFacts
+from archpp.check.tasks import Checked, Task, as_included, outermost
+from archpp.check.worker import Done, Sessions, Worker
 from archpp.diagnostics.finding import Finding
 from archpp.diagnostics.pipeline import UNUSED_SUPPRESSION, consolidate
-from archpp.engine.source import SourceCache
-from archpp.errors import ArchppError
 from archpp.project.plan import Job
+from archpp.project.session import Session
 from archpp.project.settings import Settings
 from archpp.targets.matrix import Matrix
-from archpp.workspace.workspace import Workspace
+from archpp.targets.target import Target
+
+if TYPE_CHECKING:
+    from archpp.check.processes import Pool
 
 T = TypeVar("T")
-Observer = Callable[[FileFacts], T]
-_Outcome = tuple[Tally, list[Any]]
+Progress = Callable[[int], None]
+"""Is told how many jobs have just been finished."""
 
 _BATCH = 48
 """Neighbouring files share headers, so they go to one process together."""
@@ -34,132 +41,160 @@ class CheckResult:
     unresolved_includes: int
     unreadable: tuple[str, ...] = ()
     """One message for each file that could not be read."""
+    unresolved: tuple[tuple[str, str], ...] = ()
+    """For each include that was not found: its includer's real path, and its spelling."""
+    unbuilt: tuple[str, ...] = ()
+    """The files that only chips which were not chosen compile. Only their faults of every build count."""
 
 
-@dataclass(frozen=True)
-class _Batch:
-    configuration: int
-    paths: list[str]
-    opens_configuration: bool
+class Runner:
+    """Keep one to check again after an edit: it repeats only the work that the edit bears on."""
+
+    def __init__(self, sibling: Session | None = None) -> None:
+        """A `sibling` lends what it has read."""
+        self._sessions = Sessions(sibling)
+
+    def check(self, jobs: Sequence[Job], processes: int = 1, on_progress: Progress | None = None) -> CheckResult:
+        """The result is the same for any number of processes."""
+        return _Run(jobs, self._sessions, None, processes, on_progress).result()
 
 
-class _Worker:
-    """Checks batches. It keeps every file that it has scanned, but the caches of one configuration only."""
-
-    def __init__(
-        self, configurations: Sequence[Settings], asked: Mapping[str, str], observe: Observer[Any]
-    ) -> None:
-        self._observe = observe
-        self._configurations = configurations
-        self._asked = asked
-        self._sources: dict[Workspace, SourceCache] = {}
-        self._checkers: dict[int, Checker] = {}
-
-    def checker(self, configuration: int) -> Checker:
-        if configuration not in self._checkers:
-            settings = self._configurations[configuration]
-            sources = self._sources.setdefault(settings.workspace, SourceCache(settings.workspace))
-            self._checkers = {configuration: Checker(settings, self._asked, sources)}
-        return self._checkers[configuration]
-
-    def check(self, batch: _Batch) -> _Outcome:
-        checker, tally = self.checker(batch.configuration), Tally()
-        observations = []
-        for index, path in enumerate(batch.paths):
-            if file := checker.check(path, tally, first=batch.opens_configuration and not index):
-                observations.append(self._observe(file))
-        tally.files_read = checker.session.workspace.files_read
-        return tally, observations
-
-
-def check_files(
-    jobs: Sequence[Job], processes: int = 1, on_progress: Callable[[int], None] | None = None
-) -> CheckResult:
-    """The result is the same for any number of processes. `on_progress` is told of files just finished."""
-    return check_and_observe(jobs, _ignore, processes, on_progress)[0]
+def check_files(jobs: Sequence[Job], processes: int = 1, on_progress: Progress | None = None) -> CheckResult:
+    return Runner().check(jobs, processes, on_progress)
 
 
 def check_and_observe(
-    jobs: Sequence[Job], observe: Observer[T], processes: int, on_progress: Callable[[int], None] | None
+    jobs: Sequence[Job], observe: Callable[[FileFacts], T], processes: int, on_progress: Progress | None
 ) -> tuple[CheckResult, list[T]]:
     """Also return what `observe` makes of each readable file. It and its results must pickle."""
-    configurations, batches = _plan(jobs)
-    asked = {job.settings.workspace.real_path(job.path): job.path for job in reversed(jobs)}
-    worker = _Worker(configurations, asked, observe)
-    # This also rejects bad settings before any work starts.
-    matrices = [worker.checker(index).session.matrix for index in reversed(range(len(configurations)))]
-    matrix = Matrix(tuple({each.name: each for matrix in matrices[::-1] for each in matrix.targets}.values()))
-
-    processes = min(processes, len(jobs) // _FILES_PER_PROCESS)
-    outcomes = _in_processes(worker, batches, processes) if processes > 1 else map(worker.check, batches)
-    total = Tally()
-    observations: list[T] = []
-    for (tally, observed), batch in zip(outcomes, batches, strict=True):
-        total.add(tally)
-        configurations[batch.configuration].workspace.files_read |= tally.files_read
-        observations += observed
-        if on_progress:
-            on_progress(len(batch.paths))
-
-    findings = (
-        finding
-        for finding in total.findings
-        if finding.rule != UNUSED_SUPPRESSION
-        or (finding.path, finding.line, finding.column) not in total.used_suppressions
-    )
-    result = CheckResult(
-        tuple(consolidate(findings, matrix)),
-        len(asked) - len(total.unreadable),
-        matrix.names(matrix.all),
-        len(total.unresolved),
-        tuple(sorted(total.unreadable)),
-    )
-    return result, observations
+    run = _Run(jobs, Sessions(), observe, processes, on_progress)
+    return run.result(), [run.observed[task.path] for task in run.tasks if task.path in run.observed]
 
 
-def _ignore(file: FileFacts) -> None:
-    pass
+class _Run:
+    def __init__(
+        self,
+        jobs: Sequence[Job],
+        sessions: Sessions,
+        observe: Callable[[FileFacts], Any] | None,
+        processes: int,
+        on_progress: Progress | None,
+    ) -> None:
+        configurations, self.tasks = _plan(jobs)
+        self.observed: dict[str, Any] = {}
+        asked = {task.real_path: task.path for task in reversed(self.tasks)}
+        self._worker = Worker(configurations, asked, observe, sessions)
+        self._processes = processes
+        self._finished: set[str | Task] = set()
+        self._pool: Pool | None = None
+        self._on_progress = on_progress or (lambda count: None)
 
-
-def _plan(jobs: Sequence[Job]) -> tuple[list[Settings], list[_Batch]]:
-    """The distinct settings, and the files of each in batches."""
-    groups: dict[str, tuple[Settings, list[str]]] = {}
-    keys: dict[int, str] = {}
-    for job in jobs:
-        if id(job.settings) not in keys:
-            keys[id(job.settings)] = repr(job.settings)  # Settings hold mappings, and so have no hash.
-        groups.setdefault(keys[id(job.settings)], (job.settings, []))[1].append(job.path)
-    batches = [
-        _Batch(index, paths[start : start + _BATCH], not start)
-        for index, (_, paths) in enumerate(groups.values())
-        for start in range(0, len(paths), _BATCH)
-    ]
-    return [settings for settings, _ in groups.values()], batches
-
-
-def _in_processes(worker: _Worker, batches: Sequence[_Batch], processes: int) -> Iterator[_Outcome]:
-    import multiprocessing
-    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-
-    others = set(multiprocessing.active_children())
-    with ProcessPoolExecutor(processes, initializer=_start_process, initargs=(worker,)) as pool:
+    def result(self) -> CheckResult:
+        matrix = self._matrix()
         try:
-            yield from pool.map(_check_in_process, batches)
-        except BrokenProcessPool:
-            raise ArchppError("a worker process died, perhaps for lack of memory; try -j 1") from None
+            checked = self._check_all()
         finally:
-            # Nothing more is wanted of them, and after Ctrl-C the pool would wait for their batches.
-            for child in set(multiprocessing.active_children()) - others:
-                child.kill()
+            if self._pool:
+                self._pool.close()
+        return _merged(checked, matrix)
+
+    def _matrix(self) -> Matrix:
+        """Each target of the run, once."""
+        targets: dict[str, Target] = {}
+        for configuration, build in {(it.configuration, it.build and it.build.matrix): 0 for it in self.tasks}:
+            for target in (build or self._worker.session(configuration).matrix).targets:
+                targets.setdefault(target.name, target)
+        return Matrix(tuple(targets.values()))
+
+    def _check_all(self) -> list[Checked]:
+        is_unit = {task: bool(task.build) or task.path.endswith(UNIT_SUFFIXES) for task in self.tasks}
+        units = self._check([task for task in is_unit if is_unit[task]], len(self.tasks))
+        headers = [task for task in is_unit if not is_unit[task]]
+        through_units = as_included(headers, units)
+        included = [task for tasks in through_units.values() for task in tasks]
+        included.sort(key=lambda task: (task.configuration, task.includer, task.path))
+        checked = self._check(included + [task for task in headers if task not in through_units])
+        alone = checked[len(included) :]
+        # A header may be at fault only because it was read alone, and not through its umbrella.
+        through_headers = as_included([task for task, result in alone if result.findings], outermost(alone))
+        again = self._check([task for tasks in through_headers.values() for task in tasks])
+        kept = [each for each in alone if each[0] not in through_headers]
+        return [*units, *checked[: len(included)], *kept, *again]
+
+    def _check(self, tasks: Sequence[Task], expected: int = 0) -> list[Checked]:
+        """`expected` counts the tasks of the whole run, where more will follow."""
+        results = {task: result for task in tasks if (result := self._worker.recall(task))}
+        self._count(list(results))
+        missing = [task for task in tasks if task not in results]
+        batches = list(_batches(missing))
+        size = len(missing) if results else max(len(missing), expected)
+        for batch, done in zip(batches, self._work_on(batches, size), strict=True):
+            self._worker.configurations[batch[0].configuration][0].workspace.files_read |= done.files_read
+            results.update(zip(batch, done.results, strict=True))
+            for task, observation in zip(batch, done.observations, strict=True):
+                if observation is not None:
+                    self.observed.setdefault(task.path, observation)
+            self._count(batch)
+        return [(task, results[task]) for task in tasks]
+
+    def _work_on(self, batches: Sequence[Sequence[Task]], size: int) -> Iterator[Done]:
+        processes = min(self._processes, size // _FILES_PER_PROCESS)
+        if batches and processes > 1 and not self._pool:
+            from archpp.check.processes import Pool
+
+            self._worker.checker(batches[0][0].configuration)  # Each process would load the rules.
+            self._pool = Pool(self._worker, processes)
+        return self._pool.map(batches) if self._pool else map(self._worker, batches)
+
+    def _count(self, finished: Sequence[Task]) -> None:
+        """A header counts once, however often it is read."""
+        new = {task.path if task.includer or not task.build else task for task in finished} - self._finished
+        self._finished |= new
+        self._on_progress(len(new))
 
 
-_process_worker: list[_Worker] = []
+def _plan(jobs: Sequence[Job]) -> tuple[list[tuple[Settings, str]], list[Task]]:
+    """The distinct settings with their `repr`, and a task for each job."""
+    described = {id(job.settings): job.settings for job in jobs}
+    numbers: dict[tuple[object, str], int] = {}
+    configurations, number_of = [], {}
+    for identity, settings in described.items():
+        if (key := (settings.workspace, repr(settings))) not in numbers:
+            numbers[key] = len(configurations)
+            configurations.append((settings, key[1]))
+        number_of[identity] = numbers[key]
+    tasks, seen = [], set()
+    for job in jobs:
+        number, build = number_of[id(job.settings)], job.build
+        flags = number, build and (build.flags, build.matrix)
+        tasks.append(Task(job.path, job.settings.workspace.real_path(job.path), number, build, flags not in seen))
+        seen.add(flags)
+    return configurations, sorted(tasks, key=lambda task: task.configuration)
 
 
-def _start_process(worker: _Worker) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent alone answers Ctrl-C.
-    _process_worker.append(worker)
+def _batches(tasks: Sequence[Task]) -> Iterator[list[Task]]:
+    for _, group in groupby(tasks, key=lambda task: task.configuration):
+        alike = list(group)
+        yield from (alike[start : start + _BATCH] for start in range(0, len(alike), _BATCH))
 
 
-def _check_in_process(batch: _Batch) -> _Outcome:
-    return _process_worker[0].check(batch)
+def _merged(checked: Sequence[Checked], matrix: Matrix) -> CheckResult:
+    results = [result for _, result in checked]
+    used = {place for result in results for place in result.used_suppressions}
+    findings = {
+        finding
+        for result in results
+        for finding in result.findings
+        if finding.rule != UNUSED_SUPPRESSION or (finding.path, finding.line, finding.column) not in used
+    }
+    unresolved = {each[:2]: each[2] for each in sorted({it for result in results for it in result.unresolved})}
+    unbuilt = {task.path for task, _ in checked} - {task.path for task, result in checked if not result.unbuilt}
+    return CheckResult(
+        tuple(consolidate(findings, matrix)),
+        len({task.real_path for task, result in checked if not result.unreadable}),
+        matrix.names(matrix.all),
+        len(unresolved),
+        tuple(sorted({result.unreadable for result in results if result.unreadable})),
+        tuple((includer, spelling) for (includer, _), spelling in unresolved.items()),
+        tuple(sorted(unbuilt)),
+    )

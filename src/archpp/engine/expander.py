@@ -8,6 +8,7 @@ An argument is expanded alone, on a stack of its own. A scan is a generator that
 is sent the result, so that no depth of nesting can overflow Python's stack.
 """
 
+import sys
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -194,7 +195,7 @@ class Expander:
         self, call: _Invocation, stack: Stack, following: Iterator[Token] | None, opening: Token
     ) -> bool:
         active, written, arguments = self._active, call.written, call.arguments
-        separate = len(call.macro.parameters or ()) - 1 if call.macro.variadic else limits.EXPANSION_TOKENS
+        separate = len(call.macro.parameters or ()) - 1 if call.macro.variadic else sys.maxsize
         if stack:
             stack.pop()
         written.append(opening)
@@ -278,14 +279,15 @@ class Expander:
             only_variable = macro.variadic and len(macro.parameters or ()) == 1
             if only_variable and arguments == [[]] and not dialect.strict:
                 arguments = []  # `F()` omits the variable argument, in the GNU dialects.
-            if len(macro.parts) * sum(map(len, (*expanded.values(), call.written))) > limits.EXPANSION_TOKENS:
+            budget = self.site.budget
+            if len(macro.parts) * sum(map(len, (*expanded.values(), call.written))) > budget.most_per_expansion:
                 # Large enough to be worth measuring before it is built.
                 sizes = (
                     len(expanded.get(part.parameter, call.written)) for part in macro.parts if not part.tokens
                 )
-                limits.check_expansion(self.cost + sum(sizes))
+                budget.check_expansion(self.cost + sum(sizes))
             self._current = call
-            substitution = Substitution(macro, arguments, expanded, dialect, self._on_operator)
+            substitution = Substitution(macro, arguments, expanded, dialect, budget, self._on_operator)
             replacement = substitution.result()
             if substitution.trailing_space:
                 _space_next_token(stack)
@@ -323,7 +325,7 @@ class Expander:
 
     def _charge(self, tokens: int) -> None:
         self.cost += tokens
-        limits.check_expansion(self.cost)
+        self.site.budget.check_expansion(self.cost)
 
     def _chain(self) -> tuple[Macro, ...]:
         self.cost += len(self._active) // 4

@@ -37,6 +37,10 @@ class TextPolicy:
     """Definitions that text, but no directive, sees for names that are undefined."""
     traced: range = range(0)
     """Expansions that start at these offsets of the main file record their steps."""
+    focus: str | None = None
+    """A real path that takes the main file's place in `traced`. With one, `consulted` covers all in reach."""
+    entrances: bool = False
+    """Whether to record how the walk comes to each of the project's headers."""
     probe: tuple[str, int] | None = None
     """A real path within reach, and an offset in it, at which to record the table."""
 
@@ -158,6 +162,16 @@ class Span:
     """The line to pass on, if this is a directive."""
 
 
+@dataclass(slots=True)
+class Entrance:
+    """How some targets first come to a header."""
+
+    mask: int
+    macros: Bindings
+    includes: int
+    """How many of the unit's includes came before."""
+
+
 @dataclass
 class Unit:
     """The facts of one file and its includes. Spans, calls and branches cover the policy's reach."""
@@ -178,6 +192,8 @@ class Unit:
     """For each branch of the main file, the names that deciding it read, as they were bound then."""
     probed: list[tuple[int, Bindings]] = field(default_factory=list)
     """For each inclusion of the probed file: the targets that entered it, and the table at the probe."""
+    entrances: dict[str, list[Entrance]] = field(default_factory=dict)
+    """By real path, if the policy asks for them."""
 
     @property
     def unresolved(self) -> list[Include]:

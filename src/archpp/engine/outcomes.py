@@ -15,6 +15,7 @@ from archpp.engine.facts import Diagnostic, Include, Unit
 from archpp.engine.includes import Header
 from archpp.engine.site import Context
 from archpp.engine.table import Binding, Bindings, bound_on, partition, rebind
+from archpp.workspace.inputs import Inputs
 
 _KEPT_PER_HEADER = 24
 _MOST_NAMES_KEPT = 2_000_000
@@ -59,6 +60,7 @@ class _Outcome:
     diagnostics: list[Diagnostic]
     includes: list[Include]
     files: int
+    inputs: Inputs
 
 
 class Outcomes:
@@ -68,7 +70,8 @@ class Outcomes:
 
     def replay(self, header: Header, mask: int, context: Context, unit: Unit) -> int:
         """Replay for as many targets as possible, and return those that must still walk."""
-        outcomes = self._kept.get(header, ())
+        outcomes = self._kept.get(header, [])
+        outcomes[:] = [each for each in outcomes if context.finder.workspace.holds(each.inputs)]
         bindings = context.table.bindings
         for outcome in outcomes:
             if outcome.mask == mask and (rebound := _harmless_differences(outcome, bindings)) is not None:
@@ -87,7 +90,7 @@ class Outcomes:
         context.budget.includes += 0 if mask else files
         return mask
 
-    def keep(self, header: Header, mask: int, entry: Mark, context: Context, unit: Unit) -> None:
+    def keep(self, header: Header, mask: int, entry: Mark, inputs: Inputs, context: Context, unit: Unit) -> None:
         """Keep the outcome of the walk since `entry`, if replaying it would be quicker."""
         log, bindings = context.table.log, context.table.bindings
         steps = context.steps - entry.steps
@@ -117,6 +120,7 @@ class Outcomes:
                 unit.diagnostics[entry.diagnostics :],
                 unit.includes[entry.includes :],
                 context.budget.includes - entry.files,
+                inputs,
             )
         )
 
@@ -136,6 +140,7 @@ def _harmless_differences(outcome: _Outcome, bindings: Bindings) -> list[tuple[s
 
 def _replay_whole(outcome: _Outcome, context: Context, unit: Unit) -> None:
     table = context.table
+    context.finder.workspace.reuse(outcome.inputs)
     table.log += outcome.touched
     table.used += outcome.used
     table.bindings.update(outcome.changes)
@@ -164,6 +169,7 @@ def _agreeing(outcome: _Outcome, mask: int, context: Context) -> int:
 
 def _replay_for(outcome: _Outcome, mask: int, context: Context, unit: Unit) -> None:
     table = context.table
+    context.finder.workspace.reuse(outcome.inputs)
     table.log += [(name, table.bindings.get(name, ())) for name, _ in outcome.touched]
     table.used += *outcome.used, *outcome.changes  # A change carries the other targets' values along.
     for name, after in (*outcome.changes.items(), *((name, ()) for name in outcome.removals)):

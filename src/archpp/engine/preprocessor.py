@@ -1,19 +1,21 @@
 """The engine's entry point: one configuration of targets and search path, with the caches that it allows."""
 
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import chain
 
 from archpp.engine.conditions import Conditions
 from archpp.engine.dialect import Dialect
 from archpp.engine.facts import Diagnostic, Kind, Reach, TextPolicy, Unit
-from archpp.engine.includes import Header, IncludeFinder, SearchDir
+from archpp.engine.includes import Header, IncludeFallback, IncludeFinder, SearchDir
 from archpp.engine.lexer import Fault
-from archpp.engine.limits import LimitExceeded
+from archpp.engine.limits import Budget, LimitExceeded
 from archpp.engine.macro import Macro, parse_define, parse_name
 from archpp.engine.outcomes import Outcomes
 from archpp.engine.scanner import Directive
 from archpp.engine.site import BUILT_IN, Frame
 from archpp.engine.source import Place, Source, SourceCache
-from archpp.engine.table import Binding, Bindings, rebind
+from archpp.engine.table import Binding, Bindings, joined
 from archpp.engine.walk import Walk
 from archpp.errors import ArchppError
 
@@ -33,13 +35,19 @@ class Preprocessor:
         search_path: Sequence[SearchDir] = (),
         forced_includes: Sequence[str] = (),
         cache: bool = True,
+        *,
+        macro_includes: Sequence[str] = (),
+        fallback: IncludeFallback | None = None,
+        work_limit: int | None = None,
     ) -> None:
         """Target `i` is bit `i` of every mask. `cache` never changes a result; tests turn it off."""
         self.dialect = dialect
         self.all = (1 << len(targets)) - 1
-        self.finder = IncludeFinder(search_path, sources)
+        self.finder = IncludeFinder(search_path, sources, fallback)
         self.predefined = _predefine(dialect, targets)
         self._forced_includes = [f'"{path}"' for path in forced_includes]
+        self._macro_includes = [f'"{path}"' for path in macro_includes]
+        self._work_limit = work_limit
         self._conditions = Conditions(cache)
         self._outcomes = Outcomes() if cache else None
 
@@ -53,6 +61,23 @@ class Preprocessor:
         except LimitExceeded as limit:
             return self._refusal(header.real_path, limit)
         return self._walk(Frame(source, header, path, None, 0, policy.reach > Reach.NONE), policy, mask)
+
+    def run_as_included(self, path: str, includer: Unit, policy: TextPolicy, mask: int | None = None) -> Unit:
+        """Walk a header from where another walk, which recorded its entrances, first came to it.
+
+        The unit is for the targets that came there. If none did, the header is walked alone.
+        """
+        header = self.finder.header_at(path)
+        wanted = self.all if mask is None else mask
+        entrances = [each for each in includer.entrances.get(header.real_path, ()) if each.mask & wanted]
+        if not entrances:
+            return self.run(path, policy, mask)
+        source = self.finder.sources.load(header.real_path, self.dialect)
+        unit = Unit(source, wanted & sum(each.mask for each in entrances))
+        unit.includes += includer.includes[: entrances[0].includes]
+        macros = joined([(each.mask, each.macros) for each in entrances])
+        self._start(unit, macros, policy).run(Frame(source, header, path, None, 0, policy.reach > Reach.NONE))
+        return unit
 
     def run_text(
         self,
@@ -76,7 +101,7 @@ class Preprocessor:
         """Walk text that is in no file, with the macros that another walk had at some point."""
         unit = Unit(source, mask)
         frame = Frame(source, self.finder.header_at(source.real_path), source.path, None, 0, True)
-        Walk(unit, macros, policy, self.finder, self._conditions, None).run(frame, [])
+        self._start(unit, macros, policy).run(frame)
         return unit
 
     def walk_untaken(self, unit: Unit, branches: set[Directive], policy: TextPolicy, mask: int) -> Unit:
@@ -84,14 +109,18 @@ class Preprocessor:
         source = unit.source
         untaken = Unit(source, mask)
         frame = Frame(source, self.finder.header_at(source.real_path), source.path, None, 0, True)
-        Walk(untaken, unit.macros, policy, self.finder, self._conditions, None).walk_untaken(frame, branches)
+        self._start(untaken, unit.macros, policy).walk_untaken(frame, branches)
         return untaken
 
     def _walk(self, main: Frame, policy: TextPolicy, mask: int | None, includes: Sequence[str] = ()) -> Unit:
         unit = Unit(main.source, self.all if mask is None else mask)
-        walk = Walk(unit, self.predefined, policy, self.finder, self._conditions, self._outcomes)
-        walk.run(main, [*self._forced_includes, *includes])
+        walk = self._start(unit, self.predefined, policy)
+        walk.run(main, [*self._forced_includes, *includes], self._macro_includes)
         return unit
+
+    def _start(self, unit: Unit, macros: Bindings, policy: TextPolicy) -> Walk:
+        budget = Budget(self._work_limit)
+        return Walk(unit, macros, policy, self.finder, self._conditions, self._outcomes, budget)
 
     def _refusal(self, real_path: str, limit: LimitExceeded) -> Unit:
         source = Source(real_path, "", self.dialect, self.finder.workspace.shown(real_path))
@@ -101,19 +130,26 @@ class Preprocessor:
 
 def _predefine(dialect: Dialect, targets: Sequence[Definitions]) -> Bindings:
     every = (1 << len(targets)) - 1
-    bindings: dict[str, Binding] = {macro.name: ((every, macro),) for macro in BUILT_IN}
-    parsed: dict[tuple[str, str | None], tuple[str, Macro | None]] = {}
+    standard = [parse_definition(*definition, dialect) for definition in dialect.predefined.items()]
+    common: dict[str, Macro | None] = {macro.name: macro for macro in BUILT_IN} | dict(standard)
+    parsed = {each: parse_definition(*each, dialect) for each in dict.fromkeys(chain.from_iterable(targets))}
+    holders: dict[str, dict[Macro | None, int]] = {name: {macro: every} for name, macro in common.items()}
     for index, definitions in enumerate(targets):
-        for definition in (*dialect.predefined.items(), *definitions):
-            if definition not in parsed:
-                parsed[definition] = parse_definition(*definition, dialect)
-            name, macro = parsed[definition]
-            bindings[name] = rebind(bindings.get(name, ()), 1 << index, macro)
+        for name, macro in dict(map(parsed.__getitem__, definitions)).items():
+            masks = holders.setdefault(name, {})
+            if name in common:
+                masks[common[name]] &= ~(1 << index)
+            masks[macro] = masks.get(macro, 0) | 1 << index
+    bindings: dict[str, Binding] = {
+        name: tuple(sorted((mask, macro) for macro, mask in masks.items() if macro and mask))
+        for name, masks in holders.items()
+    }
     return {name: binding for name, binding in bindings.items() if binding}
 
 
+@lru_cache(maxsize=2**14)
 def parse_definition(signature: str, body: str | None, dialect: Dialect) -> tuple[str, Macro | None]:
-    """As compilers do, it reads only the first line of a body."""
+    """As compilers do, it reads only the first line of a body. Equal flags give the very same macro."""
     line = f"#undef {signature}" if body is None else f"#define {signature} {body}"
     source = Source(COMMAND_LINE, line.partition("\n")[0], dialect)
     try:

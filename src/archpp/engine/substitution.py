@@ -19,6 +19,7 @@ class Substitution:
     """The arguments as written. The variable one is absent if the call omits it."""
     expanded: dict[int, list[Token]]
     dialect: Dialect
+    budget: limits.Budget
     listener: Listener
     trailing_space: bool = False
     """Whether the result ends in an empty argument with white space before it, which `#` may yet see."""
@@ -80,7 +81,7 @@ class Substitution:
         else:
             tokens = self.written[part.parameter] if part.parameter < len(self.written) else []
         if part.stringized:
-            limits.check_expansion(weight(tokens))
+            self.budget.check_expansion(weight(tokens))
             literal = [Token(stringize(_without_placemarkers(tokens)))]
             self.listener("stringize", tokens, literal)
             return literal

@@ -9,7 +9,7 @@ State that is per target but is no macro (`#pragma once`, `push_macro`, `__COUNT
 under names that start with `#`. The caches then need to know nothing about it.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from operator import itemgetter
 from typing import Any
 
@@ -29,7 +29,7 @@ def rebind(binding: Binding, mask: int, value: object) -> Binding:
     entries = []
     for held, old in binding:
         if old == value:
-            mask |= held
+            mask, value = mask | held, old
         elif held & ~mask:
             entries.append((held & ~mask, old))
     if value is not None:
@@ -44,6 +44,19 @@ def partition(binding: Binding, mask: int) -> Iterator[tuple[int, Any]]:
             yield held & mask, value
     if unbound := mask & ~bound_on(binding):
         yield unbound, None
+
+
+def joined(parts: Sequence[tuple[int, Bindings]]) -> Bindings:
+    """One table, in which each set of targets has the values of its own."""
+    (_, first), *rest = parts
+    table = MacroTable(first)
+    for mask, bindings in rest:
+        for name in table.bindings.keys() | bindings.keys():
+            if (binding := table.bindings.get(name, ())) != bindings.get(name, ()):
+                for targets, value in partition(bindings.get(name, ()), mask):
+                    binding = rebind(binding, targets, value)
+                table.store(name, binding)
+    return table.bindings
 
 
 class MacroTable:

@@ -144,7 +144,9 @@ class TextExpander:
     ) -> None:
         """`read` starts with the macro's name, and `more` is the rest of the span."""
         name = read[0]
-        traced = not site.frame.depth and name.offset in self._policy.traced
+        focus = self._policy.focus
+        in_focus = span.source.real_path == focus if focus else not site.frame.depth
+        traced = in_focus and name.offset in self._policy.traced
         expander = Expander(site, self._policy.watched, traced)
         tokens = expander.expand_use(name, macro, chain(read[1:], more))
         mask, last = site.commit(), expander.last_read or name

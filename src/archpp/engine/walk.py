@@ -4,11 +4,12 @@ A set of targets is an `int` with one bit each. A conditional splits the set: ea
 the targets that take it, and the next branch is offered the rest.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from archpp.engine import limits, pragmas
 from archpp.engine.conditions import Conditions, interpret_operands
-from archpp.engine.facts import Diagnostic, Include, Kind, Reach, Span, TextPolicy, Unit
+from archpp.engine.facts import Diagnostic, Entrance, Include, Kind, Reach, Span, TextPolicy, Unit
 from archpp.engine.includes import Header, IncludeFinder, header_spelling, parse_include
 from archpp.engine.lexer import Fault, Token, as_written, is_string
 from archpp.engine.limits import Aborted, Budget, LimitExceeded
@@ -18,10 +19,11 @@ from archpp.engine.outcomes import Mark, Outcomes
 from archpp.engine.scanner import ALTERNATIVES, INCLUDES, OPENERS, Directive
 from archpp.engine.site import Context, Frame, Site
 from archpp.engine.source import Place, Source
-from archpp.engine.table import Bindings, MacroTable
+from archpp.engine.table import Bindings, MacroTable, joined
 from archpp.engine.text import TextExpander
 
 _STEP_COST = 4
+_NAMES_COPIED_PER_TOKEN = 16
 _DEFINITION_COST = 10
 """Per token, since a definition's tokens are kept."""
 
@@ -35,24 +37,27 @@ class Walk:
         finder: IncludeFinder,
         conditions: Conditions,
         outcomes: Outcomes | None,
+        budget: Budget,
     ) -> None:
         self._unit = unit
         self._policy = policy
+        self._reach = policy.reach
         self._conditions = conditions
         self._outcomes = outcomes
         self._table = MacroTable(macros)
-        self._context = Context(self._table, finder, Budget(), unit.diagnostics)
+        self._context = Context(self._table, finder, budget, unit.diagnostics)
         self._text = TextExpander(self._context, unit, policy)
         unit.macros = self._table.bindings
 
-    def run(self, main: Frame, forced_includes: list[str]) -> None:
+    def run(self, main: Frame, forced_includes: Sequence[str] = (), macro_includes: Sequence[str] = ()) -> None:
         directory = self._context.finder.workspace.directory
         command_line = Frame(main.source, main.header._replace(directory=directory), "", main, 0, False)
         start = Place(main.source, 0, 0)
         try:
             try:
-                for spelling in forced_includes:
-                    self._include(command_line, start, spelling, self._unit.mask)
+                for self._reach, spellings in (Reach.NONE, macro_includes), (self._reach, forced_includes):
+                    for spelling in spellings:
+                        self._include(command_line, start, spelling, self._unit.mask)
             except (Fault, LimitExceeded) as fault:
                 self._context.abort(start, fault, self._unit.mask)
             self._walk(main, self._unit.mask)
@@ -127,11 +132,15 @@ class Walk:
             self._report(Kind.SYNTAX, frame.source.place(fault.token, directive), str(fault), mask)
         except LimitExceeded as limit:
             self._context.abort(frame.source.place(None, directive), limit, mask)
+        unit = self._unit
+        if not frame.depth or (frame.expands_text and self._policy.focus):
+            consulted: Bindings = dict(self._table.log[logged:])
+            if earlier := unit.tested.get(directive, 0):  # A guarded header is entered again, to no effect.
+                consulted = joined([(mask, consulted), (earlier, unit.consulted.get(directive, {}))])
+            unit.consulted[directive] = consulted
         if frame.expands_text:
-            self._unit.tested[directive] = self._unit.tested.get(directive, 0) | mask
-            self._unit.taken[directive] = self._unit.taken.get(directive, 0) | taken
-        if not frame.depth:
-            self._unit.consulted[directive] = dict(self._table.log[logged:])
+            unit.tested[directive] = unit.tested.get(directive, 0) | mask
+            unit.taken[directive] = unit.taken.get(directive, 0) | taken
         return taken
 
     def _execute_safely(self, frame: Frame, directive: Directive, mask: int) -> None:
@@ -213,17 +222,27 @@ class Walk:
         inner = self._open(frame, header, spelling)
         if inner.expands_text or inner.source.may_have_pragma_once or kind == "import":
             mask = self._not_yet_read(inner, mask, imported=kind == "import")
-        outcomes = None if inner.expands_text or pragmas.POISONED in self._table.bindings else self._outcomes
+        is_watched = inner.expands_text or (self._policy.entrances and not header.toolkit)
+        if self._policy.entrances and not header.toolkit:
+            self._note_entrance(header, mask)
+        outcomes = None if is_watched or pragmas.POISONED in self._table.bindings else self._outcomes
         entry = Mark.of(context, unit)
         try:
-            if rest := outcomes.replay(header, mask, context, unit) if outcomes and mask else mask:
-                self._walk(inner, rest)
+            with context.finder.workspace.recording() as inputs:
+                if rest := outcomes.replay(header, mask, context, unit) if outcomes and mask else mask:
+                    self._walk(inner, rest)
             if outcomes:
-                outcomes.keep(header, mask, entry, context, unit)
+                outcomes.keep(header, mask, entry, inputs, context, unit)
         finally:
             if not frame.depth:
                 inside = unit.diagnostics[entry.diagnostics :]
                 unit.diagnostics[entry.diagnostics :] = [replace(fact, via=place) for fact in inside]
+
+    def _note_entrance(self, header: Header, mask: int) -> None:
+        entrances = self._unit.entrances.setdefault(header.real_path, [])
+        if new := mask & ~sum(each.mask for each in entrances):
+            entrances.append(Entrance(new, dict(self._table.bindings), len(self._unit.includes) - 1))
+            self._context.budget.spend(len(self._table.bindings) // _NAMES_COPIED_PER_TOKEN)
 
     def _not_yet_read(self, inner: Frame, mask: int, imported: bool) -> int:
         """The targets that `#pragma once` and `#import` let into a file."""
@@ -234,7 +253,7 @@ class Walk:
         return 0 if imported and inner.includer and inner.includer.source is inner.source else mask
 
     def _open(self, frame: Frame, header: Header, spelling: str) -> Frame:
-        finder, budget, reach = self._context.finder, self._context.budget, self._policy.reach
+        finder, budget, reach = self._context.finder, self._context.budget, self._reach
         budget.includes += 1
         budget.spend(_STEP_COST)
         if frame.depth >= limits.INCLUDE_DEPTH:

@@ -2,14 +2,14 @@
 
 import os
 from collections.abc import Callable, Hashable, Sequence
+from copy import copy
 from dataclasses import replace
-from functools import cached_property
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from archpp.engine.dialect import Dialect, choose_dialect
 from archpp.engine.facts import Reach, TextPolicy, Unit
-from archpp.engine.includes import SearchDir
-from archpp.engine.preprocessor import Preprocessor
+from archpp.engine.includes import IncludeFallback, SearchDir
+from archpp.engine.preprocessor import Definitions, Preprocessor
 from archpp.engine.source import Source, SourceCache
 from archpp.engine.table import Bindings
 from archpp.project.settings import Settings
@@ -18,86 +18,139 @@ from archpp.targets.flags import Flags
 from archpp.targets.matrix import Matrix
 from archpp.targets.platform import Sdk
 from archpp.targets.target import DEVICE
+from archpp.workspace.cache import Cache
+from archpp.workspace.memo import Memo
 from archpp.workspace.workspace import Workspace
 
 T = TypeVar("T")
 _DEVICE = (DEVICE,)
+_BUILDS_KEPT = 8
+_INCLUDERS_KEPT = 2
 
 
 class Session:
+    """It may outlive edits: what it keeps is worked out anew once the workspace is told of a change."""
+
     def __init__(
         self,
         settings: Settings,
         default_modes: Sequence[str] = _DEVICE,
         *,
         sources: SourceCache | None = None,
+        sibling: "Session | None" = None,
         plain: bool = False,
         cache: bool = True,
     ) -> None:
-        """`plain` uses no SDK unless the settings name one."""
+        """`plain` uses no SDK unless the settings name one.
+
+        A `sibling` lends the files that it has read and its work on the SDK, even from another workspace.
+        """
         self.settings = settings
-        self.matrix = matrix_for(settings, default_modes)
-        self.workspace, self.platform = settings.workspace, settings.platform
-        self._stand_in = self.platform.stand_in()
-        variable = None if plain else self.platform.sdk_variable
+        self.matrix = settings.matrix(default_modes)
+        self.workspace, self.platform = workspace, platform = settings.workspace, settings.platform
+        self._stand_in = platform.stand_in()
+        variable = None if plain else platform.sdk_variable
         self.sdk_directory = settings.sdk or (variable and os.environ.get(variable)) or None
         self.has_sdk = self.sdk_directory is not None
         if self.sdk_directory:
-            self.sdk = self.platform.open_sdk(self.sdk_directory, self.workspace)
+            self.sdk = platform.open_sdk(self.sdk_directory, workspace)
         else:
             self.sdk = Sdk() if plain else self._stand_in
-        self.sources = sources or SourceCache(self.workspace)
-        self.sources.overlay |= self._stand_in.overlay
-        self._layout: Sequence[SearchDir] = ()
-        self._cache = cache
-        self._memo: dict[Hashable, Any] = {}
-        self._preprocessors: dict[Dialect, Preprocessor] = {}
+        sources = sibling.sources if sibling else sources or SourceCache(workspace)
+        self.sources: SourceCache = sources.seen_from(workspace, self._stand_in.overlay)
+        self.cache = Cache(workspace, settings.cache)
+        self._replays = cache
+        self._includer: str | None = None
+        self._shared_memo: Memo = sibling._shared_memo if sibling and sibling.workspace is workspace else Memo(workspace)
+        self._builds = Memo(workspace, _BUILDS_KEPT)
+        self._includers = Memo(workspace, _INCLUDERS_KEPT)
+        self._own_memo = Memo(workspace)
 
     def of(self, build: Build) -> "Session":
-        """The session of one build. It shares the files that this one has read."""
-        session = Session(replace(self.settings, flags=build.flags), sources=self.sources, cache=self._cache)
-        session.matrix, session._layout = build.matrix, build.search_path
+        """The session of one build. It costs little, since it shares this one's files and work on the SDK."""
+        if (build.flags, build.matrix) == (self.settings.flags, self.matrix):
+            return self
+        return self._builds.under((build.flags, build.matrix), self._with, build.flags, build.matrix)
+
+    def within(self, includer: str) -> "Session":
+        """A session that reads headers as a file includes them, with its language and the macros there."""
+        session = copy(self)
+        session._includer = includer
         return session
 
     def run(self, path: str, policy: TextPolicy, mask: int | None = None) -> Unit:
-        return self.preprocessor(path).run(path, policy, mask)
+        preprocessor = self.preprocessor(path)
+        if self._includer is None:
+            return preprocessor.run(path, policy, mask)
+        includer = self._includers(_entrances, preprocessor, self._includer)
+        return preprocessor.run_as_included(path, includer, policy, mask)
 
     def preprocessor(self, path: str = "") -> Preprocessor:
         """The preprocessor for a file's language."""
         flags = self.settings.flags
-        dialect = choose_dialect(path, flags.language, flags.standard)
-        if dialect not in self._preprocessors:
-            self._preprocessors[dialect] = self._preprocessor(
-                dialect, self._search_path(), flags.forced_includes
-            )
-        return self._preprocessors[dialect]
+        dialect = choose_dialect(self._includer or path, flags.language, flags.standard)
+        return self._own_memo.under(dialect, self._preprocessor, dialect)
 
-    @cached_property
+    @property
     def stand_in_macros(self) -> Bindings:
         """The stand-in's macros: a `TextPolicy.fallback` for headers that leave them to their includer."""
-        preprocessor = self._preprocessor(Dialect(), self._stand_in.search_path, ())
-        unit = preprocessor.run_text("", TextPolicy(Reach.NONE), self._stand_in.headers)
-        return {name: unit.macros[name] for name in unit.macros.keys() - preprocessor.predefined.keys()}
+        return self._own_memo.under("stand-in", self._stand_in_macros)
 
     def memo(self, function: Callable[..., T], *arguments: Hashable) -> T:
-        """A result that many files of the run need, computed once."""
-        key = (function, *arguments)
-        if key not in self._memo:
-            self._memo[key] = function(*arguments)
-        result: T = self._memo[key]
-        return result
+        """A result that many files of the run need, computed once while the files that it read stay the same.
+
+        It is dropped with the session or the source among its arguments. Others last for all builds.
+        """
+        for each in arguments:
+            if isinstance(each, Session):
+                key = (function, *(it._own_memo if it is each else it for it in arguments))
+                return each._own_memo.under(key, function, *arguments)
+        for each in arguments:
+            if isinstance(each, Source):
+                if self.workspace not in each.derived:
+                    each.derived[self.workspace] = Memo(self.workspace)
+                memo: Memo = each.derived[self.workspace]
+                return memo(function, *arguments)
+        return self._shared_memo(function, *arguments)
 
     def is_stand_in(self, source: Source) -> bool:
         return source.real_path.startswith(
             tuple(os.path.join(each.path, "") for each in self._stand_in.search_path)
         )
 
-    def _preprocessor(
-        self, dialect: Dialect, search_path: Sequence[SearchDir], forced: Sequence[str]
-    ) -> Preprocessor:
+    def _with(self, flags: Flags, matrix: Matrix) -> "Session":
+        session = copy(self)
+        session.settings, session.matrix, session._includer = replace(self.settings, flags=flags), matrix, None
+        session._own_memo = Memo(self.workspace)
+        return session
+
+    def _preprocessor(self, dialect: Dialect) -> Preprocessor:
+        flags = self.settings.flags
+        return Preprocessor(
+            dialect,
+            self._definitions(),
+            self.sources,
+            self._search_path(),
+            flags.forced_includes,
+            self._replays,
+            macro_includes=flags.macro_includes,
+            fallback=self._fallback(),
+            work_limit=self.settings.work_limit,
+        )
+
+    def _stand_in_macros(self) -> Bindings:
+        preprocessor = Preprocessor(Dialect(), self._definitions(), self.sources, self._stand_in.search_path)
+        unit = preprocessor.run_text("", TextPolicy(Reach.NONE), self._stand_in.headers)
+        return {name: unit.macros[name] for name in unit.macros.keys() - preprocessor.predefined.keys()}
+
+    def _definitions(self) -> list[Definitions]:
         given = self.platform.given_macros(self.settings.flags.macros)
-        targets = [(*each.macros, *each.defines, *given, *each.varied) for each in self.matrix.targets]
-        return Preprocessor(dialect, targets, self.sources, search_path, forced, self._cache)
+        return [(*each.macros, *each.defines, *given, *each.varied) for each in self.matrix.targets]
+
+    def _fallback(self) -> IncludeFallback | None:
+        if not self.settings.operators:
+            return None
+        return self._shared_memo.under(self.platform.name, self.platform.include_fallback, self.workspace)
 
     def _search_path(self) -> list[SearchDir]:
         flags = self.settings.flags
@@ -105,9 +158,12 @@ class Session:
             *(SearchDir(path, prefix) for prefix, path in self.settings.include_aliases.items()),
             *(SearchDir(path, quoted_only=True) for path in flags.quote_dirs),
             *(SearchDir(path) for path in _angle_dirs(flags, self.workspace)),
-            *self._layout,
             *self.sdk.search_path,
         ]
+
+
+def _entrances(preprocessor: Preprocessor, path: str) -> Unit:
+    return preprocessor.run(path, TextPolicy(Reach.NONE, entrances=True))
 
 
 def _angle_dirs(flags: Flags, workspace: Workspace) -> list[str]:
@@ -121,5 +177,4 @@ def _angle_dirs(flags: Flags, workspace: Workspace) -> list[str]:
 
 
 def matrix_for(settings: Settings, default_modes: Sequence[str] = _DEVICE) -> Matrix:
-    modes = settings.modes or default_modes
-    return settings.platform.matrix(settings.arches, modes, settings.vary, settings.flags.macros)
+    return settings.matrix(default_modes)

@@ -1,0 +1,51 @@
+"""What checking one file gave, as plain data that can leave a process or be kept on disk."""
+
+from dataclasses import astuple, dataclass, field
+from typing import Any
+
+from archpp.diagnostics.finding import Edit, Finding, Note, Severity
+
+
+@dataclass
+class FileResult:
+    findings: list[Finding] = field(default_factory=list)
+    """Not yet consolidated."""
+    used_suppressions: list[tuple[str, int, int]] = field(default_factory=list)
+    """A header's suppression may serve only when another file includes it, so use is judged at the end."""
+    unresolved: list[tuple[str, int, str]] = field(default_factory=list)
+    """Includes that were not found: the includer's real path, the offset there, and the spelling."""
+    targets: list[str] = field(default_factory=list)
+    included: dict[str, int] = field(default_factory=dict)
+    """The real path of each project header that it includes, with a bit for each of `targets` that does."""
+    asked: dict[str, str | None] = field(default_factory=dict)
+    """What it assumed of the files under check: the user's spelling of each real path, or None."""
+    unreadable: str | None = None
+    unbuilt: bool = False
+    """Whether only chips that were not chosen compile it."""
+
+    def including(self, real_path: str) -> set[str]:
+        """The names of the targets that include a header."""
+        return {name for bit, name in enumerate(self.targets) if self.included[real_path] >> bit & 1}
+
+    def plain(self) -> dict[str, Any]:
+        return vars(self) | {"findings": [astuple(finding) for finding in self.findings]}
+
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any]) -> "FileResult":
+        result = cls(**plain)
+        result.findings = [_finding(*_tuples(fields)) for fields in plain["findings"]]
+        result.used_suppressions = list(_tuples(plain["used_suppressions"]))
+        result.unresolved = list(_tuples(plain["unresolved"]))
+        return result
+
+
+def _finding(*fields: Any) -> Finding:
+    named = vars(Finding(*fields))
+    named["severity"] = Severity(named["severity"])
+    for name, kind in ("notes", Note), ("fix", Edit), ("choices", Edit):
+        named[name] = tuple(kind(*each) for each in named[name])
+    return Finding(**named)
+
+
+def _tuples(plain: Any) -> Any:
+    return tuple(map(_tuples, plain)) if isinstance(plain, list) else plain
