@@ -4,12 +4,11 @@ Units come first, since their walks tell which headers they include and on which
 then read from where the units include them, and the others alone.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from archpp.check.facts import UNIT_SUFFIXES, FileFacts
 from archpp.check.tasks import Checked, Task, as_included, outermost
 from archpp.check.worker import Done, Sessions, Worker
 from archpp.diagnostics.finding import Finding
@@ -17,10 +16,12 @@ from archpp.diagnostics.pipeline import UNUSED_SUPPRESSION, consolidate
 from archpp.project.plan import Job
 from archpp.project.session import Session
 from archpp.project.settings import Settings
+from archpp.targets.build import is_unit
 from archpp.targets.matrix import Matrix
 from archpp.targets.target import Target
 
 if TYPE_CHECKING:
+    from archpp.check.facts import FileFacts
     from archpp.check.processes import Pool
 
 T = TypeVar("T")
@@ -54,17 +55,31 @@ class Runner:
         """A `sibling` lends what it has read."""
         self._sessions = Sessions(sibling)
 
-    def check(self, jobs: Sequence[Job], processes: int = 1, on_progress: Progress | None = None) -> CheckResult:
-        """The result is the same for any number of processes."""
-        return _Run(jobs, self._sessions, None, processes, on_progress).result()
+    def check(
+        self,
+        jobs: Sequence[Job],
+        processes: int = 1,
+        on_progress: Progress | None = None,
+        also_asked: Iterable[str] = (),
+    ) -> CheckResult:
+        """The result is the same for any number of processes.
+
+        The files `also_asked` are not checked, but what is found in them stays there, as if they were.
+        """
+        return _Run(jobs, self._sessions, None, processes, on_progress, also_asked).result()
 
 
-def check_files(jobs: Sequence[Job], processes: int = 1, on_progress: Progress | None = None) -> CheckResult:
-    return Runner().check(jobs, processes, on_progress)
+def check_files(
+    jobs: Sequence[Job],
+    processes: int = 1,
+    on_progress: Progress | None = None,
+    also_asked: Iterable[str] = (),
+) -> CheckResult:
+    return Runner().check(jobs, processes, on_progress, also_asked)
 
 
 def check_and_observe(
-    jobs: Sequence[Job], observe: Callable[[FileFacts], T], processes: int, on_progress: Progress | None
+    jobs: Sequence[Job], observe: Callable[["FileFacts"], T], processes: int, on_progress: Progress | None
 ) -> tuple[CheckResult, list[T]]:
     """Also return what `observe` makes of each readable file. It and its results must pickle."""
     run = _Run(jobs, Sessions(), observe, processes, on_progress)
@@ -76,13 +91,15 @@ class _Run:
         self,
         jobs: Sequence[Job],
         sessions: Sessions,
-        observe: Callable[[FileFacts], Any] | None,
+        observe: Callable[["FileFacts"], Any] | None,
         processes: int,
         on_progress: Progress | None,
+        also_asked: Iterable[str] = (),
     ) -> None:
         configurations, self.tasks = _plan(jobs)
         self.observed: dict[str, Any] = {}
-        asked = {task.real_path: task.path for task in reversed(self.tasks)}
+        asked = {jobs[0].settings.workspace.absolute(path): path for path in also_asked} if jobs else {}
+        asked |= {task.real_path: task.path for task in reversed(self.tasks)}
         self._worker = Worker(configurations, asked, observe, sessions)
         self._processes = processes
         self._finished: set[str | Task] = set()
@@ -101,15 +118,17 @@ class _Run:
     def _matrix(self) -> Matrix:
         """Each target of the run, once."""
         targets: dict[str, Target] = {}
-        for configuration, build in {(it.configuration, it.build and it.build.matrix): 0 for it in self.tasks}:
+        for configuration, build in {
+            (it.configuration, it.build and it.build.matrix): 0 for it in self.tasks
+        }:
             for target in (build or self._worker.session(configuration).matrix).targets:
                 targets.setdefault(target.name, target)
         return Matrix(tuple(targets.values()))
 
     def _check_all(self) -> list[Checked]:
-        is_unit = {task: bool(task.build) or task.path.endswith(UNIT_SUFFIXES) for task in self.tasks}
-        units = self._check([task for task in is_unit if is_unit[task]], len(self.tasks))
-        headers = [task for task in is_unit if not is_unit[task]]
+        stands_alone = {task: bool(task.build) or is_unit(task.path) for task in self.tasks}
+        units = self._check([task for task, alone in stands_alone.items() if alone], len(self.tasks))
+        headers = [task for task, alone in stands_alone.items() if not alone]
         through_units = as_included(headers, units)
         included = [task for tasks in through_units.values() for task in tasks]
         included.sort(key=lambda task: (task.configuration, task.includer, task.path))
@@ -157,7 +176,8 @@ def _plan(jobs: Sequence[Job]) -> tuple[list[tuple[Settings, str]], list[Task]]:
     """The distinct settings with their `repr`, and a task for each job."""
     described = {id(job.settings): job.settings for job in jobs}
     numbers: dict[tuple[object, str], int] = {}
-    configurations, number_of = [], {}
+    configurations: list[tuple[Settings, str]] = []
+    number_of = {}
     for identity, settings in described.items():
         if (key := (settings.workspace, repr(settings))) not in numbers:
             numbers[key] = len(configurations)
@@ -167,7 +187,9 @@ def _plan(jobs: Sequence[Job]) -> tuple[list[tuple[Settings, str]], list[Task]]:
     for job in jobs:
         number, build = number_of[id(job.settings)], job.build
         flags = number, build and (build.flags, build.matrix)
-        tasks.append(Task(job.path, job.settings.workspace.real_path(job.path), number, build, flags not in seen))
+        tasks.append(
+            Task(job.path, job.settings.workspace.real_path(job.path), number, build, flags not in seen)
+        )
         seen.add(flags)
     return configurations, sorted(tasks, key=lambda task: task.configuration)
 
@@ -187,8 +209,12 @@ def _merged(checked: Sequence[Checked], matrix: Matrix) -> CheckResult:
         for finding in result.findings
         if finding.rule != UNUSED_SUPPRESSION or (finding.path, finding.line, finding.column) not in used
     }
-    unresolved = {each[:2]: each[2] for each in sorted({it for result in results for it in result.unresolved})}
-    unbuilt = {task.path for task, _ in checked} - {task.path for task, result in checked if not result.unbuilt}
+    unresolved = {
+        each[:2]: each[2] for each in sorted({it for result in results for it in result.unresolved})
+    }
+    unbuilt = {task.path for task, _ in checked} - {
+        task.path for task, result in checked if not result.unbuilt
+    }
     return CheckResult(
         tuple(consolidate(findings, matrix)),
         len({task.real_path for task, result in checked if not result.unreadable}),

@@ -280,7 +280,10 @@ class Expander:
             if only_variable and arguments == [[]] and not dialect.strict:
                 arguments = []  # `F()` omits the variable argument, in the GNU dialects.
             budget = self.site.budget
-            if len(macro.parts) * sum(map(len, (*expanded.values(), call.written))) > budget.most_per_expansion:
+            if (
+                len(macro.parts) * sum(map(len, (*expanded.values(), call.written)))
+                > budget.most_per_expansion
+            ):
                 # Large enough to be worth measuring before it is built.
                 sizes = (
                     len(expanded.get(part.parameter, call.written)) for part in macro.parts if not part.tokens

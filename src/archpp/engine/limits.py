@@ -44,11 +44,15 @@ class Budget:
     def spend(self, tokens: int) -> None:
         self.tokens += tokens
         if self.tokens > self.most_tokens:
-            raise self._exceeded(f"this file and its includes pass the limit of {self.most_tokens:,} tokens handled")
+            raise self._exceeded(
+                f"this file and its includes pass the limit of {self.most_tokens:,} tokens handled"
+            )
 
     def check_expansion(self, tokens: int) -> None:
         if tokens > self.most_per_expansion:
             raise self._exceeded(f"one expansion passes the limit of {self.most_per_expansion:,} tokens")
 
     def _exceeded(self, what: str) -> LimitExceeded:
-        return LimitExceeded(f"{what}; if that is meant, set work-limit above {self.most_tokens} in archpp.toml")
+        return LimitExceeded(
+            f"{what}; if that is meant, set work-limit above {self.most_tokens} in archpp.toml"
+        )

@@ -90,7 +90,9 @@ class Outcomes:
         context.budget.includes += 0 if mask else files
         return mask
 
-    def keep(self, header: Header, mask: int, entry: Mark, inputs: Inputs, context: Context, unit: Unit) -> None:
+    def keep(
+        self, header: Header, mask: int, entry: Mark, inputs: Inputs, context: Context, unit: Unit
+    ) -> None:
         """Keep the outcome of the walk since `entry`, if replaying it would be quicker."""
         log, bindings = context.table.log, context.table.bindings
         steps = context.steps - entry.steps

@@ -49,13 +49,16 @@ class Walk:
         self._text = TextExpander(self._context, unit, policy)
         unit.macros = self._table.bindings
 
-    def run(self, main: Frame, forced_includes: Sequence[str] = (), macro_includes: Sequence[str] = ()) -> None:
+    def run(
+        self, main: Frame, forced_includes: Sequence[str] = (), macro_includes: Sequence[str] = ()
+    ) -> None:
         directory = self._context.finder.workspace.directory
         command_line = Frame(main.source, main.header._replace(directory=directory), "", main, 0, False)
         start = Place(main.source, 0, 0)
         try:
             try:
-                for self._reach, spellings in (Reach.NONE, macro_includes), (self._reach, forced_includes):
+                for reach, spellings in (Reach.NONE, macro_includes), (self._policy.reach, forced_includes):
+                    self._reach = reach
                     for spelling in spellings:
                         self._include(command_line, start, spelling, self._unit.mask)
             except (Fault, LimitExceeded) as fault:

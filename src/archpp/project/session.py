@@ -61,7 +61,9 @@ class Session:
         self.cache = Cache(workspace, settings.cache)
         self._replays = cache
         self._includer: str | None = None
-        self._shared_memo: Memo = sibling._shared_memo if sibling and sibling.workspace is workspace else Memo(workspace)
+        self._shared_memo: Memo = (
+            sibling._shared_memo if sibling and sibling.workspace is workspace else Memo(workspace)
+        )
         self._builds = Memo(workspace, _BUILDS_KEPT)
         self._includers = Memo(workspace, _INCLUDERS_KEPT)
         self._own_memo = Memo(workspace)
@@ -120,7 +122,11 @@ class Session:
 
     def _with(self, flags: Flags, matrix: Matrix) -> "Session":
         session = copy(self)
-        session.settings, session.matrix, session._includer = replace(self.settings, flags=flags), matrix, None
+        session.settings, session.matrix, session._includer = (
+            replace(self.settings, flags=flags),
+            matrix,
+            None,
+        )
         session._own_memo = Memo(self.workspace)
         return session
 

@@ -71,11 +71,16 @@ class Workspace:
 
     def entries(self, folder: AnyPath) -> list[Entry]:
         """Sorted by name, with absolute paths."""
-        absolute, entries = self.absolute(folder), None
+        absolute = self.absolute(folder)
+        stamp = self._disk.stamp(absolute) if self._recording else None
         try:
-            return (entries := sorted(self._disk.entries(absolute)))
-        finally:
-            self._note((_ENTRIES, absolute), _listing_digest(entries) if self._recording else None)
+            entries = sorted(self._disk.entries(absolute))
+        except OSError:
+            self._note((_ENTRIES, absolute), None)
+            raise
+        if self._recording:
+            self._note((_ENTRIES, absolute), self._digest_at(absolute, stamp, _listing(entries)))
+        return entries
 
     def read(self, path: AnyPath, most_bytes: int = -1) -> bytes:
         return self.read_real(self.real_path(path), most_bytes, os.path.join(self.directory, path))
@@ -165,11 +170,15 @@ class Workspace:
         if what == _REAL_PATH:
             return self._disk.real_path(path)
         try:
-            if what == _ENTRIES:
-                return _listing_digest(sorted(self._disk.entries(path)))
-            return self._content_digest(path)
+            return self._listing_digest(path) if what == _ENTRIES else self._content_digest(path)
         except OSError:
             return None  # Failing is an answer too.
+
+    def _listing_digest(self, path: str) -> Answer:
+        stamp, (earlier, digest) = self._disk.stamp(path), self.stamped.get(path, ("", ""))
+        if stamp == earlier:
+            return digest
+        return self._digest_at(path, stamp, _listing(sorted(self._disk.entries(path))))
 
     def _content_digest(self, path: str) -> Answer:
         if path in self.buffers:
@@ -210,5 +219,5 @@ def _digest(data: bytes) -> str:
     return sha256(data).hexdigest()[:32]
 
 
-def _listing_digest(entries: list[Entry] | None) -> Answer:
-    return None if entries is None else _digest(encode(repr(entries)))
+def _listing(entries: list[Entry]) -> bytes:
+    return encode("/".join(f"{it.is_file:d}{it.is_folder:d}{it.name}" for it in entries))
