@@ -52,7 +52,9 @@ def test_json_fields(archpp, command, released):
 
 
 def test_rule_names(archpp):
-    assert set(INTERFACE["rules"]) <= {rule["name"] for rule in archpp("rules", "--format", "json").json["rules"]}
+    assert set(INTERFACE["rules"]) <= {
+        rule["name"] for rule in archpp("rules", "--format", "json").json["rules"]
+    }
 
 
 @pytest.mark.parametrize(("name", "released"), INTERFACE["api"].items())

@@ -7,11 +7,10 @@ from pathlib import Path
 
 from archpp.ascend.platform import Ascend
 from archpp.check.runner import CheckResult, check_files
-from archpp.diagnostics.baseline import read_baseline
 from archpp.explain.expansion import Expansion, inspect
-from archpp.project.config import split_commas
+from archpp.project.config import Configs, split_commas
 from archpp.project.flags import build_flags
-from archpp.project.plan import plan_jobs
+from archpp.project.plan import Request, make_plan, new_findings
 from archpp.project.settings import Settings
 from archpp.workspace.workspace import Workspace
 
@@ -36,6 +35,10 @@ def check(
     build_dir: AnyPath | None = None,
     baseline: AnyPath | None = None,
     processes: int = 1,
+    includers: bool = False,
+    since: str | None = None,
+    operators: bool = True,
+    cache: bool = True,
 ) -> CheckResult:
     """Validate files and folders, as `archpp check` does with the options of the same names.
 
@@ -47,10 +50,13 @@ def check(
         _given(arches, modes, vary, defines, include_dirs, sdk),
         select=split_commas(_names(select)),
         ignore=split_commas(_names(ignore)),
+        operators=operators,
+        cache=cache,
     )
-    known = None if baseline is None else read_baseline(given.workspace, Path(baseline))
-    result = check_files(plan_jobs(_paths(paths), given, _path(config), _path(build_dir)), processes)
-    return replace(result, findings=known.new_findings(result.findings)) if known else result
+    plan = make_plan(Request(_paths(paths), _path(build_dir), includers, since), given, _path(config))
+    baselines = plan.baselines(None if baseline is None else Path(baseline))
+    result = check_files(plan.jobs, processes)
+    return replace(result, findings=new_findings(result.findings, baselines))
 
 
 def expand(
@@ -66,14 +72,17 @@ def expand(
     include_dirs: Paths = (),
     sdk: AnyPath | None = None,
     config: AnyPath | None = None,
+    includer: AnyPath | None = None,
+    operators: bool = True,
 ) -> list[Expansion]:
     """What `text` becomes, grouped by the targets that agree, as `archpp expand` shows it.
 
-    `files` is `--in`, and `at` is `"FILE:LINE"`. An expansion that is an error on some targets does not
-    raise: the error is among the `findings` of their result.
+    `files` is `--in`, `at` is `"FILE:LINE"` and `includer` is `--from`. An expansion that is an error on
+    some targets does not raise: the error is among the `findings` of their result.
     """
     given = _given(arches, modes, vary, defines, include_dirs, sdk)
-    return list(inspect(text, _paths(files), at, steps, given, _path(config)).results)
+    configs = Configs(replace(given, operators=operators), _path(config))
+    return list(inspect(text, _paths(files), at, steps, configs, _path(includer)).results)
 
 
 def _given(

@@ -28,7 +28,16 @@ def targets_by(field, run):
 
 def test_json_has_the_documented_fields(archpp):
     assert archpp("expand", "__NPU_ARCH__ + 1", "--arch", "2002", "--format", "json").json == {
-        "results": [{"targets": ["2002"], "text": "2002 + 1", "value": 2003, "steps": [], "findings": []}]
+        "results": [
+            {
+                "targets": ["2002"],
+                "builds": None,
+                "text": "2002 + 1",
+                "value": 2003,
+                "steps": [],
+                "findings": [],
+            }
+        ]
     }
 
 

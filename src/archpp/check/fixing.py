@@ -58,6 +58,7 @@ class Fixer:
                 self.stale.add(path)
                 del self.fixed[path]
             del self.workspace.buffers[path]
+            self.workspace.changed([path])
 
     def _by_file(self, findings: Iterable[Finding]) -> dict[str, list[Fix]]:
         fixes: dict[str, list[Fix]] = {}
@@ -72,6 +73,7 @@ class Fixer:
         text = normalized(data)
         if any(edit.checksum != checksum(text) for fix in fixes for edit in fix):
             self.stale.add(path)
+            self.workspace.changed([path])
             return False
         patches, count = _compatible(fixes, text)
         if (patched := apply_patches(data, patches)) == data:
@@ -79,6 +81,7 @@ class Fixer:
         self._originals.setdefault(path, data)
         self.fixed[path] = self.fixed.get(path, 0) + count
         self.workspace.buffers[path] = decode(patched)
+        self.workspace.changed([path])
         return True
 
 

@@ -7,10 +7,12 @@ import click
 from archpp.cli.options import (
     exit_status,
     format_option,
+    from_option,
     print_damage,
     print_findings,
     print_hints,
     print_json,
+    print_warnings,
     unmerged_options,
 )
 from archpp.diagnostics.finding import Severity
@@ -18,6 +20,8 @@ from archpp.explain.expansion import inspect
 from archpp.explain.location import Location
 from archpp.output.expansions import results_lines
 from archpp.output.steps import step_lines
+from archpp.project.config import Configs
+from archpp.project.hints import hints_for
 from archpp.project.settings import Settings
 
 
@@ -32,6 +36,7 @@ from archpp.project.settings import Settings
     help="Use the macros that FILE ends with. Default: those of kernel_operator.h.",
 )
 @click.option("--at", metavar="FILE:LINE", help="Expand that line, with the macros as they are there.")
+@from_option
 @click.option("--steps", is_flag=True, help="After the results, show how they came about.")
 @format_option()
 @unmerged_options
@@ -39,6 +44,7 @@ def command(
     text: str | None,
     files: tuple[str, ...],
     at: str | None,
+    includer: str | None,
     steps: bool,
     output_format: str,
     given: Settings,
@@ -55,7 +61,9 @@ def command(
       archpp expand '__ASC_USE_RESERVED_UBUF__(3510, "m")' --mode no-ubuf --steps
       archpp expand --at kernel.h:34
     """
-    inspection = inspect(text, files, at, steps, given, config)
+    configs, paths = Configs(given, config), [Location.parse(at, given.workspace).path] if at else files
+    print_warnings(hints_for(configs.settings_for(*paths)))
+    inspection = inspect(text, files, at, steps, configs, includer)
     if output_format == "json":
         print_json({"results": [result.as_json() for result in inspection.results]})
     else:
@@ -65,5 +73,5 @@ def command(
         for line in step_lines(inspection.results, inspection.matrix):
             click.echo(line)
     print_hints(inspection.hints)
-    print_damage([Location.parse(at, given.workspace).path] if at else files)
+    print_damage(paths)
     sys.exit(exit_status(inspection.findings, Severity.ERROR))

@@ -29,6 +29,7 @@ from archpp.errors import ArchppError
 from archpp.output.terminal import printable, wants_colour
 from archpp.project.config import load_settings, split_commas
 from archpp.project.flags import Flag, build_flags
+from archpp.project.hints import hints_for
 from archpp.project.settings import Settings
 from archpp.workspace.workspace import Workspace
 
@@ -59,7 +60,9 @@ def shared_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def with_settings(*args: Any, given: Settings, config: str | None, **params: Any) -> None:
-        command(*args, settings=load_settings(given, config, _named_paths()), **params)
+        settings = load_settings(given, config, _named_paths())
+        print_warnings(hints_for(settings))
+        command(*args, settings=settings, **params)
 
     return unmerged_options(with_settings)
 
@@ -114,6 +117,17 @@ def rule_options(command: Callback) -> Callback:
     return command
 
 
+def from_option(command: Callback) -> Callback:
+    """`--from`, passed as `includer`."""
+    return click.option(
+        "--from",
+        "includer",
+        metavar="FILE",
+        type=click.Path(readable=False),
+        help="Read a header as FILE includes it. Default: its includers, where they are known.",
+    )(command)
+
+
 def processes_option(command: Callback) -> Callback:
     """`-j`, passed as `processes`."""
     return click.option(
@@ -143,6 +157,11 @@ def print_findings(findings: Iterable[Finding], *, err: bool = False) -> None:
 
 def print_error(message: str) -> None:
     click.echo(f"archpp: error: {printable(message)}", err=True)
+
+
+def print_warnings(messages: Iterable[str]) -> None:
+    for message in messages:
+        click.echo(f"archpp: warning: {printable(message)}", err=True)
 
 
 def print_hints(hints: Iterable[str]) -> None:

@@ -7,40 +7,46 @@ import click
 from archpp.cli.options import (
     exit_status,
     format_option,
+    from_option,
     print_damage,
     print_findings,
     print_hints,
     print_json,
+    print_warnings,
     unmerged_options,
 )
 from archpp.explain.location import Location
 from archpp.explain.why import explain_line
 from archpp.output.reasons import reason_lines
-from archpp.project.config import load_settings
-from archpp.project.session import Session
+from archpp.project.config import Configs
+from archpp.project.hints import hints_for
 from archpp.project.settings import Settings
 
 
 @click.command()
 @click.argument("place", metavar="FILE:LINE")
+@from_option
 @format_option()
 @unmerged_options
-def command(place: str, output_format: str, given: Settings, config: str | None) -> None:
+def command(
+    place: str, includer: str | None, output_format: str, given: Settings, config: str | None
+) -> None:
     """Show which targets compile a line, and the conditions that decide.
 
     \b
     Examples:
       archpp why kernel.h:11
       archpp why kernel.h:11 --mode device,cpu --vary NDEBUG
+      archpp why tile.h:40 --from kernel.cpp
     """
     location = Location.parse(place, given.workspace)
-    # A condition that is answered from the cache may list macros that it no longer reads.
-    session = Session(load_settings(given, config, [location.path]), cache=False)
-    reasons = explain_line(session, location)
+    configs = Configs(given, config)
+    print_warnings(hints_for(configs.settings_for(location.path)))
+    reasons = explain_line(configs, location, includer)
     if output_format == "json":
-        print_json({"targets": reasons.targets, "conditions": [gate.as_json() for gate in reasons.gates]})
+        print_json(reasons.as_json())
     else:
-        click.echo("\n".join(reason_lines(reasons, session.matrix)))
+        click.echo("\n".join(reason_lines(reasons)))
     print_findings(reasons.findings, err=True)
     print_hints(reasons.hints)
     print_damage([location.path])

@@ -16,9 +16,9 @@ from archpp.explain import hints
 from archpp.explain.excerpt import excerpt_at
 from archpp.explain.location import Location, directive_on, find_header, require_complete
 from archpp.explain.steps import Step, readable_steps
-from archpp.project.config import load_settings
+from archpp.explain.viewpoint import Viewpoint
+from archpp.project.config import Configs
 from archpp.project.session import Session
-from archpp.project.settings import Settings
 from archpp.syntax.constant import evaluate
 from archpp.targets.matrix import Matrix
 
@@ -66,19 +66,26 @@ class Inspection:
 
 
 def inspect(
-    text: str | None, files: Sequence[str], at: str | None, steps: bool, given: Settings, config: str | None
+    text: str | None,
+    files: Sequence[str],
+    at: str | None,
+    steps: bool,
+    configs: Configs,
+    includer: str | None = None,
 ) -> Inspection:
     """Expand `text` after `files`, or else the line `at`. The command and the Python API both start here."""
     if at is None:
+        if includer is not None:
+            raise ArchppError("--from goes with --at; to expand TEXT after a file, give --in")
         if text is None:
             raise ArchppError("give the TEXT to expand, or --at FILE:LINE")
-        return _inspect_text(Session(load_settings(given, config, files)), text, files, steps)
+        return _inspect_text(Session(configs.settings_for(*files)), text, files, steps)
     if text is not None or files:
         raise ArchppError(
             "--at takes its text and macros from the file, so it goes with neither TEXT nor --in"
         )
-    location = Location.parse(at, given.workspace)
-    return _inspect_line(Session(load_settings(given, config, [location.path])), location, steps)
+    location = Location.parse(at, configs.given.workspace)
+    return _inspect_line(Viewpoint(location.path, configs, includer), location, steps)
 
 
 def _policy(session: Session) -> TextPolicy:
@@ -100,9 +107,10 @@ def _inspect_text(session: Session, text: str, files: Sequence[str], steps: bool
     return inspection_of(unit, session, shown, diagnostics, advice)
 
 
-def _inspect_line(session: Session, location: Location, steps: bool) -> Inspection:
-    unit = session.run(location.path, _policy(session))
-    require_complete(unit)
+def _inspect_line(viewpoint: Viewpoint, location: Location, steps: bool) -> Inspection:
+    session = viewpoint.session
+    walk = viewpoint.walk(_policy(session))
+    unit, matrix = walk.unit, walk.matrix
     line = _line_of_code(unit, location)
     compiling = unit.reaching(unit.source.branch_at(line.start))
     shown = _excerpts(unit, compiling, line)
@@ -110,17 +118,16 @@ def _inspect_line(session: Session, location: Location, steps: bool) -> Inspecti
     if steps and extents:
         # Only now is it known where the calls start that reach into the line.
         traced = range(min(each.start for each in extents), max(each.stop for each in extents))
-        unit = session.run(location.path, replace(_policy(session), traced=traced))
-        require_complete(unit, _TRACE_COST)
+        unit = viewpoint.walk(replace(_policy(session), traced=traced), _TRACE_COST).unit
         shown = _excerpts(unit, compiling, line)
     diagnostics = [
         fact
         for fact in unit.diagnostics
         if fact.place.source is unit.source and any(fact.place.start in each for each in extents)
     ]
-    advice = _leftovers(session, unit, shown)
-    if skipping := unit.mask & ~compiling:
-        left_out = f"it is left out on {session.matrix.fold(skipping)}"
+    advice = [*walk.hints, *_leftovers(session, unit, shown)]
+    if skipping := matrix.all & ~matrix.mask_of(matrix.names(compiling)):
+        left_out = f"it is left out on {matrix.fold(skipping)}"
         subject = left_out if compiling else "no target compiles it"
         advice.append(f"{subject}; see archpp why {location}")
     if compiling and not any(span.expansions for [span] in shown.values()):
@@ -129,7 +136,7 @@ def _inspect_line(session: Session, location: Location, steps: bool) -> Inspecti
         unit.source.words(line.start, line.stop).intersection(session.platform.condition_macros)
     ):
         advice.append(f"for the value of {name}, run archpp expand {name} --in {location.path}")
-    return inspection_of(unit, session, shown, diagnostics, advice)
+    return inspection_of(unit, session, shown, diagnostics, advice, matrix)
 
 
 def _line_of_code(unit: Unit, location: Location) -> range:
@@ -150,9 +157,15 @@ def _excerpts(unit: Unit, mask: int, line: range) -> Shown:
 
 
 def inspection_of(
-    unit: Unit, session: Session, shown: Shown, diagnostics: Sequence[Diagnostic], advice: Sequence[str]
+    unit: Unit,
+    session: Session,
+    shown: Shown,
+    diagnostics: Sequence[Diagnostic],
+    advice: Sequence[str],
+    matrix: Matrix | None = None,
 ) -> Inspection:
-    matrix, platform = session.matrix, session.platform
+    """`matrix` is the unit's, where that is not the session's."""
+    matrix, platform = matrix or session.matrix, session.platform
     groups: dict[tuple[str, int | None, str | None], Shown] = {}
     for mask, spans in shown.items():
         text = "\n".join(line.text.lstrip() for line in output_lines(spans, lowest(mask)))

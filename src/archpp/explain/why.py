@@ -6,15 +6,19 @@ from typing import Any
 
 from archpp.diagnostics.finding import Finding
 from archpp.diagnostics.pipeline import diagnostic_findings
+from archpp.diagnostics.problem import builds_of
 from archpp.engine.dialect import NAMED_OPERATORS
 from archpp.engine.facts import Reach, TextPolicy, Unit
 from archpp.engine.lexer import as_written, is_name
+from archpp.engine.masks import lowest, split
 from archpp.engine.scanner import BRANCHES, Directive, chain_of
 from archpp.engine.source import Source
+from archpp.engine.table import Bindings
 from archpp.explain.hints import missing_includes
-from archpp.explain.location import Location, directive_on, require_complete
-from archpp.explain.macros import MacroVariants, variants
-from archpp.project.session import Session
+from archpp.explain.location import Location, directive_on
+from archpp.explain.macros import Definition, MacroVariants, variants
+from archpp.explain.viewpoint import Viewpoint
+from archpp.project.config import Configs
 from archpp.targets.matrix import Matrix
 from archpp.targets.platform import Platform
 
@@ -22,27 +26,38 @@ _KEYWORDS = frozenset({"defined", "true", "false", *NAMED_OPERATORS})
 
 
 @dataclass(frozen=True)
+class Case:
+    """Some targets, and what the macros of a condition are for them."""
+
+    mask: int
+    definitions: tuple[Definition | None, ...]
+
+
+@dataclass(frozen=True)
 class Gate:
-    """A condition on the way to the line. A target that an earlier one stopped is in neither list."""
+    """A condition on the way to the line. A target that an earlier one stopped is in neither mask."""
 
     path: str
     line: int
     text: str
     must_be: bool
     """False for an earlier branch of the same conditional, which has to be passed over."""
-    passing: tuple[str, ...]
-    stopped: tuple[str, ...]
+    passing: int
+    stopped: int
     macros: tuple[MacroVariants, ...]
     """What it reads, directly or through other macros, as defined at that moment."""
+    cases: tuple[Case, ...]
+    """Each lies wholly in `passing` or in `stopped`."""
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self, matrix: Matrix) -> dict[str, Any]:
+        passing = matrix.names(self.passing)
         return {
             "path": self.path,
             "line": self.line,
             "text": self.text,
             "must_be": self.must_be,
-            "targets": self.passing,
-            "stopped": self.stopped,
+            "targets": passing,
+            "stopped": [name for name in matrix.names(self.stopped) if name not in passing],
             "macros": [macro.as_json() for macro in self.macros],
         }
 
@@ -51,37 +66,73 @@ class Gate:
 class Reasons:
     location: Location
     excerpt: str
-    targets: tuple[str, ...]
+    path: str
+    """As the gates in the line's own file spell it."""
+    matrix: Matrix
+    compiling: int
     gates: Sequence[Gate]
-    """Outermost first."""
+    """Outermost first, beginning with those of the includers."""
     findings: Sequence[Finding]
     hints: Sequence[str]
 
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "targets": self.matrix.names(self.compiling),
+            "builds": [dict(build) for build in builds_of(self.compiling, self.matrix)] or None,
+            "conditions": [gate.as_json(self.matrix) for gate in self.gates],
+        }
 
-def explain_line(session: Session, location: Location) -> Reasons:
+
+def explain_line(configs: Configs, location: Location, includer: str | None = None) -> Reasons:
     """The line of an `#if`, `#elif` or `#else` stands for the branch that it opens."""
-    unit = session.run(location.path, TextPolicy(Reach.MAIN, complete=False))
-    require_complete(unit)
-    source, matrix = unit.source, session.matrix
+    viewpoint = Viewpoint(location.path, configs, includer)
+    walk = viewpoint.walk(TextPolicy(Reach.MAIN, complete=False))
+    unit, source, matrix, hints = walk.unit, walk.unit.source, walk.matrix, list(walk.hints)
     line = location.extent(source)
     directive = directive_on(source, line)
     if directive and directive.kind in BRANCHES and directive.following:
         branch: Directive | None = directive
-        hints = [f"line {location.line} is an #{directive.kind}; the answer is for the branch that it opens"]
+        hints.append(
+            f"line {location.line} is an #{directive.kind}; the answer is for the branch that it opens"
+        )
     else:
-        branch, hints = directive.parent if directive else source.branch_at(line.start), []
-    gates = [_gate(unit, matrix, each, must_be) for each, must_be in _conditions_before(branch)]
-    if any(_rests_on_an_absence(gate, session.platform) for gate in gates):
+        branch = directive.parent if directive else source.branch_at(line.start)
+    gates = [
+        *(gate for gate in _gates_to_file(unit, matrix) if gate.stopped),
+        *_gates(unit, matrix, source, branch),
+    ]
+    if any(_rests_on_an_absence(gate, viewpoint.session.platform) for gate in gates):
         hints += missing_includes(unit)
     errors = (fact for fact in unit.diagnostics if fact.is_error and not fact.chain)
     return Reasons(
         location,
         source.line_text(location.line),
-        matrix.names(unit.reaching(branch)),
+        source.path,
+        matrix,
+        unit.reaching(branch),
         gates,
         diagnostic_findings(errors, matrix),
         hints,
     )
+
+
+def _gates_to_file(unit: Unit, matrix: Matrix) -> Iterator[Gate]:
+    """Those around the includes by which the first target first comes to the file."""
+    first_includes = {
+        each.real_path: each for each in reversed(unit.includes) if each.mask & lowest(unit.mask)
+    }
+    places = []
+    path = unit.source.real_path
+    while include := first_includes.pop(path, None):
+        places.append(include.place)
+        path = include.place.source.real_path
+    if path != unit.source.real_path:  # Else it is the entry file, and merely includes itself again.
+        for place in reversed(places):
+            yield from _gates(unit, matrix, place.source, place.source.branch_at(place.start))
+
+
+def _gates(unit: Unit, matrix: Matrix, source: Source, branch: Directive | None) -> list[Gate]:
+    return [_gate(unit, matrix, source, each, must_be) for each, must_be in _conditions_before(branch)]
 
 
 def directive_text(source: Source, directive: Directive) -> str:
@@ -98,8 +149,7 @@ def _conditions_before(branch: Directive | None) -> Iterator[tuple[Directive, bo
         yield from ((each, each is level) for each in chain_of(level) if each.kind != "else")
 
 
-def _gate(unit: Unit, matrix: Matrix, directive: Directive, must_be: bool) -> Gate:
-    source = unit.source
+def _gate(unit: Unit, matrix: Matrix, source: Source, directive: Directive, must_be: bool) -> Gate:
     tested, taken = unit.tested.get(directive, 0), unit.taken.get(directive, 0)
     passing = taken if must_be else tested & ~taken
     consulted = unit.consulted.get(directive, {})
@@ -115,10 +165,20 @@ def _gate(unit: Unit, matrix: Matrix, directive: Directive, must_be: bool) -> Ga
         source.line_of(directive.start),
         directive_text(source, directive),
         must_be,
-        matrix.names(passing),
-        matrix.names(tested & ~passing),
+        passing,
+        tested & ~passing,
         macros,
+        tuple(
+            Case(mask, tuple(_definition(macro.name, consulted, matrix, mask) for macro in macros))
+            for mask in split(
+                tested, [passing, *(mask for each in macros for mask, _ in consulted[each.name])]
+            )
+        ),
     )
+
+
+def _definition(name: str, consulted: Bindings, matrix: Matrix, mask: int) -> Definition | None:
+    return next(iter(variants(name, consulted[name], matrix, mask).definitions), None)
 
 
 def _rests_on_an_absence(gate: Gate, platform: Platform) -> bool:

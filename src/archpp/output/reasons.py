@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from click import style
 
-from archpp.explain.macros import MacroVariants
+from archpp.diagnostics.problem import builds_of
+from archpp.explain.macros import Definition
 from archpp.explain.why import Gate, Reasons
 from archpp.output.columns import format_columns
 from archpp.output.definitions import origin, spelt_body
@@ -18,14 +19,18 @@ LONGEST_VALUE = 40
 _MARGIN = " " * (GUTTER + 3)
 
 
-def reason_lines(reasons: Reasons, matrix: Matrix) -> Iterator[str]:
-    compiling = folded(reasons.targets, matrix) if reasons.targets else "no target"
+def reason_lines(reasons: Reasons) -> Iterator[str]:
+    matrix = reasons.matrix
+    compiling = _named(reasons.compiling, matrix) if reasons.compiling else "no target"
     yield style(f"{printable(str(reasons.location))} is compiled on {compiling}", bold=True)
     yield _numbered(reasons.location.line, clipped(reasons.excerpt.strip(), EXCERPT_LENGTH))
     if not reasons.gates:
         yield f"{_MARGIN}no condition encloses it"
+    path = reasons.path
     for gate in reasons.gates:
         yield ""
+        if gate.path != path:
+            yield style(f"in {printable(path := gate.path)}:", dim=True)
         yield _numbered(gate.line, gate.text)
         yield from (_MARGIN + line for line in _gate_lines(gate, matrix))
 
@@ -35,32 +40,34 @@ def _gate_lines(gate: Gate, matrix: Matrix) -> Iterator[str]:
     if not gate.passing and not gate.stopped:
         yield f"{demand}, but no target gets this far"
         return
-    passing = style(folded(gate.passing, matrix), fg="green")
-    stopping = f"; stops {style(folded(gate.stopped, matrix), fg='red')}" if gate.stopped else ""
+    passing = style(_named(gate.passing, matrix), fg="green")
+    stopping = f"; stops {style(_named(gate.stopped, matrix), fg='red')}" if gate.stopped else ""
     yield f"{demand}: lets through {passing}{stopping}"
     if gate.macros:
         yield from _value_table(gate, matrix).split("\n")
     for macro in gate.macros:
-        if places := [origin(each) for each in macro.definitions if each.path]:
+        if places := dict.fromkeys(origin(each) for each in macro.definitions if each.path):
             yield style(printable(f"{macro.name} is defined at {', '.join(places)}"), dim=True)
 
 
 def _value_table(gate: Gate, matrix: Matrix) -> str:
     """One row for each combination of values, those that are let through first."""
-    rows: dict[tuple[str, ...], list[str]] = {}
-    for targets, truth in ((gate.passing, gate.must_be), (gate.stopped, not gate.must_be)):
-        for target in targets:
-            values = (_value(macro, target) for macro in gate.macros)
-            rows.setdefault((*values, _truth(truth)), []).append(target)
+    rows: dict[tuple[str, ...], int] = {}
+    for case in sorted(gate.cases, key=lambda case: not case.mask & gate.passing):
+        row = (*map(_value, case.definitions), _truth(gate.must_be == bool(case.mask & gate.passing)))
+        rows[row] = rows.get(row, 0) | case.mask
     return format_columns(
         ("Targets", *(macro.name for macro in gate.macros), "Condition"),
-        [(folded(targets, matrix), *row) for row, targets in rows.items()],
+        [(folded(matrix.names(mask), matrix), *row) for row, mask in rows.items()],
     )
 
 
-def _value(macro: MacroVariants, target: str) -> str:
-    bodies = (spelt_body(each) for each in macro.definitions if target in each.targets)
-    return clipped(next(bodies, "(undefined)"), LONGEST_VALUE)
+def _value(definition: Definition | None) -> str:
+    return clipped(spelt_body(definition), LONGEST_VALUE) if definition else "(undefined)"
+
+
+def _named(mask: int, matrix: Matrix) -> str:
+    return folded(matrix.names(mask), matrix, builds_of(mask, matrix))
 
 
 def _numbered(line: int, text: str) -> str:

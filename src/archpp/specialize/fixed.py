@@ -1,13 +1,12 @@
 """Which macros a target fixes, as defined or as undefined."""
 
-from archpp.targets.target import MacroFlags
 from archpp.engine.dialect import Dialect
 from archpp.engine.lexer import WORD
 from archpp.engine.macro import Macro
 from archpp.engine.preprocessor import parse_definition
 from archpp.project.settings import Settings
 from archpp.specialize.definitions import OPEN, Definition
-from archpp.targets.target import Target
+from archpp.targets.target import MacroFlags, Target
 
 
 class FixedMacros:

@@ -1,0 +1,161 @@
+"""See a file as it is built: an entry file with its operands and keys, a header where it is included."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, TypeVar
+
+from archpp.engine.facts import Diagnostic, Expansion, Include, Reach, Span, TextPolicy, Unit
+from archpp.engine.includes import Header
+from archpp.engine.source import Source
+from archpp.engine.table import Binding, Bindings
+from archpp.errors import ArchppError
+from archpp.explain.location import find_header, require_complete
+from archpp.project.builds import build_of, compiling_builds, plain_build
+from archpp.project.config import Configs
+from archpp.project.includers import outermost_includers
+from archpp.project.session import Session
+from archpp.targets.build import Build, is_unit
+from archpp.targets.matrix import Matrix
+from archpp.targets.target import Target
+from archpp.wording import counted, first_few
+
+Fact = TypeVar("Fact", Diagnostic, Expansion, Include, Span)
+
+_MOST_INCLUDERS = 8
+_MOST_NAMED = 3
+
+
+@dataclass(frozen=True)
+class JoinedWalk:
+    """The walks of several builds as one, each with bits of its own."""
+
+    unit: Unit
+    """Its source is the file, and its mask the targets that come to it."""
+    matrix: Matrix
+    """It also holds the run's targets that no build has, so that `all` means all."""
+    hints: Sequence[str]
+
+
+class Way(NamedTuple):
+    """The builds through which a file may be reached."""
+
+    builds: list[Build]
+    hints: Sequence[str] = ()
+
+
+def ways_to(path: str, session: Session, configs: Configs) -> Iterator[Way]:
+    """The best first: its operator's builds, the SDK's umbrella, its includers, and last the file alone."""
+    declared, real_path = compiling_builds(path, session), session.workspace.real_path
+    if any(real_path(build.path) != real_path(path) for build in declared):
+        yield Way(declared)
+    elif umbrella := _sdk_umbrella(real_path(path), session):
+        yield Way([plain_build(umbrella, session)])
+    if not is_unit(path) and (includers := outermost_includers(path, configs)):
+        unread = len(includers) - _MOST_INCLUDERS
+        hints = [f"{counted(unread, 'other includer')} went unread"] if unread > 0 else []
+        yield Way([_own_build(each, session) for each in includers[:_MOST_INCLUDERS]], hints)
+    yield Way([_own_build(path, session)])
+
+
+def _own_build(path: str, session: Session) -> Build:
+    return build_of(path, session) or plain_build(path, session)
+
+
+def _sdk_umbrella(real_path: str, session: Session) -> str | None:
+    """The header through which kernels come to this one, if it is the SDK's."""
+    workspace, sdk = session.workspace, session.sdk
+    folders = tuple(os.path.join(workspace.real_path(each.path), "") for each in sdk.search_path)
+    if not (session.has_sdk and sdk.headers and real_path.startswith(folders)):
+        return None
+    found = session.preprocessor().finder.find(sdk.headers[0], Header("", workspace.directory))
+    return found.real_path if found else None
+
+
+class Viewpoint:
+    def __init__(self, path: str, configs: Configs, includer: str | None = None) -> None:
+        """`includer` overrides those that are known. It may be the file itself."""
+        # A condition that is answered from a cache may list macros that it no longer reads.
+        self.session = session = Session(configs.settings_for(path), cache=False)
+        self._path = path
+        self._configs = configs
+        self._real_path = session.workspace.real_path(path)
+        self._includer = includer and find_header(session, includer)
+        if not session.workspace.exists(path):
+            raise ArchppError(f"cannot read {path}: No such file or directory")
+
+    def walk(self, policy: TextPolicy, cure: str = "") -> JoinedWalk:
+        """`cure` is added to the message if a limit ends a walk."""
+        named = [Way([_own_build(self._includer, self.session)])] if self._includer else None
+        for builds, hints in named or ways_to(self._path, self.session, self._configs):
+            walks = [(build, unit) for build in builds if (unit := self._walk(build, policy, cure))]
+            if walks:
+                return self._joined(walks, hints)
+        raise ArchppError(f"{self._includer} does not include {self._path} on any target")
+
+    def _is_entry(self, build: Build) -> bool:
+        return self.session.workspace.real_path(build.path) == self._real_path
+
+    def _walk(self, build: Build, policy: TextPolicy, cure: str) -> Unit | None:
+        """None if no target comes to the file."""
+        session, policy = self.session.of(build), replace(policy, focus=self._real_path)
+        if not self._is_entry(build):
+            policy = self._reaching_in(policy)
+        unit = session.run(build.path, policy)
+        require_complete(unit, cure)
+        if self._is_entry(build):
+            return unit
+        arriving = 0
+        for include in unit.includes:
+            arriving |= include.mask if include.real_path == self._real_path else 0
+        source = session.sources.load(self._real_path, unit.source.dialect)
+        return replace(unit, source=source, mask=arriving) if arriving else None
+
+    def _reaching_in(self, policy: TextPolicy) -> TextPolicy:
+        """It expands the file's text, and no more of the others' than before."""
+
+        def wanted(source: Source, start: int, end: int) -> bool:
+            also = policy.reach is Reach.ALL and (not policy.wanted or policy.wanted(source, start, end))
+            return also or source.real_path == self._real_path
+
+        return replace(policy, reach=Reach.ALL, wanted=wanted)
+
+    def _joined(self, walks: Sequence[tuple[Build, Unit]], hints: Sequence[str]) -> JoinedWalk:
+        joined = Unit(walks[0][1].source, 0)
+        targets: list[Target] = []
+        for build, unit in walks:
+            _append(joined, unit, len(targets))
+            targets += build.matrix.targets
+        named = {target.name for target in targets}
+        targets += [target for target in self.session.matrix.targets if target.name not in named]
+        entries = [
+            self.session.workspace.shown(build.path) for build, _ in walks if not self._is_entry(build)
+        ]
+        if entries and not self._includer:
+            names = first_few(list(dict.fromkeys(entries)), _MOST_NAMED)
+            hints = [f"read as it is included from {names}; --from chooses another file, or itself", *hints]
+        return JoinedWalk(joined, Matrix(tuple(targets)), hints)
+
+
+def _append(joined: Unit, unit: Unit, shift: int) -> None:
+    def moved(fact: Fact) -> Fact:
+        return replace(fact, mask=fact.mask << shift)
+
+    def moved_binding(binding: Binding) -> Binding:
+        return tuple((mask << shift, value) for mask, value in binding)
+
+    joined.mask |= unit.mask << shift
+    joined.diagnostics += map(moved, unit.diagnostics)
+    joined.includes += map(moved, unit.includes)
+    joined.spans += [
+        replace(moved(span), expansions=list(map(moved, span.expansions))) for span in unit.spans
+    ]
+    for masks, more in ((joined.tested, unit.tested), (joined.taken, unit.taken)):
+        masks.update({branch: masks.get(branch, 0) | mask << shift for branch, mask in more.items()})
+
+    def both(first: Bindings, second: Bindings) -> Bindings:
+        return {**first, **{name: first.get(name, ()) + moved_binding(each) for name, each in second.items()}}
+
+    joined.macros = both(joined.macros, unit.macros)
+    for branch, read in unit.consulted.items():
+        joined.consulted[branch] = both(joined.consulted.get(branch, {}), read)

@@ -1,0 +1,96 @@
+"""`check --fix` changes what has one right answer, and no other byte."""
+
+import stat
+import subprocess
+
+import pytest
+
+from archpp.check.fixing import Fixer
+from compilers import require
+
+FAULTY = b"#if __NPU_ARCH == 5102\nint x;\n#endif\n"
+FIXED = b"#if __NPU_ARCH__ == 5102\nint x;\n#endif\n"
+SAVED_AS = {
+    "plain": lambda text: text,
+    "CRLF": lambda text: text.replace(b"\n", b"\r\n"),
+    "CR": lambda text: text.replace(b"\n", b"\r"),
+    "mixed line ends": lambda text: b"\r\n\n\r\n" + text,
+    "BOM": lambda text: b"\xef\xbb\xbf" + text,
+    "GBK": lambda text: text.replace(b"#if ", b"#if /* " + "芯片".encode("gbk") + b" */ "),
+    "emoji": lambda text: text.replace(b"#if ", "#if\t/* 芯🙂 */ ".encode()),
+    "continued": lambda text: text.replace(b"#if ", b"#if \\\r\n  "),
+    "no final newline": lambda text: text.rstrip(),
+}
+
+
+@pytest.mark.parametrize("saved", SAVED_AS.values(), ids=SAVED_AS)
+def test_no_other_byte_changes_and_a_second_run_changes_nothing(archpp, write, saved):
+    file = write("a.h", saved(FAULTY))
+    file.chmod(0o750)
+    first = archpp("check", "a.h", "--fix")
+    assert (first.status, file.read_bytes()) == (0, saved(FIXED))
+    assert "Fixed 1 finding in 1 file." in first.stderr
+    assert stat.S_IMODE(file.stat().st_mode) == 0o750
+    inode = file.stat().st_ino
+    assert "Fixed" not in archpp("check", "a.h", "--fix").stderr
+    assert file.stat().st_ino == inode
+
+
+def test_a_fix_that_uncovers_another_gets_both(archpp, write):
+    file = write("a.h", "#if __NPU_ARCH == 3101\nint x;\n#endif\n")
+    assert archpp("check", "a.h", "--fix").status == 0
+    assert file.read_text() == "#if __NPU_ARCH__ == 3510\nint x;\n#endif\n"
+
+
+def test_diff_only_shows_a_patch_that_git_applies(archpp, write, tmp_path):
+    file = write("odd name.h", FAULTY.replace(b"\n", b"\r\n"))
+    before = file.read_bytes()
+    run = archpp("check", ".", "--fix", "--diff")
+    assert (run.status, file.read_bytes()) == (1, before)
+    subprocess.run([require("git"), "apply", "-p0"], input=run.stdout.encode(), cwd=tmp_path, check=True)
+    assert file.read_bytes() == FIXED.replace(b"\n", b"\r\n")
+
+
+@pytest.mark.parametrize("moment", ["fix", "write"])
+def test_a_file_that_changed_meanwhile_is_left(archpp, write, monkeypatch, moment):
+    file, saved = write("a.h", FAULTY), b"// Saved just now.\n" + FAULTY
+    other = write("b.h", FAULTY)
+    step = getattr(Fixer, moment)
+
+    def after_a_save(*arguments):
+        file.write_bytes(saved)
+        return step(*arguments)
+
+    monkeypatch.setattr(Fixer, moment, after_a_save)
+    run = archpp("check", ".", "--fix")
+    assert (run.status, file.read_bytes(), other.read_bytes()) == (1, saved, FIXED)
+    assert "a.h changed meanwhile" in run.stderr
+
+
+def test_a_link_stays_a_link_and_an_included_header_is_not_touched(archpp, write, tmp_path):
+    header, real = write("other.h", FAULTY), write("real/k.h", b'#include "other.h"\n' + FAULTY)
+    (tmp_path / "k.h").symlink_to(real)
+    archpp("check", "k.h", "--fix")
+    assert (tmp_path / "k.h").is_symlink()
+    assert (real.read_bytes().endswith(FIXED), header.read_bytes()) == (True, FAULTY)
+
+
+def test_json_and_sarif_carry_the_edit(archpp, write):
+    write("a.h", FAULTY)
+    [finding] = archpp("check", "a.h", "--format", "json").json["findings"]
+    edit = {"path": "a.h", "line": 1, "column": 5, "end_line": 1, "end_column": 15, "text": "__NPU_ARCH__"}
+    assert finding["fix"] == [edit]
+    [result] = archpp("check", "a.h", "--format", "sarif").json["runs"][0]["results"]
+    assert result["fixes"][0]["artifactChanges"][0]["replacements"] == [
+        {
+            "deletedRegion": {"startLine": 1, "startColumn": 5, "endLine": 1, "endColumn": 15},
+            "insertedContent": {"text": "__NPU_ARCH__"},
+        }
+    ]
+
+
+def test_sarif_gives_the_command_line_no_file(archpp, write):
+    write("a.h", "#define N 2\n")
+    [result] = archpp("check", "a.h", "-DN=1", "--format", "sarif").json["runs"][0]["results"]
+    assert result["relatedLocations"][0]["logicalLocations"] == [{"name": "command line"}]
+    assert "physicalLocation" not in result["relatedLocations"][0]
