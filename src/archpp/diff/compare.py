@@ -1,0 +1,106 @@
+"""Compare the two sides of a change, one entry file after another."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from archpp.diff.builds import build_changes, joint_builds, key_changes
+from archpp.diff.compiled import Compiled
+from archpp.diff.entries import Affected
+from archpp.diff.files import Files
+from archpp.diff.findings import finding_changes
+from archpp.diff.result import Diff
+from archpp.diff.sdk import sdk_may_differ
+from archpp.diff.sides import Pair, Side, Sides
+from archpp.diff.units import UnitComparison
+from archpp.engine.facts import Kind, Reach, TextPolicy, Unit
+from archpp.engine.masks import lowest
+from archpp.engine.source import Source
+from archpp.errors import ArchppError
+from archpp.project.builds import build_of, plain_build
+from archpp.targets.build import Build
+from archpp.targets.matrix import Matrix
+from archpp.workspace.encoding import encode
+
+
+def compare(sides: Sides, affected: Affected, processes: int = 1, on_progress: Callable[[int], None] | None = None) -> Diff:
+    """`on_progress` is told of each entry file that is finished."""
+    sessions = [sides.new.session(entry.new) for entry in affected.entries] or [sides.new.session(sides.new.workspace.directory)]
+    diff = Diff(Matrix(tuple({each.name: each for session in sessions for each in session.matrix.targets}.values())))
+    files, differing = Files(sides), set[str]()
+    for entry in affected.entries:
+        try:
+            differing.update(_EntryComparison(entry, files, diff).differing())
+            diff.entries.append(sides.shown(entry))
+        except ArchppError as error:
+            diff.unreadable.append(str(error))
+        if on_progress:
+            on_progress(1)
+    diff.targets = diff.matrix.names(diff.matrix.mask_of(differing))
+    diff.changes += files.changes(diff.matrix)
+    diff.uncompiled += map(sides.shown, affected.uncompiled())
+    diff.findings, diff.fixed_findings = finding_changes(sides, {*affected.changed, *affected.entries}, processes)
+    return diff
+
+
+class _EntryComparison:
+    def __init__(self, entry: Pair, files: Files, diff: Diff) -> None:
+        self._files = files
+        self._diff = diff
+        self._sides = sides = files.sides
+        self._path = sides.shown(entry)
+        self._old, self._new = self._build(sides.old, entry.old), self._build(sides.new, entry.new)
+
+    def differing(self) -> set[str]:
+        """The names of the targets that differ. How they do is added to the diff."""
+        old, new = self._old, self._new
+        before, after = self._sides.old.inventory(old.path), self._sides.new.inventory(new.path)
+        builds = list(build_changes(self._path, old.matrix, new.matrix, before.rows(old), after.rows(new)))
+        names = {*self._differing_tokens(), *(name for each in builds for name in each.targets)}
+        self._diff.builds += builds
+        if names:
+            old_keys, new_keys = (each.keys(build) if build.matrix.targets else {} for each, build in ((before, old), (after, new)))
+            self._diff.keys += key_changes(self._path, old_keys, new_keys)
+        return names
+
+    def _build(self, side: Side, path: str) -> Build:
+        """It has no targets if this side does not compile the file."""
+        session, shown = side.session(path), side.workspace.shown(path)
+        is_compiled = side.workspace.is_file(path) and (self._sides.only or side.inventory(path).is_for_chips(path))
+        build = build_of(shown, session) if is_compiled else None
+        return build or replace(plain_build(shown, session), matrix=Matrix(()))
+
+    def _differing_tokens(self) -> tuple[str, ...]:
+        """A target that no longer builds the file has no lines to review, unless the file is gone."""
+        builds = joint_builds(self._old, self._new)
+        matrix, kept = builds[0].matrix, self._new.matrix
+        is_gone = not self._sides.new.workspace.is_file(self._new.path)
+        if not (mask := matrix.all if is_gone else matrix.mask_of(kept.names(kept.all))):
+            return ()
+        with self._sides.new.workspace.recording() as inputs:
+            old, new = self._walk(builds, Reach.PROJECT, mask)
+        self._diff.missing_includes.update(include.spelling for include in new.unit.unresolved)
+        comparison = UnitComparison(old, new, matrix, self._files)
+        differing = comparison.differing(mask)
+        if doubtful := sdk_may_differ(comparison, mask & ~differing, inputs, self._sides):
+            whole = UnitComparison(*self._walk(builds, Reach.ALL, doubtful), matrix, self._files)
+            differing |= whole.differing(doubtful)
+        return matrix.names(differing)
+
+    def _walk(self, builds: tuple[Build, Build], reach: Reach, mask: int) -> tuple[Compiled, Compiled]:
+        old, new = builds
+        return _compiled(self._sides.old, old, reach, mask), _compiled(self._sides.new, new, reach, mask)
+
+
+def _compiled(side: Side, build: Build, reach: Reach, mask: int) -> Compiled:
+    session = side.session(build.path).of(build)
+    preprocessor, policy = session.preprocessor(build.path), TextPolicy(reach)
+    if side.workspace.is_file(build.path):
+        unit = preprocessor.run(build.path, policy, mask)
+    else:
+        unit = Unit(Source(side.workspace.absolute(build.path), "", preprocessor.dialect), 0)
+    for fact in unit.diagnostics:
+        if fact.kind is Kind.LIMIT:
+            raise ArchppError(f"cannot compare {build.path}: {fact.message}")
+    return Compiled(unit, session.sources)

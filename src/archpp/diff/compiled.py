@@ -1,0 +1,159 @@
+"""What one target compiles of a unit: its tokens, the lines that they come from, and the macros on the way."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+from archpp.diff.alignment import common_ends
+from archpp.engine.facts import Expansion, Kind, Span, Unit
+from archpp.engine.lexer import Fault, Token
+from archpp.engine.macro import Macro, parse_define, parse_name
+from archpp.engine.source import Place, Source, SourceCache
+
+Tokens = tuple[str, ...]
+Definition = tuple[Place, Macro | None]
+"""A `#define`, or with no macro an `#undef`."""
+
+
+@dataclass(eq=False)
+class Piece:
+    """A span as some targets expand it. They share the object, so that it is worked on once."""
+
+    span: Span
+    expansions: Sequence[Expansion]
+
+    @cached_property
+    def spelling(self) -> tuple[object, ...]:
+        """Pieces with the same spelling have the same tokens. Most do, and so are never tokenised."""
+        text = self.span.source.text
+        return self.span.directive, *(
+            (text[start:end], use and [token.text for token in use.tokens]) for start, end, use in self._stretches()
+        )
+
+    @cached_property
+    def tokens(self) -> list[tuple[int, str]]:
+        """Each with its line. What a macro's body supplies is on the line of the call."""
+        source = self.span.source
+        if self.span.directive is not None:
+            return [(source.line_of(self.span.start), "".join(self.span.directive.split()))]
+        tokens: list[tuple[int, str]] = []
+        for start, end, use in self._stretches():
+            tokens += [(source.line_of(token.offset), token.text) for token in source.tokens(start, end)]
+            if use:
+                tokens += [(source.line_of(_offset(token, use)), token.text) for token in use.tokens]
+        return tokens
+
+    def _stretches(self) -> Iterator[tuple[int, int, Expansion | None]]:
+        """Plain text, and the expansion that follows it."""
+        position = self.span.start
+        for use in self.expansions:
+            yield position, use.start, use
+            position = use.end
+        yield position, self.span.end, None
+
+
+def _offset(token: Token, use: Expansion) -> int:
+    return token.offset if use.start <= token.offset < use.end else use.start
+
+
+class Compiled:
+    """A unit's text. `target` is a mask of one bit, here and in the other modules of this package."""
+
+    def __init__(self, unit: Unit, sources: SourceCache) -> None:
+        self.unit = unit
+        self._sources = sources
+        self._spans = [*unit.spans, *_errors(unit)]
+        self._pieces: dict[tuple[int, ...], Piece] = {}
+
+    @cached_property
+    def dividers(self) -> set[int]:
+        """Targets that none of these tells apart compile the same."""
+        uses = (use.mask for span in self._spans for use in span.expansions)
+        includes = (include.mask for include in self.unit.includes)
+        return {*(span.mask for span in self._spans), *uses, *includes, *self.unit.taken.values()}
+
+    def pieces(self, target: int) -> list[Piece]:
+        """An include that is not found counts as a token, but only once, as if it had a guard."""
+        pieces, missed = [], set()
+        for index, span in enumerate(self._spans):
+            if span.mask & target and span.directive not in missed:
+                if span.directive and span.directive.startswith("#include"):
+                    missed.add(span.directive)
+                uses = [use for use in span.expansions if use.mask & target]
+                key = index, *map(id, uses)
+                pieces.append(self._pieces.get(key) or self._pieces.setdefault(key, Piece(span, uses)))
+        return pieces
+
+    def definitions(self, target: int) -> dict[str, list[Definition]]:
+        """What the project's files do to each macro."""
+        found: dict[str, list[Definition]] = {}
+        for mask, name, definition in self._definitions:
+            if mask & target:
+                found.setdefault(name, []).append(definition)
+        return found
+
+    def source(self, path: str) -> Source:
+        """A file that the unit has read."""
+        main = self.unit.source
+        return main if path == main.real_path else self._sources.load(path, main.dialect)
+
+    @cached_property
+    def entering(self) -> dict[str, int]:
+        """The targets that read each file."""
+        masks = {self.unit.source.real_path: self.unit.mask}
+        for include in self.unit.includes:
+            if include.real_path:
+                masks[include.real_path] = masks.get(include.real_path, 0) | include.mask
+        return masks
+
+    @cached_property
+    def project_files(self) -> set[str]:
+        own = (each.real_path for each in self.unit.includes if each.real_path and not each.toolkit)
+        return {self.unit.source.real_path, *own}
+
+    @cached_property
+    def _definitions(self) -> list[tuple[int, str, Definition]]:
+        found: list[tuple[int, str, Definition]] = []
+        for source in map(self.source, sorted(self.project_files)):
+            for directive in source.directives:
+                mask = self.unit.reaching(directive.parent) & self.entering[source.real_path]
+                with suppress(Fault):  # It defines nothing, and is a finding.
+                    if mask and directive.kind == "define":
+                        macro = source.parse(directive, parse_define)
+                        found.append((mask, macro.name, (source.place(None, directive), macro)))
+                    elif mask and directive.kind == "undef":
+                        found.append((mask, source.parse(directive, parse_name), (source.place(None, directive), None)))
+        return found
+
+
+def _errors(unit: Unit) -> Iterator[Span]:
+    """A target that comes to an `#error` differs, although its tokens do not."""
+    for fact in unit.diagnostics:
+        if fact.kind is Kind.ERROR:
+            place = fact.place
+            yield Span(place.source, place.start, place.end, fact.mask, "", (), directive=fact.message)
+
+
+def have_same_tokens(old: Sequence[Piece], new: Sequence[Piece]) -> bool:
+    start, old_stop, new_stop = common_ends([each.spelling for each in old], [each.spelling for each in new])
+    return _tokens(old[start:old_stop]) == _tokens(new[start:new_stop])
+
+
+def _tokens(pieces: Iterable[Piece]) -> list[str]:
+    return [text for piece in pieces for _, text in piece.tokens]
+
+
+def by_line(pieces: Iterable[Piece]) -> dict[int, Tokens]:
+    lines: dict[int, list[str]] = {}
+    for piece in pieces:
+        for line, text in piece.tokens:
+            lines.setdefault(line, []).append(text)
+    return {line: tuple(texts) for line, texts in lines.items()}
+
+
+def by_file(pieces: Iterable[Piece]) -> dict[str, tuple[Piece, ...]]:
+    files: dict[str, list[Piece]] = {}
+    for piece in pieces:
+        files.setdefault(piece.span.source.real_path, []).append(piece)
+    return {path: tuple(each) for path, each in files.items()}

@@ -1,0 +1,108 @@
+"""The entry files through which a change reaches targets.
+
+A header is compared as it is included, since its includer decides who compiles it and with which macros.
+Only one that nothing includes is compared by itself.
+"""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from archpp.diff.sides import Pair, Side, Sides
+from archpp.errors import ArchppError
+from archpp.project.discovery import find_sources, is_excluded, is_source
+from archpp.project.includers import includers_of, resolved, spellings_in
+
+_Includes = Mapping[Pair, set[Pair]]
+
+
+class Affected:
+    """With `paths`, only the entry files that lie there, or that include a changed file from there."""
+
+    def __init__(self, sides: Sides, paths: Sequence[str]) -> None:
+        self._sides = sides
+        self._paths = [_located(path, sides) for path in paths]
+        asked = list(filter(self._is_asked, sides.changed))
+        self.changed = [sides.only] if sides.only else list(filter(self._is_source, asked))
+        """The sources among the changed files."""
+        everything = self._affected_by(sides.changed)
+        self._includes = {pair: set(self._included_by(pair)) & everything for pair in everything}
+        chosen = self._affected_by(asked) | set(filter(self._is_asked, everything)) if paths else everything
+        self.entries = [sides.only] if sides.only else sorted(chosen.intersection(self._entries()))
+
+    def uncompiled(self) -> list[Pair]:
+        """The changed sources that no entry file includes, in any branch."""
+        included = _closure(self.entries, self._includes)
+        return [pair for pair in self.changed if pair not in included]
+
+    def _is_asked(self, pair: Pair) -> bool:
+        return not self._paths or any(Path(each).is_relative_to(path) for each in pair for path in self._paths)
+
+    def _is_source(self, pair: Pair) -> bool:
+        configs = self._sides.configs
+        return is_source(pair.new, configs.settings_for(pair.new)) and not is_excluded(pair.new, configs.above(pair.new))
+
+    def _affected_by(self, changed: Sequence[Pair]) -> set[Pair]:
+        """The new side's includers will do: one that only the old side has is, or includes, a changed file."""
+        sides, workspace = self._sides, self._sides.new.workspace
+        paths = {path for pair in changed for path in (pair.new, sides.to_new(pair.old))}
+        if paths:
+            paths.update(map(workspace.real_path, includers_of(sorted(paths), sides.configs, [sides.new.root])))
+        if any(self._is_forced(path) for path in paths):
+            everything = find_sources([sides.new.root], sides.configs.given, governing=sides.configs.above)
+            paths.update(map(workspace.real_path, everything))
+        pairs = {*changed, *(sides.pair(path) for path in paths if workspace.is_file(path))}
+        return pairs | {entry for pair in pairs for entry in self._declared_in(pair)}
+
+    def _is_forced(self, path: str) -> bool:
+        settings = self._sides.new.settings_for(path)
+        forced = (*settings.flags.forced_includes, *settings.flags.macro_includes)
+        return path in map(settings.workspace.real_path, forced)
+
+    def _declared_in(self, pair: Pair) -> Iterator[Pair]:
+        sides = self._sides
+        yield from map(sides.pair_of_old, sides.old.inventory(pair.old).entries_declared_in(pair.old))
+        yield from map(sides.pair, sides.new.inventory(pair.new).entries_declared_in(pair.new))
+
+    def _included_by(self, pair: Pair) -> Iterator[Pair]:
+        if self._is_source(pair):
+            yield from map(self._sides.pair_of_old, _headers(self._sides.old, pair.old))
+            yield from map(self._sides.pair, _headers(self._sides.new, pair.new))
+
+    def _entries(self) -> Iterator[Pair]:
+        """From the top down, so that what only a test or the host includes may still be an entry file."""
+        sides, includes = self._sides, self._includes
+        pending = set(filter(self._is_source, includes))
+        tops = {pair for pair in pending if any(side.inventory(path).is_declared(path) for side, path in sides.having(pair))}
+        while pending:
+            included = {header for pair in pending for header in includes[pair] if header != pair}
+            tops = tops | pending - included or {min(pending)}
+            entries = [pair for pair in tops if any(side.inventory(path).is_for_chips(path) for side, path in sides.having(pair))]
+            yield from entries
+            pending -= tops | _closure(entries, includes)
+            tops = set()
+
+
+def _located(path: str, sides: Sides) -> str:
+    """A path starts at the working directory or, where two folders are compared, at these."""
+    roots = () if sides.old.root == sides.new.root else (sides.new.root, sides.old.root)
+    for start in (*roots, ""):
+        for side in (sides.new, sides.old):
+            if side.workspace.exists(located := os.path.join(start, path)):
+                return side.workspace.real_path(located)
+    raise ArchppError(f"{path} exists on neither side")
+
+
+def _headers(side: Side, path: str) -> Iterator[str]:
+    finder = side.session(path).preprocessor().finder
+    return filter(None, (resolved(spelling, path, finder) for spelling in spellings_in(path, side.workspace)))
+
+
+def _closure(pairs: Iterable[Pair], includes: _Includes) -> set[Pair]:
+    seen = set(pairs)
+    waiting = list(seen)
+    while waiting:
+        unseen = includes.get(waiting.pop(), set()) - seen
+        seen |= unseen
+        waiting += unseen
+    return seen

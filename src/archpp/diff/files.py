@@ -1,0 +1,71 @@
+"""The files that differ for some target, with their changed lines gathered from all entry files."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from archpp.diff.alignment import Alignment
+from archpp.diff.result import Effect, FileChange, Hunk, Line
+from archpp.diff.sides import Pair, Side, Sides
+from archpp.engine.limits import LimitExceeded
+from archpp.engine.source import read_source
+from archpp.targets.matrix import Matrix
+
+_LARGEST_GAP = 4
+"""Rows between two lines of one hunk."""
+
+
+class Files:
+    def __init__(self, sides: Sides) -> None:
+        self.sides = sides
+        self.shared: set[str] = set()
+        """The files that both sides read under one path, such as the SDK's."""
+        self._alignments: dict[Pair, Alignment] = {}
+        self._lines: dict[Pair, dict[tuple[int, Effect, bool], tuple[Line, set[str]]]] = {}
+
+    def pair(self, path: str, is_old: bool) -> Pair:
+        if path in self.shared:
+            return Pair(path, path)
+        return self.sides.pair_of_old(path) if is_old else self.sides.pair(path)
+
+    def alignment(self, pair: Pair) -> Alignment:
+        if pair not in self._alignments:
+            self._alignments[pair] = Alignment(_text(self.sides.old, pair.old), _text(self.sides.new, pair.new))
+        return self._alignments[pair]
+
+    def add(self, pair: Pair, lines: Iterable[Line], targets: Iterable[str]) -> None:
+        """A line keeps the causes that were found for it first."""
+        known = self._lines.setdefault(pair, {})
+        for line in lines:
+            known.setdefault((line.row, line.effect, line.whole_file), (line, set()))[1].update(targets)
+
+    def changes(self, matrix: Matrix) -> Iterator[FileChange]:
+        sides = self.sides
+        for pair in sorted(self._lines, key=sides.shown):
+            groups: dict[frozenset[str], list[Line]] = {}
+            for _, (line, targets) in sorted(self._lines[pair].items()):
+                groups.setdefault(frozenset(targets), []).append(line)
+            status = sides.status(pair)
+            old_path = None if status == "added" else sides.old.workspace.shown(pair.old)
+            for names, lines in groups.items():
+                ordered = matrix.names(matrix.mask_of(names))
+                yield FileChange(sides.shown(pair), ordered, tuple(_hunks(lines)), status, old_path, self.alignment(pair))
+
+
+def _hunks(lines: list[Line]) -> Iterator[Hunk]:
+    for effect in Effect:
+        if whole := tuple(line for line in lines if line.whole_file and line.effect is effect):
+            yield Hunk(whole)
+    hunk: list[Line] = []
+    for line in (line for line in lines if not line.whole_file):
+        if hunk and line.row - hunk[-1].row > _LARGEST_GAP:
+            yield Hunk(tuple(hunk))
+            hunk = []
+        hunk.append(line)
+    if hunk:
+        yield Hunk(tuple(hunk))
+
+
+def _text(side: Side, path: str) -> str:
+    with suppress(OSError, LimitExceeded):  # This side has no such file, or does not compile it.
+        return side.session(path).sources.overlay.get(path) or read_source(side.workspace, path)
+    return ""

@@ -1,0 +1,37 @@
+"""The findings that came and went. One is known again as in a baseline: by file, rule and text of its line."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
+
+from archpp.check.runner import check_files
+from archpp.diagnostics.baseline import Identity, identity
+from archpp.diagnostics.finding import Finding
+from archpp.diff.sides import Pair, Side, Sides
+from archpp.project.plan import Job
+
+_Known = list[tuple[Identity, Finding]]
+
+
+def finding_changes(sides: Sides, files: Collection[Pair], processes: int) -> tuple[list[Finding], list[Finding]]:
+    """Those that came, and those that went."""
+    new = _findings(sides.new, [pair.new for pair in files], processes, sides.pair)
+    old = _findings(sides.old, [pair.old for pair in files], processes, sides.pair_of_old)
+    return list(_missing_from(old, new)), list(_missing_from(new, old))
+
+
+def _findings(side: Side, paths: Sequence[str], processes: int, pair_of: Callable[[str], Pair]) -> _Known:
+    workspace = side.workspace
+    jobs = [Job(workspace.shown(path), side.settings_for(path)) for path in sorted(paths) if workspace.is_file(path)]
+    findings = check_files(jobs, processes).findings if jobs else ()
+    return [(identity(pair_of(workspace.real_path(each.path)).new, each.rule, each.excerpt), each) for each in findings]
+
+
+def _missing_from(others: _Known, known: _Known) -> Iterator[Finding]:
+    """A finding that spreads to another target is new on that one."""
+    left = Counter((key, target) for key, finding in others for target in finding.targets or [""])
+    for key, finding in known:
+        targets = finding.targets or ("",)
+        left.subtract((key, target) for target in targets)
+        if missing := [target for target in targets if left[key, target] < 0]:
+            yield replace(finding, targets=tuple(filter(None, missing)))

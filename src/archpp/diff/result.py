@@ -1,0 +1,104 @@
+"""What a comparison found, as plain data. Paths are spelt as findings spell them."""
+
+from dataclasses import dataclass, field
+from enum import Enum
+
+from archpp.diagnostics.finding import Finding, Note
+from archpp.diff.alignment import Alignment
+from archpp.targets.matrix import Matrix
+
+
+class Effect(str, Enum):
+    """What became of a line, for some targets."""
+
+    GAINED = "gained"
+    LOST = "lost"
+    ALTERED = "altered"
+    """It is written as before, and expands to other tokens."""
+
+
+@dataclass(frozen=True)
+class Line:
+    row: int
+    """Its index in the file's alignment."""
+    effect: Effect
+    number: int
+    """In the old file if it is lost, else in the new."""
+    text: str
+    causes: tuple[Note, ...] = ()
+    """The conditions, includes and macros responsible, where the line itself was not edited."""
+    expansions: tuple[str, str] | None = None
+    """For an altered line: the part that differs, before and after."""
+    whole_file: bool = False
+    """Whether the targets compile the file on one side only."""
+
+
+@dataclass(frozen=True)
+class Hunk:
+    """Neighbouring lines with the same causes."""
+
+    lines: tuple[Line, ...]
+
+    @property
+    def causes(self) -> tuple[Note, ...]:
+        return tuple(dict.fromkeys(cause for line in self.lines for cause in line.causes))
+
+    @property
+    def whole_file(self) -> bool:
+        return self.lines[0].whole_file
+
+
+@dataclass(frozen=True)
+class FileChange:
+    """The lines of one file that differ for exactly these targets."""
+
+    path: str
+    """The new one, unless the file is gone."""
+    targets: tuple[str, ...]
+    hunks: tuple[Hunk, ...]
+    status: str
+    """added, deleted, renamed, edited or unedited."""
+    old_path: str | None
+    alignment: Alignment
+
+
+@dataclass(frozen=True)
+class BuildChange:
+    """An entry file is built for other targets, or for other rows of operands on the same ones."""
+
+    path: str
+    targets: tuple[str, ...]
+    is_added: bool
+    rows: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class KeyChange:
+    path: str
+    arch: str
+    added: tuple[int, ...]
+    removed: tuple[int, ...]
+    retyped: tuple[tuple[int, str, str], ...]
+    """Keys that stay, each with its old and new kernel type."""
+
+
+@dataclass
+class Diff:
+    matrix: Matrix
+    """All the targets that were compared."""
+    targets: tuple[str, ...] = ()
+    """Those that differ."""
+    changes: list[FileChange] = field(default_factory=list)
+    builds: list[BuildChange] = field(default_factory=list)
+    keys: list[KeyChange] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    """Each with only the targets on which it is new."""
+    fixed_findings: list[Finding] = field(default_factory=list)
+    """Placed as on the old side."""
+    entries: list[str] = field(default_factory=list)
+    """The entry files that were compared."""
+    uncompiled: list[str] = field(default_factory=list)
+    """The changed sources that none of them includes."""
+    missing_includes: set[str] = field(default_factory=set)
+    unreadable: list[str] = field(default_factory=list)
+    """One message for each entry file that could not be compared."""

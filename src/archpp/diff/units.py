@@ -1,0 +1,96 @@
+"""Compare the two walks of one entry file."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+
+from archpp.diagnostics.finding import Note
+from archpp.diff.causes import Causes
+from archpp.diff.compiled import Compiled, Piece, by_file, by_line, have_same_tokens
+from archpp.diff.files import Files
+from archpp.diff.lines import changed_rows, differing_parts
+from archpp.diff.result import Effect, Line
+from archpp.diff.sides import Pair
+from archpp.engine.masks import lowest, split
+from archpp.targets.matrix import Matrix
+
+_MOST_SDK_FILES = 3
+"""One more include can bring hundreds."""
+
+_Pieces = tuple[Piece, ...]
+
+
+class UnitComparison:
+    def __init__(self, old: Compiled, new: Compiled, matrix: Matrix, files: Files) -> None:
+        self.old, self.new = old, new
+        self._matrix = matrix
+        self._files = files
+        self._lines: dict[tuple[_Pieces, _Pieces], list[Line]] = {}
+        """Most files are alike for most groups of targets."""
+        files.shared.update(old.entering.keys() & new.entering.keys())
+
+    def groups(self, mask: int) -> list[int]:
+        return split(mask, self.old.dividers | self.new.dividers)
+
+    def causes(self, group: int) -> Causes:
+        return Causes(self.old, self.new, lowest(group), self._files)
+
+    def differing(self, mask: int) -> int:
+        """The targets whose tokens differ. Their lines are added to the files."""
+        return sum(group for group in self.groups(mask) if self._compare(group))
+
+    def _compare(self, group: int) -> bool:
+        old, new = self.old.pieces(lowest(group)), self.new.pieces(lowest(group))
+        if have_same_tokens(old, new):
+            return False
+        found = list(self._changed_files(old, new, self.causes(group))) or [self._reordered(old, new)]
+        own = self.old.project_files | self.new.project_files
+        of_sdk = islice((each for each in found if own.isdisjoint(each[0])), _MOST_SDK_FILES)
+        for pair, lines in (*(each for each in found if not own.isdisjoint(each[0])), *of_sdk):
+            self._files.add(pair, lines, self._matrix.names(group))
+        return True
+
+    def _changed_files(self, old: Sequence[Piece], new: Sequence[Piece], causes: Causes) -> Iterator[tuple[Pair, list[Line]]]:
+        before = {self._files.pair(path, is_old=True): each for path, each in by_file(old).items()}
+        after = {self._files.pair(path, is_old=False): each for path, each in by_file(new).items()}
+        for pair in before | after:
+            versions = before.get(pair, ()), after.get(pair, ())
+            if versions not in self._lines:
+                is_same = all(versions) and have_same_tokens(*versions)
+                self._lines[versions] = [] if is_same else list(self._changed_lines(pair, *versions, causes))
+            if lines := self._lines[versions]:
+                yield pair, lines
+
+    def _changed_lines(self, pair: Pair, old: _Pieces, new: _Pieces, causes: Causes) -> Iterator[Line]:
+        alignment, before, after = self._files.alignment(pair), by_line(old), by_line(new)
+        whole_file = not (old and new or causes.is_read_on_both_sides(pair))
+        inclusion = causes.of_inclusion(pair, is_gained=bool(new)) if whole_file else ()
+        for index, effect in changed_rows(alignment, before, after).items():
+            row, line = alignment.rows[index], self._line(pair, index, effect)
+            if whole_file:
+                yield replace(line, causes=inclusion, whole_file=True)
+            elif row.old in before and row.new in after:
+                expansions = differing_parts(before[row.old], after[row.new])
+                altered = self._line(pair, index, Effect.ALTERED)
+                yield replace(altered, causes=causes.of_expansion(line.text), expansions=expansions)
+            elif row.is_edited:
+                yield line
+            else:
+                why = causes.of_absence(pair, *row, is_gained=effect is Effect.GAINED)
+                yield replace(line, causes=why or causes.of_expansion(line.text))
+
+    def _line(self, pair: Pair, index: int, effect: Effect) -> Line:
+        alignment = self._files.alignment(pair)
+        row = alignment.rows[index]
+        number, lines = (row.old, alignment.old_lines) if effect is Effect.LOST else (row.new, alignment.new_lines)
+        return Line(index, effect, number, lines[number - 1])
+
+    def _reordered(self, old: Sequence[Piece], new: Sequence[Piece]) -> tuple[Pair, list[Line]]:
+        """No line differs, so the order does. The first token that is out of place stands for the rest."""
+        before, after = ([(piece, *token) for piece in side for token in piece.tokens] for side in (old, new))
+        piece, number, _ = next(now for was, now in zip(before, after, strict=False) if was[2] != now[2])
+        pair = self._files.pair(piece.span.source.real_path, is_old=False)
+        alignment = self._files.alignment(pair)
+        index = alignment.index_of(number, is_old=False)
+        cause = Note(self._files.sides.shown(pair), number, "the same code now comes in another order, from here on")
+        return pair, [replace(self._line(pair, index, Effect.ALTERED), causes=(cause,))]
