@@ -26,7 +26,7 @@ from archpp.workspace.encoding import encode
 
 def compare(sides: Sides, affected: Affected, processes: int = 1, on_progress: Callable[[int], None] | None = None) -> Diff:
     """`on_progress` is told of each entry file that is finished."""
-    sessions = [sides.new.session(entry.new) for entry in affected.entries] or [sides.new.session(sides.new.workspace.directory)]
+    sessions = [sides.new.session(entry.new) for entry in affected.entries] or [sides.new.session(sides.home)]
     diff = Diff(Matrix(tuple({each.name: each for session in sessions for each in session.matrix.targets}.values())))
     files, differing = Files(sides), set[str]()
     for entry in affected.entries:

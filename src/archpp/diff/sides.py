@@ -1,7 +1,4 @@
-"""The two sides of a change: their files, and which file of one is which of the other.
-
-One archpp.toml, the present one, is the lens for both. Otherwise a new setting would pass for a change to the code.
-"""
+"""The two sides of a change: their files, and which file of one is which of the other."""
 
 import os
 from collections.abc import Callable, Iterator, Mapping
@@ -57,6 +54,11 @@ class Sides:
     only: Pair | None = None
     """The two files, if files were named."""
 
+    @property
+    def home(self) -> str:
+        """Where the settings are sought that concern the comparison as a whole."""
+        return self.new.workspace.directory if self.old.root == self.new.root and not self.only else self.new.root
+
     @cached_property
     def changed(self) -> list[Pair]:
         renamed = set(self._renames.values())
@@ -75,7 +77,7 @@ class Sides:
 
     def to_new(self, old_path: str) -> str:
         """The same place below the new side's root."""
-        return _moved(old_path, self.old.root, self.new.root)
+        return rerooted(old_path, self.old.root, self.new.root)
 
     def shown(self, pair: Pair) -> str:
         return self.new.workspace.shown(pair.new if self.new.workspace.is_file(pair.new) else pair.old)
@@ -91,7 +93,7 @@ class Sides:
         return "unedited" if is_same else "edited"
 
     def _to_old(self, new_path: str) -> str:
-        return _moved(new_path, self.new.root, self.old.root)
+        return rerooted(new_path, self.new.root, self.old.root)
 
     @cached_property
     def _contents(self) -> dict[str, tuple[bytes | None, bytes | None]]:
@@ -115,86 +117,9 @@ class Sides:
         return {old: new for new, old in self._renames.items()}
 
 
-def of_revisions(old: str, new: str | None, given: Settings, config: str | None) -> Sides:
-    """No `new` means the working tree."""
-    workspace = given.workspace
-    repository = Repository(workspace.directory)
-    sdk = Session(Configs(given, config).settings_for()).sdk_directory
-    sdk_folder = os.path.join(workspace.real_path(sdk), "") if sdk else None
-    config_path = config and workspace.real_path(config)
-
-    def is_exempt(path: str, is_tracked: bool) -> bool:
-        is_sdk = not is_tracked and sdk_folder is not None and path.startswith(sdk_folder)
-        return is_sdk or path == config_path or os.path.basename(path) == CONFIG_NAME
-
-    *workspaces, suspects = revisions(workspace, repository, old, new, is_exempt)
-    before, after = (Configs(replace(given, workspace=each), config) for each in workspaces)
-    sides = (Side(each.given.workspace, repository.root, each.settings_for) for each in (before, after))
-    return Sides(next(sides), next(sides), after, suspects)
-
-
-def of_folders(old: str, new: str, given: Settings, config: str | None) -> Sides:
-    sides = _of_roots(old, new, Configs(given, config))
-    roots = sides.old.root, sides.new.root
-    files = {_moved(path, root, roots[1]) for root in roots for path in _files_below(root, sides.configs)}
-    return replace(sides, suspects=sorted(files))
-
-
-def of_files(old: str, new: str, given: Settings, config: str | None) -> Sides:
-    only = Pair(*map(given.workspace.real_path, (old, new)))
-    return replace(_of_roots(os.path.dirname(only.old), os.path.dirname(only.new), Configs(given, config)), only=only)
-
-
-def _of_roots(old: str, new: str, configs: Configs) -> Sides:
-    workspace = configs.given.workspace
-    old, new = workspace.real_path(old), workspace.real_path(new)
-
-    def side(root: str, other: str) -> Side:
-        adapted: dict[int, Settings] = {}
-
-        def settings_for(path: str) -> Settings:
-            settings = configs.settings_for(_moved(path, root, new))
-            if id(settings) not in adapted:
-                adapted[id(settings)] = _with_folders_moved(settings, other, root)
-            return adapted[id(settings)]
-
-        return Side(workspace, root, settings_for)
-
-    return Sides(side(old, new), side(new, old), configs, [])
-
-
-def _with_folders_moved(settings: Settings, source: str, destination: str) -> Settings:
-    """`-I new/inc` means `-I old/inc` on the old side, and the other way round."""
-
-    def moved(path: str) -> str:
-        real_path = Path(settings.workspace.real_path(path))
-        is_home = real_path.is_relative_to(destination) and len(destination) >= len(source)
-        is_away = real_path.is_relative_to(source) and not is_home
-        return _moved(str(real_path), source, destination) if is_away else path
-
-    flags = settings.flags
-    flags = replace(
-        flags,
-        quote_dirs=tuple(map(moved, flags.quote_dirs)),
-        include_dirs=tuple(map(moved, flags.include_dirs)),
-        system_dirs=tuple(map(moved, flags.system_dirs)),
-        forced_includes=tuple(map(moved, flags.forced_includes)),
-        macro_includes=tuple(map(moved, flags.macro_includes)),
-    )
-    aliases = {prefix: moved(path) for prefix, path in settings.include_aliases.items()}
-    return replace(settings, flags=flags, include_aliases=aliases)
-
-
-def _moved(path: str, source: str, destination: str) -> str:
+def rerooted(path: str, source: str, destination: str) -> str:
     if source == destination:
         return path
     return os.path.normpath(os.path.join(destination, os.path.relpath(path, source)))
 
 
-def _files_below(root: str, configs: Configs) -> Iterator[str]:
-    """Sources, and what lies beside or above them: it may be included, or say how they are built."""
-    workspace = configs.given.workspace
-    sources = (Path(workspace.absolute(each)) for each in find_sources([root], configs.given, governing=configs.above))
-    for folder in {folder for parent in {each.parent for each in sources} for folder in (parent, *parent.parents)}:
-        if folder.is_relative_to(root):
-            yield from (entry.path for entry in workspace.entries(folder) if not entry.is_folder)

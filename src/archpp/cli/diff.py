@@ -1,0 +1,116 @@
+"""`archpp diff`."""
+
+import sys
+from dataclasses import replace
+
+import click
+
+from archpp.cli.options import (
+    BAD_INPUT,
+    complete_arches,
+    format_option,
+    print_error,
+    print_hints,
+    print_json,
+    processes_option,
+    rule_options,
+    unmerged_options,
+)
+from archpp.diff.compare import compare
+from archpp.diff.entries import Affected
+from archpp.diff.result import Diff
+from archpp.diff.sides import Sides
+from archpp.diff.choosing import choose_sides
+from archpp.output.diff import format_diff, remarks, unexpected_line
+from archpp.output.progress import progress_bar
+from archpp.project.config import split_commas
+from archpp.project.settings import Settings
+from archpp.targets.flags import Flags
+
+
+class _WithPaths(click.Command):
+    """As in git, what follows `--` is paths. click alone would drop the dashes and take them for revisions."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        end = args.index("--") if "--" in args else len(args)
+        rest = super().parse_args(ctx, args[:end])
+        ctx.params["paths"] = args[end + 1 :]
+        return rest
+
+    def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
+        return ["[OPTIONS]", "[OLD [NEW]]", "[-- PATH...]"]
+
+
+@click.command(cls=_WithPaths)
+@click.argument("old", default="HEAD")
+@click.argument("new", required=False)
+@click.option(
+    "--expect-only",
+    metavar="ARCHES",
+    multiple=True,
+    shell_complete=complete_arches,
+    help="Exit with 1 if a target of another architecture differs. With `none`, if any does.",
+)
+@format_option("markdown")
+@rule_options
+@processes_option
+@unmerged_options
+def command(
+    old: str,
+    new: str | None,
+    paths: list[str],
+    expect_only: tuple[str, ...],
+    output_format: str,
+    select: tuple[str, ...],
+    ignore: tuple[str, ...],
+    processes: int,
+    given: Settings,
+    config: str | None,
+) -> None:
+    """Show which targets a change alters, and where.
+
+    OLD and NEW are git revisions (default: HEAD and the working tree), two folders or two files. OLD...NEW
+    starts where the two parted. A target differs if its tokens do, or the builds that its operator declares.
+    PATH keeps the files that lie there, and those that include a changed file from there.
+
+    \b
+    Examples:
+      archpp diff
+      archpp diff origin/main...HEAD --expect-only 3113
+      archpp diff old/ new/ --format markdown
+      archpp diff HEAD~1 HEAD -- norm/rms_norm
+    """
+    given = replace(given, select=split_commas(select), ignore=split_commas(ignore))
+    sides = choose_sides(old, new, given, config)
+    allowed = _cores(split_commas(expect_only), sides) if expect_only else None
+    affected = Affected(sides, paths)
+    with progress_bar("Comparing", len(affected.entries)) as advance:
+        diff = compare(sides, affected, processes, advance)
+    others = diff.matrix.where(lambda target: allowed is not None and target.core not in allowed)
+    unexpected = diff.matrix.names(others & diff.matrix.mask_of(diff.targets))
+
+    _print_diff(diff, unexpected, output_format)
+    print_hints(remarks(diff))
+    for message in (*diff.unreadable, *([unexpected_line(diff, unexpected)] if unexpected else ())):
+        print_error(message)
+    sys.exit(BAD_INPUT if diff.unreadable else int(bool(unexpected)))
+
+
+def _cores(arches: tuple[str, ...], sides: Sides) -> set[str]:
+    if set(arches) <= {"none"}:
+        return set()
+    settings = replace(sides.new.settings_for(sides.home), arches=arches, modes=(), flags=Flags())
+    return {target.core for target in settings.matrix(settings.platform.modes).targets}
+
+
+def _print_diff(diff: Diff, unexpected: tuple[str, ...], output_format: str) -> None:
+    if output_format == "json":
+        from archpp.output.diff_json import diff_json
+
+        print_json(diff_json(diff, unexpected))
+    elif output_format == "markdown":
+        from archpp.output.diff_markdown import format_markdown
+
+        click.echo(format_markdown(diff, unexpected))
+    else:
+        click.echo(format_diff(diff))

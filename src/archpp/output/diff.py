@@ -1,0 +1,141 @@
+"""What `diff` prints. The text is styled; `click.echo` drops that off a terminal."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from click import style
+
+from archpp.diagnostics.finding import Finding
+from archpp.diff.result import BuildChange, Diff, Effect, FileChange, Hunk, KeyChange, Line
+from archpp.output.terminal import printable
+from archpp.output.text import EXCERPT_LENGTH, TAB_SIZE, folded, format_finding
+from archpp.wording import clipped, counted, first_few, listed
+
+_SIGNS = {Effect.GAINED: ("+", "green"), Effect.LOST: ("-", "red"), Effect.ALTERED: ("!", "yellow")}
+_MOST_NAMED = 3
+_MOST_KEYS = 12
+_MARGIN = " " * 7
+
+
+class Section(NamedTuple):
+    title: str
+    lines: list[str]
+
+
+def format_diff(diff: Diff) -> str:
+    parts = ("\n".join((style(f"{title}:", bold=True, underline=True), *lines)) for title, lines in sections(diff))
+    return "\n\n".join((style(headline(diff), bold=True), *parts))
+
+
+def headline(diff: Diff) -> str:
+    total = len(diff.matrix.targets)
+    same = total - len(diff.targets)
+    if not same and total > 1:
+        return f"changes all {total} targets"
+    rest = f"; {counted(same, 'target')} {'is' if same == 1 else 'are'} identical" if same else ""
+    if diff.unreadable:
+        rest += f", but {counted(len(diff.unreadable), 'file')} could not be compared"
+    if not diff.targets:
+        return f"changes no target{rest}"
+    names = folded(diff.targets, diff.matrix)
+    return f"changes {names}{'' if names.startswith('all but') or not same else ' only'}{rest}"
+
+
+def unexpected_line(diff: Diff, unexpected: Sequence[str]) -> str:
+    return f"{folded(unexpected, diff.matrix)} changed, which --expect-only does not allow"
+
+
+def remarks(diff: Diff) -> Iterator[str]:
+    """What the verdict leaves out."""
+    if diff.uncompiled:
+        names = first_few(diff.uncompiled, _MOST_NAMED)
+        yield printable(f"{counted(len(diff.uncompiled), 'changed file')} not compiled for a chip, and left out: {names}")
+    if diff.missing_includes:
+        names = first_few(sorted(diff.missing_includes), _MOST_NAMED)
+        yield printable(f"{counted(len(diff.missing_includes), 'include')} not found, and taken to be unchanged: {names}")
+
+
+def sections(diff: Diff) -> Iterator[Section]:
+    """One for each group of targets, the smallest first, and then keys and findings."""
+    groups: dict[tuple[str, ...], list[str]] = {}
+    for build in diff.builds:
+        groups.setdefault(build.targets, []).extend(_build_lines(build))
+    for change in diff.changes:
+        groups.setdefault(change.targets, []).extend(_file_lines(change))
+    for targets in sorted(groups, key=lambda each: (len(each), each)):
+        yield Section(f"On {group_name(diff, targets)}", groups[targets])
+    if diff.keys:
+        yield Section("Tiling keys", list(_key_lines(diff.keys)))
+    if diff.findings:
+        yield Section("New findings", [line for each in diff.findings for line in format_finding(each).split("\n")])
+    if diff.fixed_findings:
+        yield Section("Findings that went", [_brief(each) for each in diff.fixed_findings])
+
+
+def group_name(diff: Diff, targets: Iterable[str]) -> str:
+    name = folded(targets, diff.matrix)
+    return "all targets" if name == "all" else name
+
+
+def build_words(build: BuildChange) -> str:
+    rows = f" for {counted(len(build.rows), 'more row' if build.is_added else 'row')} of operands"
+    return f"is {'now' if build.is_added else 'no longer'} built{rows if build.rows else ''}"
+
+
+def key_words(keys: KeyChange) -> Iterator[str]:
+    for verb, numbers in (("gains", keys.added), ("loses", keys.removed)):
+        if numbers:
+            yield f"{verb} {counted(len(numbers), 'key')}: {first_few(list(map(str, numbers)), _MOST_KEYS)}"
+    retyped: dict[tuple[str, str], list[str]] = {}
+    for number, old, new in keys.retyped:
+        retyped.setdefault((old or "the default", new or "the default"), []).append(str(number))
+    for (old, new), spelt in retyped.items():
+        yield f"the kernel type goes from {old} to {new} for {counted(len(spelt), 'key')}: {first_few(spelt, _MOST_KEYS)}"
+
+
+def whole_file_words(hunk: Hunk) -> str:
+    return f"the whole file, {counted(len(hunk.lines), 'line')} of code"
+
+
+def _build_lines(build: BuildChange) -> Iterator[str]:
+    yield f"{style(printable(build.path), bold=True)} {build_words(build)}"
+    effect = Effect.GAINED if build.is_added else Effect.LOST
+    yield from (_signed(effect, f"{_MARGIN}{row}") for row in build.rows)
+
+
+def _file_lines(change: FileChange) -> Iterator[str]:
+    status = {"renamed": f" (was {change.old_path})", "added": " (new)", "deleted": " (deleted)"}
+    yield style(printable(change.path), bold=True) + printable(status.get(change.status, ""))
+    for index, hunk in enumerate(change.hunks):
+        if index:
+            yield style(f"{_MARGIN}:", dim=True)
+        if hunk.whole_file:
+            yield _signed(hunk.lines[0].effect, f"{_MARGIN} {whole_file_words(hunk)}")
+        else:
+            yield from (each for line in hunk.lines for each in _source_lines(line))
+        for cause in hunk.causes:
+            yield f"{_MARGIN}= {style('why:', fg='cyan', bold=True)} " + printable(f"{cause.path}:{cause.line}: {cause.message}")
+
+
+def _source_lines(line: Line) -> Iterator[str]:
+    yield _signed(line.effect, f"{line.number:>5} | {clipped(line.text.expandtabs(TAB_SIZE).rstrip(), EXCERPT_LENGTH)}")
+    for label, tokens in zip(("was:", "now:"), line.expansions or (), strict=False):
+        yield f"{_MARGIN}= {style(label, bold=True)} {clipped(printable(tokens), EXCERPT_LENGTH)}"
+
+
+def _signed(effect: Effect, text: str) -> str:
+    sign, colour = _SIGNS[effect]
+    return style(sign + printable(text), fg=colour)
+
+
+def _key_lines(changes: Iterable[KeyChange]) -> Iterator[str]:
+    alike: dict[tuple[str, str], list[str]] = {}
+    for keys in changes:
+        for words in key_words(keys):
+            alike.setdefault((keys.path, words), []).append(keys.arch)
+    for (path, words), arches in alike.items():
+        yield style(printable(path), bold=True) + printable(f" on {listed(arches)}: {words}")
+
+
+def _brief(finding: Finding) -> str:
+    return printable(f"{finding.path}:{finding.line}: {finding.message} [{finding.rule}]")
