@@ -16,11 +16,11 @@ from archpp.cli.options import (
     rule_options,
     unmerged_options,
 )
+from archpp.diff.choosing import choose_sides
 from archpp.diff.compare import compare
 from archpp.diff.entries import Affected
 from archpp.diff.result import Diff
 from archpp.diff.sides import Sides
-from archpp.diff.choosing import choose_sides
 from archpp.output.diff import format_diff, remarks, unexpected_line
 from archpp.output.progress import progress_bar
 from archpp.project.config import split_commas

@@ -24,7 +24,9 @@ def joint_builds(old: Build, new: Build) -> tuple[Build, Build]:
     matrix = Matrix(tuple(dict.fromkeys(_joined(old.matrix.targets, new.matrix.targets))))
     own = old.flags.macros
     macros = (*_FROZEN, *own, *(() if new.flags.macros == own else new.flags.macros))
-    before, after = (replace(each, matrix=matrix, flags=replace(each.flags, macros=macros)) for each in (old, new))
+    before, after = (
+        replace(each, matrix=matrix, flags=replace(each.flags, macros=macros)) for each in (old, new)
+    )
     return before, after
 
 
@@ -36,13 +38,19 @@ def _joined(old: Sequence[Target], new: Sequence[Target]) -> Iterator[Target]:
             counterparts = [
                 replace(target, defines=tuple(sorted((dict(other.defines) | own).items())))
                 for other in ([target] if target in shared else others)
-                if other.name == target.name and all(own.get(name, body) == body for name, body in other.defines)
+                if other.name == target.name
+                and all(own.get(name, body) == body for name, body in other.defines)
             ]
             yield from counterparts or [target]
 
 
-def build_changes(path: str, old: Matrix, new: Matrix, old_rows: Rows, new_rows: Rows) -> Iterator[BuildChange]:
-    for is_added, matrix, rows, other, other_rows in ((False, old, old_rows, new, new_rows), (True, new, new_rows, old, old_rows)):
+def build_changes(
+    path: str, old: Matrix, new: Matrix, old_rows: Rows, new_rows: Rows
+) -> Iterator[BuildChange]:
+    for is_added, matrix, rows, other, other_rows in (
+        (False, old, old_rows, new, new_rows),
+        (True, new, new_rows, old, old_rows),
+    ):
         others = set(other.names(other.all))
         kept = matrix.mask_of(others.intersection(matrix.names(matrix.all)))
         if matrix.all & ~kept:
@@ -50,7 +58,9 @@ def build_changes(path: str, old: Matrix, new: Matrix, old_rows: Rows, new_rows:
         chips: dict[tuple[str, ...], set[str]] = {}
         for arch in rows.keys() & other_rows.keys():
             known = set(other_rows[arch])
-            chips.setdefault(tuple(dict.fromkeys(row for row in rows[arch] if row not in known)), set()).add(arch)
+            chips.setdefault(tuple(dict.fromkeys(row for row in rows[arch] if row not in known)), set()).add(
+                arch
+            )
         for own_rows, arches in sorted(chips.items()):
             names = [target.name for target in matrix.members(kept) if target.arch in arches]
             if own_rows and names:

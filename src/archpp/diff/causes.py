@@ -58,7 +58,11 @@ class Causes:
             path = include.place.source.real_path
             includer = self._files.pair(path, is_old=not is_gained)
             if self.is_read_on_both_sides(includer):
-                note = self._note(present, include.place, f"{include.spelling} is {'now' if is_gained else 'no longer'} included")
+                note = self._note(
+                    present,
+                    include.place,
+                    f"{include.spelling} is {'now' if is_gained else 'no longer'} included",
+                )
                 alignment = self._files.alignment(includer)
                 row = alignment.rows[alignment.index_of(include.place.line, is_old=not is_gained)]
                 return note, *(() if row.is_edited else self.of_absence(includer, *row, is_gained))
@@ -107,7 +111,13 @@ class Causes:
         place, macro = added[-1]
         if macro is None:
             return self._note(self._new, place, f"{name} is now undefined")
-        return self._note(self._new, place, f"{name} is now `{clipped(macro.text, _LONGEST_QUOTE)}`" if macro.body else f"{name} is now defined")
+        return self._note(
+            self._new,
+            place,
+            f"{name} is now `{clipped(macro.text, _LONGEST_QUOTE)}`"
+            if macro.body
+            else f"{name} is now defined",
+        )
 
     def _note(self, compiled: Compiled, place: Place, message: str) -> Note:
         is_old = compiled is self._old

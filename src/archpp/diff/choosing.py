@@ -32,7 +32,9 @@ def choose_sides(old: str, new: str | None, given: Settings, config: str | None)
     except ArchppError as error:
         if not paths:
             raise
-        raise ArchppError(f"{error}; to compare {paths[0]}, name a second path that exists, or put -- before it") from None
+        raise ArchppError(
+            f"{error}; to compare {paths[0]}, name a second path that exists, or put -- before it"
+        ) from None
 
 
 def _of_revisions(old: str, new: str | None, given: Settings, config: str | None) -> Sides:
@@ -62,7 +64,9 @@ def _of_folders(old: str, new: str, given: Settings, config: str | None) -> Side
 
 def _of_files(old: str, new: str, given: Settings, config: str | None) -> Sides:
     only = Pair(*map(given.workspace.real_path, (old, new)))
-    return replace(_of_roots(os.path.dirname(only.old), os.path.dirname(only.new), Configs(given, config)), only=only)
+    return replace(
+        _of_roots(os.path.dirname(only.old), os.path.dirname(only.new), Configs(given, config)), only=only
+    )
 
 
 def _of_roots(old: str, new: str, configs: Configs) -> Sides:
@@ -108,7 +112,12 @@ def _with_folders_moved(settings: Settings, source: str, destination: str) -> Se
 def _files_below(root: str, configs: Configs) -> Iterator[str]:
     """Sources, and what lies beside or above them: it may be included, or say how they are built."""
     workspace = configs.given.workspace
-    sources = (Path(workspace.absolute(each)) for each in find_sources([root], configs.given, governing=configs.above))
-    for folder in {folder for parent in {each.parent for each in sources} for folder in (parent, *parent.parents)}:
+    sources = (
+        Path(workspace.absolute(each))
+        for each in find_sources([root], configs.given, governing=configs.above)
+    )
+    for folder in {
+        folder for parent in {each.parent for each in sources} for folder in (parent, *parent.parents)
+    }:
         if folder.is_relative_to(root):
             yield from (entry.path for entry in workspace.entries(folder) if not entry.is_folder)

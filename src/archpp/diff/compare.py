@@ -1,8 +1,6 @@
 """Compare the two sides of a change, one entry file after another."""
 
-import re
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import replace
 
 from archpp.diff.builds import build_changes, joint_builds, key_changes
@@ -15,19 +13,21 @@ from archpp.diff.sdk import sdk_may_differ
 from archpp.diff.sides import Pair, Side, Sides
 from archpp.diff.units import UnitComparison
 from archpp.engine.facts import Kind, Reach, TextPolicy, Unit
-from archpp.engine.masks import lowest
 from archpp.engine.source import Source
 from archpp.errors import ArchppError
 from archpp.project.builds import build_of, plain_build
 from archpp.targets.build import Build
 from archpp.targets.matrix import Matrix
-from archpp.workspace.encoding import encode
 
 
-def compare(sides: Sides, affected: Affected, processes: int = 1, on_progress: Callable[[int], None] | None = None) -> Diff:
+def compare(
+    sides: Sides, affected: Affected, processes: int = 1, on_progress: Callable[[int], None] | None = None
+) -> Diff:
     """`on_progress` is told of each entry file that is finished."""
     sessions = [sides.new.session(entry.new) for entry in affected.entries] or [sides.new.session(sides.home)]
-    diff = Diff(Matrix(tuple({each.name: each for session in sessions for each in session.matrix.targets}.values())))
+    diff = Diff(
+        Matrix(tuple({each.name: each for session in sessions for each in session.matrix.targets}.values()))
+    )
     files, differing = Files(sides), set[str]()
     for entry in affected.entries:
         try:
@@ -40,7 +40,9 @@ def compare(sides: Sides, affected: Affected, processes: int = 1, on_progress: C
     diff.targets = diff.matrix.names(diff.matrix.mask_of(differing))
     diff.changes += files.changes(diff.matrix)
     diff.uncompiled += map(sides.shown, affected.uncompiled())
-    diff.findings, diff.fixed_findings = finding_changes(sides, {*affected.changed, *affected.entries}, processes)
+    diff.findings, diff.fixed_findings = finding_changes(
+        sides, {*affected.changed, *affected.entries}, processes
+    )
     return diff
 
 
@@ -60,14 +62,19 @@ class _EntryComparison:
         names = {*self._differing_tokens(), *(name for each in builds for name in each.targets)}
         self._diff.builds += builds
         if names:
-            old_keys, new_keys = (each.keys(build) if build.matrix.targets else {} for each, build in ((before, old), (after, new)))
+            old_keys, new_keys = (
+                each.keys(build) if build.matrix.targets else {}
+                for each, build in ((before, old), (after, new))
+            )
             self._diff.keys += key_changes(self._path, old_keys, new_keys)
         return names
 
     def _build(self, side: Side, path: str) -> Build:
         """It has no targets if this side does not compile the file."""
         session, shown = side.session(path), side.workspace.shown(path)
-        is_compiled = side.workspace.is_file(path) and (self._sides.only or side.inventory(path).is_for_chips(path))
+        is_compiled = side.workspace.is_file(path) and (
+            self._sides.only or side.inventory(path).is_for_chips(path)
+        )
         build = build_of(shown, session) if is_compiled else None
         return build or replace(plain_build(shown, session), matrix=Matrix(()))
 

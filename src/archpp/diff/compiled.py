@@ -28,7 +28,8 @@ class Piece:
         """Pieces with the same spelling have the same tokens. Most do, and so are never tokenised."""
         text = self.span.source.text
         return self.span.directive, *(
-            (text[start:end], use and [token.text for token in use.tokens]) for start, end, use in self._stretches()
+            (text[start:end], use and [token.text for token in use.tokens])
+            for start, end, use in self._stretches()
         )
 
     @cached_property
@@ -123,7 +124,9 @@ class Compiled:
                         macro = source.parse(directive, parse_define)
                         found.append((mask, macro.name, (source.place(None, directive), macro)))
                     elif mask and directive.kind == "undef":
-                        found.append((mask, source.parse(directive, parse_name), (source.place(None, directive), None)))
+                        found.append(
+                            (mask, source.parse(directive, parse_name), (source.place(None, directive), None))
+                        )
         return found
 
 

@@ -36,18 +36,24 @@ class Affected:
         return [pair for pair in self.changed if pair not in included]
 
     def _is_asked(self, pair: Pair) -> bool:
-        return not self._paths or any(Path(each).is_relative_to(path) for each in pair for path in self._paths)
+        return not self._paths or any(
+            Path(each).is_relative_to(path) for each in pair for path in self._paths
+        )
 
     def _is_source(self, pair: Pair) -> bool:
         configs = self._sides.configs
-        return is_source(pair.new, configs.settings_for(pair.new)) and not is_excluded(pair.new, configs.above(pair.new))
+        return is_source(pair.new, configs.settings_for(pair.new)) and not is_excluded(
+            pair.new, configs.above(pair.new)
+        )
 
     def _affected_by(self, changed: Sequence[Pair]) -> set[Pair]:
         """The new side's includers will do: one that only the old side has is, or includes, a changed file."""
         sides, workspace = self._sides, self._sides.new.workspace
         paths = {path for pair in changed for path in (pair.new, sides.to_new(pair.old))}
         if paths:
-            paths.update(map(workspace.real_path, includers_of(sorted(paths), sides.configs, [sides.new.root])))
+            paths.update(
+                map(workspace.real_path, includers_of(sorted(paths), sides.configs, [sides.new.root]))
+            )
         if any(self._is_forced(path) for path in paths):
             everything = find_sources([sides.new.root], sides.configs.given, governing=sides.configs.above)
             paths.update(map(workspace.real_path, everything))
@@ -73,11 +79,19 @@ class Affected:
         """From the top down, so that what only a test or the host includes may still be an entry file."""
         sides, includes = self._sides, self._includes
         pending = set(filter(self._is_source, includes))
-        tops = {pair for pair in pending if any(side.inventory(path).is_declared(path) for side, path in sides.having(pair))}
+        tops = {
+            pair
+            for pair in pending
+            if any(side.inventory(path).is_declared(path) for side, path in sides.having(pair))
+        }
         while pending:
             included = {header for pair in pending for header in includes[pair] if header != pair}
             tops = tops | pending - included or {min(pending)}
-            entries = [pair for pair in tops if any(side.inventory(path).is_for_chips(path) for side, path in sides.having(pair))]
+            entries = [
+                pair
+                for pair in tops
+                if any(side.inventory(path).is_for_chips(path) for side, path in sides.having(pair))
+            ]
             yield from entries
             pending -= tops | _closure(entries, includes)
             tops = set()

@@ -29,7 +29,9 @@ class Files:
 
     def alignment(self, pair: Pair) -> Alignment:
         if pair not in self._alignments:
-            self._alignments[pair] = Alignment(_text(self.sides.old, pair.old), _text(self.sides.new, pair.new))
+            self._alignments[pair] = Alignment(
+                _text(self.sides.old, pair.old), _text(self.sides.new, pair.new)
+            )
         return self._alignments[pair]
 
     def add(self, pair: Pair, lines: Iterable[Line], targets: Iterable[str]) -> None:
@@ -48,7 +50,9 @@ class Files:
             old_path = None if status == "added" else sides.old.workspace.shown(pair.old)
             for names, lines in groups.items():
                 ordered = matrix.names(matrix.mask_of(names))
-                yield FileChange(sides.shown(pair), ordered, tuple(_hunks(lines)), status, old_path, self.alignment(pair))
+                yield FileChange(
+                    sides.shown(pair), ordered, tuple(_hunks(lines)), status, old_path, self.alignment(pair)
+                )
 
 
 def _hunks(lines: list[Line]) -> Iterator[Hunk]:

@@ -13,7 +13,9 @@ from archpp.project.plan import Job
 _Known = list[tuple[Identity, Finding]]
 
 
-def finding_changes(sides: Sides, files: Collection[Pair], processes: int) -> tuple[list[Finding], list[Finding]]:
+def finding_changes(
+    sides: Sides, files: Collection[Pair], processes: int
+) -> tuple[list[Finding], list[Finding]]:
     """Those that came, and those that went."""
     new = _findings(sides.new, [pair.new for pair in files], processes, sides.pair)
     old = _findings(sides.old, [pair.old for pair in files], processes, sides.pair_of_old)
@@ -22,9 +24,16 @@ def finding_changes(sides: Sides, files: Collection[Pair], processes: int) -> tu
 
 def _findings(side: Side, paths: Sequence[str], processes: int, pair_of: Callable[[str], Pair]) -> _Known:
     workspace = side.workspace
-    jobs = [Job(workspace.shown(path), side.settings_for(path)) for path in sorted(paths) if workspace.is_file(path)]
+    jobs = [
+        Job(workspace.shown(path), side.settings_for(path))
+        for path in sorted(paths)
+        if workspace.is_file(path)
+    ]
     findings = check_files(jobs, processes).findings if jobs else ()
-    return [(identity(pair_of(workspace.real_path(each.path)).new, each.rule, each.excerpt), each) for each in findings]
+    return [
+        (identity(pair_of(workspace.real_path(each.path)).new, each.rule, each.excerpt), each)
+        for each in findings
+    ]
 
 
 def _missing_from(others: _Known, known: _Known) -> Iterator[Finding]:

@@ -12,7 +12,9 @@ _CONTEXT_TOKENS = 3
 _MOST_TOKENS_SHOWN = 24
 
 
-def changed_rows(alignment: Alignment, old: Mapping[int, Tokens], new: Mapping[int, Tokens]) -> dict[int, Effect]:
+def changed_rows(
+    alignment: Alignment, old: Mapping[int, Tokens], new: Mapping[int, Tokens]
+) -> dict[int, Effect]:
     """By index. A stretch that is only laid out anew, or has moved into another branch, has not changed."""
     compiled = [
         (index, old.get(row.old), new.get(row.new))

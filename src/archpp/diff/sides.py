@@ -1,20 +1,17 @@
 """The two sides of a change: their files, and which file of one is which of the other."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import NamedTuple
 
 from archpp.diff.renames import renames
-from archpp.project.config import CONFIG_NAME, Configs
-from archpp.project.discovery import find_sources
+from archpp.project.config import Configs
 from archpp.project.inventory import Inventory
 from archpp.project.session import Session
 from archpp.project.settings import Settings
-from archpp.workspace.git import Repository
-from archpp.workspace.revision import content_of, revisions
+from archpp.workspace.revision import content_of
 from archpp.workspace.workspace import Workspace
 
 
@@ -57,7 +54,11 @@ class Sides:
     @property
     def home(self) -> str:
         """Where the settings are sought that concern the comparison as a whole."""
-        return self.new.workspace.directory if self.old.root == self.new.root and not self.only else self.new.root
+        return (
+            self.new.workspace.directory
+            if self.old.root == self.new.root and not self.only
+            else self.new.root
+        )
 
     @cached_property
     def changed(self) -> list[Pair]:
@@ -110,7 +111,9 @@ class Sides:
         if self.only:
             return {self.only.new: self.only.old}
         gone = {self._to_old(path): old for path, (old, new) in self._contents.items() if old and new is None}
-        return renames(gone, {path: new for path, (old, new) in self._contents.items() if new and old is None})
+        return renames(
+            gone, {path: new for path, (old, new) in self._contents.items() if new and old is None}
+        )
 
     @cached_property
     def _renamed_to(self) -> Mapping[str, str]:
@@ -121,5 +124,3 @@ def rerooted(path: str, source: str, destination: str) -> str:
     if source == destination:
         return path
     return os.path.normpath(os.path.join(destination, os.path.relpath(path, source)))
-
-

@@ -50,7 +50,9 @@ class UnitComparison:
             self._files.add(pair, lines, self._matrix.names(group))
         return True
 
-    def _changed_files(self, old: Sequence[Piece], new: Sequence[Piece], causes: Causes) -> Iterator[tuple[Pair, list[Line]]]:
+    def _changed_files(
+        self, old: Sequence[Piece], new: Sequence[Piece], causes: Causes
+    ) -> Iterator[tuple[Pair, list[Line]]]:
         before = {self._files.pair(path, is_old=True): each for path, each in by_file(old).items()}
         after = {self._files.pair(path, is_old=False): each for path, each in by_file(new).items()}
         for pair in before | after:
@@ -63,7 +65,7 @@ class UnitComparison:
 
     def _changed_lines(self, pair: Pair, old: _Pieces, new: _Pieces, causes: Causes) -> Iterator[Line]:
         alignment, before, after = self._files.alignment(pair), by_line(old), by_line(new)
-        whole_file = not (old and new or causes.is_read_on_both_sides(pair))
+        whole_file = not ((old and new) or causes.is_read_on_both_sides(pair))
         inclusion = causes.of_inclusion(pair, is_gained=bool(new)) if whole_file else ()
         for index, effect in changed_rows(alignment, before, after).items():
             row, line = alignment.rows[index], self._line(pair, index, effect)
@@ -82,7 +84,9 @@ class UnitComparison:
     def _line(self, pair: Pair, index: int, effect: Effect) -> Line:
         alignment = self._files.alignment(pair)
         row = alignment.rows[index]
-        number, lines = (row.old, alignment.old_lines) if effect is Effect.LOST else (row.new, alignment.new_lines)
+        number, lines = (
+            (row.old, alignment.old_lines) if effect is Effect.LOST else (row.new, alignment.new_lines)
+        )
         return Line(index, effect, number, lines[number - 1])
 
     def _reordered(self, old: Sequence[Piece], new: Sequence[Piece]) -> tuple[Pair, list[Line]]:
@@ -92,5 +96,7 @@ class UnitComparison:
         pair = self._files.pair(piece.span.source.real_path, is_old=False)
         alignment = self._files.alignment(pair)
         index = alignment.index_of(number, is_old=False)
-        cause = Note(self._files.sides.shown(pair), number, "the same code now comes in another order, from here on")
+        cause = Note(
+            self._files.sides.shown(pair), number, "the same code now comes in another order, from here on"
+        )
         return pair, [replace(self._line(pair, index, Effect.ALTERED), causes=(cause,))]

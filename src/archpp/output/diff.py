@@ -23,7 +23,9 @@ class Section(NamedTuple):
 
 
 def format_diff(diff: Diff) -> str:
-    parts = ("\n".join((style(f"{title}:", bold=True, underline=True), *lines)) for title, lines in sections(diff))
+    parts = (
+        "\n".join((style(f"{title}:", bold=True, underline=True), *lines)) for title, lines in sections(diff)
+    )
     return "\n\n".join((style(headline(diff), bold=True), *parts))
 
 
@@ -49,10 +51,14 @@ def remarks(diff: Diff) -> Iterator[str]:
     """What the verdict leaves out."""
     if diff.uncompiled:
         names = first_few(diff.uncompiled, _MOST_NAMED)
-        yield printable(f"{counted(len(diff.uncompiled), 'changed file')} not compiled for a chip, and left out: {names}")
+        yield printable(
+            f"{counted(len(diff.uncompiled), 'changed file')} not compiled for a chip, and left out: {names}"
+        )
     if diff.missing_includes:
         names = first_few(sorted(diff.missing_includes), _MOST_NAMED)
-        yield printable(f"{counted(len(diff.missing_includes), 'include')} not found, and taken to be unchanged: {names}")
+        yield printable(
+            f"{counted(len(diff.missing_includes), 'include')} not found, and taken to be unchanged: {names}"
+        )
 
 
 def sections(diff: Diff) -> Iterator[Section]:
@@ -67,7 +73,9 @@ def sections(diff: Diff) -> Iterator[Section]:
     if diff.keys:
         yield Section("Tiling keys", list(_key_lines(diff.keys)))
     if diff.findings:
-        yield Section("New findings", [line for each in diff.findings for line in format_finding(each).split("\n")])
+        yield Section(
+            "New findings", [line for each in diff.findings for line in format_finding(each).split("\n")]
+        )
     if diff.fixed_findings:
         yield Section("Findings that went", [_brief(each) for each in diff.fixed_findings])
 
@@ -114,11 +122,15 @@ def _file_lines(change: FileChange) -> Iterator[str]:
         else:
             yield from (each for line in hunk.lines for each in _source_lines(line))
         for cause in hunk.causes:
-            yield f"{_MARGIN}= {style('why:', fg='cyan', bold=True)} " + printable(f"{cause.path}:{cause.line}: {cause.message}")
+            yield f"{_MARGIN}= {style('why:', fg='cyan', bold=True)} " + printable(
+                f"{cause.path}:{cause.line}: {cause.message}"
+            )
 
 
 def _source_lines(line: Line) -> Iterator[str]:
-    yield _signed(line.effect, f"{line.number:>5} | {clipped(line.text.expandtabs(TAB_SIZE).rstrip(), EXCERPT_LENGTH)}")
+    yield _signed(
+        line.effect, f"{line.number:>5} | {clipped(line.text.expandtabs(TAB_SIZE).rstrip(), EXCERPT_LENGTH)}"
+    )
     for label, tokens in zip(("was:", "now:"), line.expansions or (), strict=False):
         yield f"{_MARGIN}= {style(label, bold=True)} {clipped(printable(tokens), EXCERPT_LENGTH)}"
 

@@ -16,7 +16,12 @@ def diff_json(diff: Diff, unexpected: Sequence[str]) -> dict[str, object]:
         "unexpected": list(unexpected),
         "changes": list(map(_change, diff.changes)),
         "builds": [
-            {"path": each.path, "targets": each.targets, "change": "added" if each.is_added else "removed", "rows": each.rows}
+            {
+                "path": each.path,
+                "targets": each.targets,
+                "change": "added" if each.is_added else "removed",
+                "rows": each.rows,
+            }
             for each in diff.builds
         ],
         "keys": list(map(_keys, diff.keys)),
@@ -39,7 +44,11 @@ def _change(change: FileChange) -> dict[str, object]:
 
 
 def _hunk(hunk: Hunk) -> dict[str, object]:
-    return {"lines": list(map(_line, hunk.lines)), "causes": list(map(asdict, hunk.causes)), "whole_file": hunk.whole_file}
+    return {
+        "lines": list(map(_line, hunk.lines)),
+        "causes": list(map(asdict, hunk.causes)),
+        "whole_file": hunk.whole_file,
+    }
 
 
 def _line(line: Line) -> dict[str, object]:
@@ -53,5 +62,7 @@ def _keys(keys: KeyChange) -> dict[str, object]:
         "arch": keys.arch,
         "added": keys.added,
         "removed": keys.removed,
-        "kernel_types": [{"key": key, "old": old or None, "new": new or None} for key, old, new in keys.retyped],
+        "kernel_types": [
+            {"key": key, "old": old or None, "new": new or None} for key, old, new in keys.retyped
+        ],
     }

@@ -51,7 +51,9 @@ def _fenced(title: str, lines: Sequence[str], count: int) -> str:
     text = "\n".join((*lines[:count], *rest))
     fence = "`" * max(3, max(map(len, re.findall("`+", text)), default=0) + 1)
     opened = " open" if len(lines) <= _MOST_LINES_UNFOLDED else ""
-    return f"<details{opened}><summary>{_escaped(title)}</summary>\n\n{fence}diff\n{text}\n{fence}\n\n</details>"
+    return (
+        f"<details{opened}><summary>{_escaped(title)}</summary>\n\n{fence}diff\n{text}\n{fence}\n\n</details>"
+    )
 
 
 def _escaped(text: str) -> str:
