@@ -15,7 +15,14 @@ def git(tmp_path, monkeypatch):
         monkeypatch.delenv(name, raising=False)
 
     def run(*arguments):
-        command = [require("git"), "-c", "user.name=A", "-c", "user.email=a@example.com", *map(str, arguments)]
+        command = [
+            require("git"),
+            "-c",
+            "user.name=A",
+            "-c",
+            "user.email=a@example.com",
+            *map(str, arguments),
+        ]
         return subprocess.run(command, cwd=tmp_path, check=True, capture_output=True, text=True).stdout
 
     run("init", "-q", "-b", "main")

@@ -10,14 +10,18 @@ from compilers import preprocessed_tokens
 from .trees import JSON
 
 TARGETS = {f"t{number}": number for number in range(1, 5)}
-CONFIG = 'platform = "none"\n' + "".join(f"[target.{name}]\ndefines = {{ T = {number} }}\n" for name, number in TARGETS.items())
+CONFIG = 'platform = "none"\n' + "".join(
+    f"[target.{name}]\ndefines = {{ T = {number} }}\n" for name, number in TARGETS.items()
+)
 FILES = ("k.cpp", "a.h", "b.h", "c.h")
 MACROS = ("A", "B", "C")
 
 
 def condition(rng):
     name, number = rng.choice(MACROS), rng.randint(1, 4)
-    return rng.choice([f"T == {number}", f"T > {number}", f"T != {number}", f"{name} == T", f"defined({name})"])
+    return rng.choice(
+        [f"T == {number}", f"T > {number}", f"T != {number}", f"{name} == T", f"defined({name})"]
+    )
 
 
 def statement(rng, later, depth=0):
@@ -46,14 +50,18 @@ def random_change(rng):
     index = rng.randrange(len(FILES))
     edited, at = new[FILES[index]], rng.randrange(4)
     added = statement(rng, FILES[index + 1 :])
-    edited[at : at + 2] = rng.choice([[added, *edited[at : at + 2]], edited[at + 1 : at + 2], edited[at : at + 2][::-1]])
+    edited[at : at + 2] = rng.choice(
+        [[added, *edited[at : at + 2]], edited[at + 1 : at + 2], edited[at : at + 2][::-1]]
+    )
     return tree_of(old), tree_of(new)
 
 
 def tree_of(files):
     """Each header is included somewhere, if only by no target, and so is no entry file itself."""
     texts = {name: "".join(statements) for name, statements in files.items()}
-    start = '#define TWICE(x) x x\n#include "a.h"\n#if T > 2\n#include "b.h"\n#elif 0\n#include "c.h"\n#endif\n'
+    start = (
+        '#define TWICE(x) x x\n#include "a.h"\n#if T > 2\n#include "b.h"\n#elif 0\n#include "c.h"\n#endif\n'
+    )
     return texts | {"k.cpp": start + texts["k.cpp"], "archpp.toml": CONFIG}
 
 
@@ -64,7 +72,8 @@ def test_random_edit(diff, seed):
     expected = [
         name
         for name, number in TARGETS.items()
-        if preprocessed_tokens("gcc", Path("old/k.cpp"), f"-DT={number}") != preprocessed_tokens("gcc", Path("new/k.cpp"), f"-DT={number}")
+        if preprocessed_tokens("gcc", Path("old/k.cpp"), f"-DT={number}")
+        != preprocessed_tokens("gcc", Path("new/k.cpp"), f"-DT={number}")
     ]
     assert found["targets"] == expected
     assert sorted({name for change in found["changes"] for name in change["targets"]}) == expected

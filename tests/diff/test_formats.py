@@ -12,12 +12,22 @@ MARKDOWN = ("--format", "markdown")
 
 @pytest.mark.parametrize(
     ("expected", "unexpected"),
-    [("2201", []), ("Ascend910B,3113", []), ("2201-vec", ["2201-cube"]), ("none", ["2201-cube", "2201-vec"]), ("", ["2201-cube", "2201-vec"])],
+    [
+        ("2201", []),
+        ("Ascend910B,3113", []),
+        ("2201-vec", ["2201-cube"]),
+        ("none", ["2201-cube", "2201-vec"]),
+        ("", ["2201-cube", "2201-vec"]),
+    ],
 )
 def test_the_gate(diff, expected, unexpected):
     run = diff({"k.h": ""}, {"k.h": on(2201, "int a;")}, "--expect-only", expected, *JSON)
 
-    assert (run.json["unexpected"], run.json["arches"], run.status) == (unexpected, ["2201"], int(bool(unexpected)))
+    assert (run.json["unexpected"], run.json["arches"], run.status) == (
+        unexpected,
+        ["2201"],
+        int(bool(unexpected)),
+    )
 
 
 def test_the_gate_refuses_an_unknown_chip(diff):

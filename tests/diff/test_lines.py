@@ -33,7 +33,9 @@ def test_an_unedited_line_names_the_condition_and_the_macro_behind_it(diff):
         ("k.cpp", "3113", "gained", 3),
         ("k.cpp", "3113", "lost", 5),
     ]
-    assert {"k.cpp:2: `#if USE_FAST` now leaves this out", "cfg.h:1: FAST_CHIP is now `3113`"} <= {*causes(found)}
+    assert {"k.cpp:2: `#if USE_FAST` now leaves this out", "cfg.h:1: FAST_CHIP is now `3113`"} <= {
+        *causes(found)
+    }
 
 
 def test_a_line_that_expands_differently_shows_both_results(diff):
@@ -42,7 +44,13 @@ def test_a_line_that_expands_differently_shows_both_results(diff):
     found = diff(tree, {"n.h": tree["n.h"].replace("8", "16")}, *JSON).json
 
     [line] = found["changes"][0]["hunks"][0]["lines"]
-    assert line == {"change": "altered", "line": 2, "text": "int a[N];", "was": "int a [ 8 ] ;", "now": "int a [ 16 ] ;"}
+    assert line == {
+        "change": "altered",
+        "line": 2,
+        "text": "int a[N];",
+        "was": "int a [ 8 ] ;",
+        "now": "int a [ 16 ] ;",
+    }
     assert (found["targets"], causes(found)) == (["2002"], ["n.h:2: N is now `16`"])
 
 
@@ -83,7 +91,11 @@ def test_spaces_within_a_pragma_s_string_count(diff):
 
 
 def test_a_header_changes_only_the_targets_that_include_it(diff):
-    tree = {"k.cpp": on(3113, '#include "a/outer.h"'), "a/outer.h": '#include "inner.def"\n', "a/inner.def": "int a;\n"}
+    tree = {
+        "k.cpp": on(3113, '#include "a/outer.h"'),
+        "a/outer.h": '#include "inner.def"\n',
+        "a/inner.def": "int a;\n",
+    }
 
     assert diff(tree, {"a/inner.def": "int b;\n"}, *JSON).json["targets"] == ["3113"]
 
@@ -127,11 +139,18 @@ def test_includes_in_another_order_are_a_change(diff):
 def test_added_deleted_and_renamed_files(diff):
     long = "".join(f"int v{number};\n" for number in range(9))
     tree = {"gone.h": on(2002, "char gone;"), "before.h": long}
-    edits = {"gone.h": None, "before.h": None, "after.h": long + on(3113, "int b;"), "n.h": "#ifdef __DAV_C100__\nlong n;\n#endif\n"}
+    edits = {
+        "gone.h": None,
+        "before.h": None,
+        "after.h": long + on(3113, "int b;"),
+        "n.h": "#ifdef __DAV_C100__\nlong n;\n#endif\n",
+    }
 
     found = diff(tree, edits, *JSON).json
 
-    assert [(each["path"], each["status"], each["old_path"], each["targets"]) for each in found["changes"]] == [
+    assert [
+        (each["path"], each["status"], each["old_path"], each["targets"]) for each in found["changes"]
+    ] == [
         ("new/after.h", "renamed", "old/before.h", ["3113"]),
         ("new/n.h", "added", None, ["1001"]),
         ("old/gone.h", "deleted", "old/gone.h", ["2002"]),
@@ -187,7 +206,9 @@ def test_a_project_s_own_targets(diff):
 
 
 def test_a_macro_that_only_the_sdk_reads_changes_the_targets_on_which_it_does(diff, write):
-    write("archpp.toml", 'platform = "none"\n[target.a]\ndefines = { A = 1 }\n[target.b]\ndefines = { B = 1 }\n')
+    write(
+        "archpp.toml", 'platform = "none"\n[target.a]\ndefines = { A = 1 }\n[target.b]\ndefines = { B = 1 }\n'
+    )
     write("sdk/lib.h", "#if A && LEAN\nint lean;\n#endif\n")
     tree = {"k.cpp": "#define LEAN 0\n#include <lib.h>\n"}
 

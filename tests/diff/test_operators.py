@@ -22,7 +22,9 @@ def test_a_chip_that_the_definition_adds(diff):
 
     assert run.stdout.startswith("changes 3113 only; 10 targets are identical\n")
     assert "new/foo/op_kernel/foo.cpp is now built" in run.stdout
-    assert "1 changed file not compiled for a chip, and left out: new/foo/op_host/foo_tiling.cpp" in run.stderr
+    assert (
+        "1 changed file not compiled for a chip, and left out: new/foo/op_host/foo_tiling.cpp" in run.stderr
+    )
     assert run.status == 0
 
 
@@ -76,11 +78,15 @@ def test_a_test_that_includes_the_kernel_is_no_entry_file(diff):
 def test_keys_that_come_and_go(diff):
     found = diff(OPERATOR | {KERNEL: kernel(KEYS)}, {KERNEL: kernel(KEYS.replace("2", "30"))}, *JSON).json
 
-    assert found["keys"] == [{"path": f"new/{KERNEL}", "arch": "2002", "added": [30], "removed": [2], "kernel_types": []}]
+    assert found["keys"] == [
+        {"path": f"new/{KERNEL}", "arch": "2002", "added": [30], "removed": [2], "kernel_types": []}
+    ]
 
 
 def test_a_kernel_type_that_changes(diff):
-    old, new = (kernel(f"KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_{name});\n{KEYS}") for name in ("AIV_ONLY", "AIC_ONLY"))
+    old, new = (
+        kernel(f"KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_{name});\n{KEYS}") for name in ("AIV_ONLY", "AIC_ONLY")
+    )
 
     run = diff({DEFINITION: definition("ascend910b"), KERNEL: old}, {KERNEL: new})
 
@@ -90,6 +96,8 @@ def test_a_kernel_type_that_changes(diff):
 def test_a_path_keeps_one_operator(diff):
     other = {"other/k.h": ""}
 
-    found = diff(OPERATOR | other, {KERNEL: kernel("int b;"), "other/k.h": on(3113, "int a;")}, *JSON, "--", "foo").json
+    found = diff(
+        OPERATOR | other, {KERNEL: kernel("int b;"), "other/k.h": on(3113, "int a;")}, *JSON, "--", "foo"
+    ).json
 
     assert found["targets"] == ["2002"]

@@ -9,7 +9,11 @@ import pytest
 
 from .trees import JSON
 
-CASES = list(csv.DictReader((Path(__file__).parents[1] / "cases/real-changes.tsv").read_text().splitlines(), delimiter="\t"))
+CASES = list(
+    csv.DictReader(
+        (Path(__file__).parents[1] / "cases/real-changes.tsv").read_text().splitlines(), delimiter="\t"
+    )
+)
 
 
 @pytest.fixture(scope="module")
@@ -24,7 +28,9 @@ def history(corpus):
 def test_real_change(case, history, corpus, archpp, tmp_path):
     for side, revision in (("old", f"{case['commit']}~"), ("new", case["commit"])):
         (tmp_path / side).mkdir()
-        archive = subprocess.check_output(["git", "--git-dir", history, "archive", f"{revision}:{case['folder']}"])
+        archive = subprocess.check_output(
+            ["git", "--git-dir", history, "archive", f"{revision}:{case['folder']}"]
+        )
         subprocess.run(["tar", "-x", "-C", side], input=archive, check=True)
     options = ("--mode", "device", "--sdk", corpus / "asc-devkit", "--select", "directive-syntax", *JSON)
 

@@ -48,7 +48,11 @@ def test_three_dots_start_where_a_branch_parted(commit, git, targets):
     git("checkout", "-q", "topic")
     commit(SECOND)
 
-    assert (targets("main", "topic"), targets("main...topic"), targets("main...")) == (["2002", "3113"], ["3113"], ["3113"])
+    assert (targets("main", "topic"), targets("main...topic"), targets("main...")) == (
+        ["2002", "3113"],
+        ["3113"],
+        ["3113"],
+    )
 
 
 def test_from_a_folder_below_the_root(commit, archpp, tmp_path, monkeypatch):
@@ -118,11 +122,19 @@ def test_changed_since_leaves_out_what_was_only_touched(commit, write, tmp_path)
     assert changed == [str(tmp_path / name) for name in ("added.h", "deleted.h", "edited.h")]
 
 
-def test_nothing_that_the_repository_names_is_run_and_the_index_is_kept(commit, git, write, tmp_path, targets):
+def test_nothing_that_the_repository_names_is_run_and_the_index_is_kept(
+    commit, git, write, tmp_path, targets
+):
     commit(FIRST | {".gitattributes": "*.h filter=spy diff=spy\n"})
     spy = write(".git/spy", f"#!/bin/sh\ntouch {tmp_path}/.git/ran\ncat\n")
     spy.chmod(0o755)
-    for key in ("filter.spy.clean", "filter.spy.smudge", "diff.spy.textconv", "diff.external", "core.fsmonitor"):
+    for key in (
+        "filter.spy.clean",
+        "filter.spy.smudge",
+        "diff.spy.textconv",
+        "diff.external",
+        "core.fsmonitor",
+    ):
         git("config", key, spy)
     index = tmp_path / ".git/index"
     os.utime(index, (1, 1))  # Every file now seems written after the index, so git looks inside.

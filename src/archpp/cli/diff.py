@@ -29,7 +29,7 @@ from archpp.targets.flags import Flags
 
 
 class _WithPaths(click.Command):
-    """As in git, what follows `--` is paths. click alone would drop the dashes and take them for revisions."""
+    """As in git, paths follow `--`. click alone would drop the dashes and take them for revisions."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         end = args.index("--") if "--" in args else len(args)

@@ -1,4 +1,4 @@
-"""Why a target gains, loses or alters a line that nobody edited. Each cause is placed on the new side if it can be."""
+"""Why a target gains, loses or alters a line that nobody edited."""
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -49,7 +49,7 @@ class Causes:
         return self._of_branch[branch] if branch else ()
 
     def of_inclusion(self, pair: Pair, is_gained: bool) -> tuple[Note, ...]:
-        """For a file that the target reads on one side only: the outermost include that makes the difference."""
+        """For a file that the target reads on one side only: the include that decides it."""
         present, path = (self._new, pair.new) if is_gained else (self._old, pair.old)
         for _ in range(_MOST_INCLUDES_FOLLOWED):
             includes = (each for each in present.unit.includes if each.real_path == path)

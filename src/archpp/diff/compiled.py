@@ -1,5 +1,6 @@
-"""What one target compiles of a unit: its tokens, the lines that they come from, and the macros on the way."""
+"""What one target compiles of a unit: its tokens, their lines, and the macros on the way."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,6 +11,9 @@ from archpp.engine.facts import Expansion, Kind, Span, Unit
 from archpp.engine.lexer import Fault, Token
 from archpp.engine.macro import Macro, parse_define, parse_name
 from archpp.engine.source import Place, Source, SourceCache
+
+_WORD = re.compile(r'"(?:\\.|[^"\\])*"|\w+|\S')
+"""Of a directive that is passed on."""
 
 Tokens = tuple[str, ...]
 Definition = tuple[Place, Macro | None]
@@ -37,7 +41,7 @@ class Piece:
         """Each with its line. What a macro's body supplies is on the line of the call."""
         source = self.span.source
         if self.span.directive is not None:
-            return [(source.line_of(self.span.start), "".join(self.span.directive.split()))]
+            return [(source.line_of(self.span.start), word) for word in _WORD.findall(self.span.directive)]
         tokens: list[tuple[int, str]] = []
         for start, end, use in self._stretches():
             tokens += [(source.line_of(token.offset), token.text) for token in source.tokens(start, end)]

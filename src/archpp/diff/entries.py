@@ -47,7 +47,7 @@ class Affected:
         )
 
     def _affected_by(self, changed: Sequence[Pair]) -> set[Pair]:
-        """The new side's includers will do: one that only the old side has is, or includes, a changed file."""
+        """The new side's includers will do: any other is, or includes, a changed file."""
         sides, workspace = self._sides, self._sides.new.workspace
         paths = {path for pair in changed for path in (pair.new, sides.to_new(pair.old))}
         if paths:
@@ -108,8 +108,8 @@ def _located(path: str, sides: Sides) -> str:
 
 
 def _headers(side: Side, path: str) -> Iterator[str]:
-    finder = side.session(path).preprocessor().finder
-    return filter(None, (resolved(spelling, path, finder) for spelling in spellings_in(path, side.workspace)))
+    session = side.session(path)
+    return filter(None, (resolved(spelling, path, session) for spelling in spellings_in(path, side.workspace)))
 
 
 def _closure(pairs: Iterable[Pair], includes: _Includes) -> set[Pair]:

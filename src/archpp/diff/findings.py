@@ -1,4 +1,4 @@
-"""The findings that came and went. One is known again as in a baseline: by file, rule and text of its line."""
+"""The findings that came and went. One is known again as in a baseline: by file, rule and line's text."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence

@@ -93,12 +93,16 @@ def build_words(build: BuildChange) -> str:
 def key_words(keys: KeyChange) -> Iterator[str]:
     for verb, numbers in (("gains", keys.added), ("loses", keys.removed)):
         if numbers:
-            yield f"{verb} {counted(len(numbers), 'key')}: {first_few(list(map(str, numbers)), _MOST_KEYS)}"
-    retyped: dict[tuple[str, str], list[str]] = {}
+            yield f"{verb} {_some_keys(numbers)}"
+    retyped: dict[tuple[str, str], list[int]] = {}
     for number, old, new in keys.retyped:
-        retyped.setdefault((old or "the default", new or "the default"), []).append(str(number))
-    for (old, new), spelt in retyped.items():
-        yield f"the kernel type goes from {old} to {new} for {counted(len(spelt), 'key')}: {first_few(spelt, _MOST_KEYS)}"
+        retyped.setdefault((old or "the default", new or "the default"), []).append(number)
+    for (old, new), changed in retyped.items():
+        yield f"the kernel type goes from {old} to {new} for {_some_keys(changed)}"
+
+
+def _some_keys(numbers: Sequence[int]) -> str:
+    return f"{counted(len(numbers), 'key')}: {first_few(list(map(str, numbers)), _MOST_KEYS)}"
 
 
 def whole_file_words(hunk: Hunk) -> str:
