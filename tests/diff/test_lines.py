@@ -14,7 +14,7 @@ def test_an_edit_in_one_branch_changes_one_chip(diff):
     run = diff({"k.h": on(3113, "int a;")}, {"k.h": on(3113, "long a;")})
 
     assert run.stdout.splitlines() == [
-        "changes 3113 only; 10 targets are identical",
+        "changes 3113 only; 11 targets are identical",
         "",
         "On 3113:",
         "new/k.h",

@@ -20,7 +20,7 @@ def test_a_chip_that_the_definition_adds(diff):
 
     run = diff(OPERATOR, edits, "--expect-only", "3113")
 
-    assert run.stdout.startswith("changes 3113 only; 10 targets are identical\n")
+    assert run.stdout.startswith("changes 3113 only; 11 targets are identical\n")
     assert "new/foo/op_kernel/foo.cpp is now built" in run.stdout
     assert (
         "1 changed file not compiled for a chip, and left out: new/foo/op_host/foo_tiling.cpp" in run.stderr

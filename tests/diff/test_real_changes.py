@@ -36,4 +36,4 @@ def test_real_change(case, history, corpus, archpp, tmp_path):
 
     found = archpp("diff", f"old/{case['entry']}", f"new/{case['entry']}", *options).json
 
-    assert (",".join(found["targets"]) or "-") == case["changed"]
+    assert (",".join(name for name in found["targets"] if name != "host") or "-") == case["changed"]

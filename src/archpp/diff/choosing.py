@@ -56,7 +56,7 @@ def _of_revisions(old: str, new: str | None, given: Settings, config: str | None
 
 
 def _of_folders(old: str, new: str, given: Settings, config: str | None) -> Sides:
-    sides = _of_roots(old, new, Configs(given, config))
+    sides = _of_roots(old, new, given, config)
     roots = sides.old.root, sides.new.root
     files = {rerooted(path, root, roots[1]) for root in roots for path in _files_below(root, sides.configs)}
     return replace(sides, suspects=sorted(files))
@@ -65,13 +65,14 @@ def _of_folders(old: str, new: str, given: Settings, config: str | None) -> Side
 def _of_files(old: str, new: str, given: Settings, config: str | None) -> Sides:
     only = Pair(*map(given.workspace.real_path, (old, new)))
     return replace(
-        _of_roots(os.path.dirname(only.old), os.path.dirname(only.new), Configs(given, config)), only=only
+        _of_roots(os.path.dirname(only.old), os.path.dirname(only.new), given, config), only=only
     )
 
 
-def _of_roots(old: str, new: str, configs: Configs) -> Sides:
-    workspace = configs.given.workspace
+def _of_roots(old: str, new: str, given: Settings, config: str | None) -> Sides:
+    workspace = given.workspace
     old, new = workspace.real_path(old), workspace.real_path(new)
+    configs = Configs(_with_folders_moved(given, old, new), config)
 
     def side(root: str, other: str) -> Side:
         adapted: dict[int, Settings] = {}

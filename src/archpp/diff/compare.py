@@ -8,7 +8,7 @@ from archpp.diff.compiled import Compiled
 from archpp.diff.entries import Affected
 from archpp.diff.files import Files
 from archpp.diff.findings import finding_changes
-from archpp.diff.result import Diff
+from archpp.diff.result import BuildChange, Diff
 from archpp.diff.sdk import sdk_may_differ
 from archpp.diff.sides import Pair, Side, Sides
 from archpp.diff.units import UnitComparison
@@ -48,6 +48,7 @@ def compare(
 
 class _EntryComparison:
     def __init__(self, entry: Pair, files: Files, diff: Diff) -> None:
+        self._entry = entry
         self._files = files
         self._diff = diff
         self._sides = sides = files.sides
@@ -58,7 +59,9 @@ class _EntryComparison:
         """The names of the targets that differ. How they do is added to the diff."""
         old, new = self._old, self._new
         before, after = self._sides.old.inventory(old.path), self._sides.new.inventory(new.path)
-        builds = list(build_changes(self._path, old.matrix, new.matrix, before.rows(old), after.rows(new)))
+        builds: list[BuildChange] = []
+        if before.is_declared(self._entry.old) or after.is_declared(self._entry.new):
+            builds += build_changes(self._path, old.matrix, new.matrix, before.rows(old), after.rows(new))
         names = {*self._differing_tokens(), *(name for each in builds for name in each.targets)}
         self._diff.builds += builds
         if names:

@@ -31,9 +31,9 @@ class Affected:
         self.entries = [sides.only] if sides.only else sorted(chosen.intersection(self._entries()))
 
     def uncompiled(self) -> list[Pair]:
-        """The changed sources that no entry file includes, in any branch."""
+        """The changed sources that no entry file includes, in any branch, and that declare none."""
         included = _closure(self.entries, self._includes)
-        return [pair for pair in self.changed if pair not in included]
+        return [pair for pair in self.changed if pair not in included and not any(self._declared_in(pair))]
 
     def _is_asked(self, pair: Pair) -> bool:
         return not self._paths or any(
@@ -42,6 +42,8 @@ class Affected:
 
     def _is_source(self, pair: Pair) -> bool:
         configs = self._sides.configs
+        if any(side.workspace.is_link(path) for side, path in self._sides.having(pair)):
+            return False  # What it points to is one.
         return is_source(pair.new, configs.settings_for(pair.new)) and not is_excluded(
             pair.new, configs.above(pair.new)
         )
