@@ -41,7 +41,8 @@ def _of_revisions(old: str, new: str | None, given: Settings, config: str | None
     """No `new` means the working tree."""
     workspace = given.workspace
     repository = Repository(workspace.directory)
-    sdk = Session(Configs(given, config).settings_for()).sdk_directory
+    sibling = Session(Configs(given, config).settings_for())
+    sdk = sibling.sdk_directory
     sdk_folder = os.path.join(workspace.real_path(sdk), "") if sdk else None
     config_path = config and workspace.real_path(config)
 
@@ -51,7 +52,9 @@ def _of_revisions(old: str, new: str | None, given: Settings, config: str | None
 
     *workspaces, suspects = revisions(workspace, repository, old, new, is_exempt)
     before, after = (Configs(replace(given, workspace=each), config) for each in workspaces)
-    sides = (Side(each.given.workspace, repository.root, each.settings_for) for each in (before, after))
+    sides = (
+        Side(each.given.workspace, repository.root, each.settings_for, sibling) for each in (before, after)
+    )
     return Sides(next(sides), next(sides), after, suspects)
 
 
@@ -64,15 +67,14 @@ def _of_folders(old: str, new: str, given: Settings, config: str | None) -> Side
 
 def _of_files(old: str, new: str, given: Settings, config: str | None) -> Sides:
     only = Pair(*map(given.workspace.real_path, (old, new)))
-    return replace(
-        _of_roots(os.path.dirname(only.old), os.path.dirname(only.new), given, config), only=only
-    )
+    return replace(_of_roots(os.path.dirname(only.old), os.path.dirname(only.new), given, config), only=only)
 
 
 def _of_roots(old: str, new: str, given: Settings, config: str | None) -> Sides:
     workspace = given.workspace
     old, new = workspace.real_path(old), workspace.real_path(new)
     configs = Configs(_with_folders_moved(given, old, new), config)
+    sibling = Session(configs.settings_for(new))
 
     def side(root: str, other: str) -> Side:
         adapted: dict[int, Settings] = {}
@@ -83,7 +85,7 @@ def _of_roots(old: str, new: str, given: Settings, config: str | None) -> Sides:
                 adapted[id(settings)] = _with_folders_moved(settings, other, root)
             return adapted[id(settings)]
 
-        return Side(workspace, root, settings_for)
+        return Side(workspace, root, settings_for, sibling)
 
     return Sides(side(old, new), side(new, old), configs, [])
 

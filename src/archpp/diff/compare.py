@@ -8,7 +8,7 @@ from archpp.diff.compiled import Compiled
 from archpp.diff.entries import Affected
 from archpp.diff.files import Files
 from archpp.diff.findings import finding_changes
-from archpp.diff.result import BuildChange, Diff
+from archpp.diff.result import Diff
 from archpp.diff.sdk import sdk_may_differ
 from archpp.diff.sides import Pair, Side, Sides
 from archpp.diff.units import UnitComparison
@@ -57,20 +57,31 @@ class _EntryComparison:
 
     def differing(self) -> set[str]:
         """The names of the targets that differ. How they do is added to the diff."""
+        return {*self._differing_builds(), *self._differing_tokens(), *self._differing_keys()}
+
+    def _differing_builds(self) -> list[str]:
         old, new = self._old, self._new
         before, after = self._sides.old.inventory(old.path), self._sides.new.inventory(new.path)
-        builds: list[BuildChange] = []
-        if before.is_declared(self._entry.old) or after.is_declared(self._entry.new):
-            builds += build_changes(self._path, old.matrix, new.matrix, before.rows(old), after.rows(new))
-        names = {*self._differing_tokens(), *(name for each in builds for name in each.targets)}
-        self._diff.builds += builds
-        if names:
-            old_keys, new_keys = (
-                each.keys(build) if build.matrix.targets else {}
-                for each, build in ((before, old), (after, new))
-            )
-            self._diff.keys += key_changes(self._path, old_keys, new_keys)
-        return names
+        if not (before.is_declared(self._entry.old) or after.is_declared(self._entry.new)):
+            return []
+        changes = list(build_changes(self._path, old.matrix, new.matrix, before.rows(old), after.rows(new)))
+        self._diff.builds += changes
+        return [name for each in changes for name in each.targets]
+
+    def _differing_keys(self) -> list[str]:
+        """A kernel type leaves no token in the code of the chips, yet decides what is built for them."""
+        old, new = (
+            side.inventory(build.path).keys(build) if build.matrix.targets else {}
+            for side, build in ((self._sides.old, self._old), (self._sides.new, self._new))
+        )
+        changes = list(key_changes(self._path, old, new))
+        self._diff.keys += changes
+        arches = {each.arch for each in changes}
+        return [
+            each.name
+            for each in (*self._old.matrix.targets, *self._new.matrix.targets)
+            if each.arch in arches
+        ]
 
     def _build(self, side: Side, path: str) -> Build:
         """It has no targets if this side does not compile the file."""

@@ -111,7 +111,9 @@ def _located(path: str, sides: Sides) -> str:
 
 def _headers(side: Side, path: str) -> Iterator[str]:
     session = side.session(path)
-    return filter(None, (resolved(spelling, path, session) for spelling in spellings_in(path, side.workspace)))
+    return filter(
+        None, (resolved(spelling, path, session) for spelling in spellings_in(path, side.workspace))
+    )
 
 
 def _closure(pairs: Iterable[Pair], includes: _Includes) -> set[Pair]:

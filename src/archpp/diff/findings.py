@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 
-from archpp.check.runner import check_files
+from archpp.check.runner import Runner
 from archpp.diagnostics.baseline import Identity, identity
 from archpp.diagnostics.finding import Finding
 from archpp.diff.sides import Pair, Side, Sides
@@ -26,14 +26,20 @@ def _findings(side: Side, paths: Sequence[str], processes: int, pair_of: Callabl
     workspace = side.workspace
     jobs = [
         Job(workspace.shown(path), side.settings_for(path))
-        for path in sorted(paths)
+        for path in sorted({*paths, *_dependants(side, paths)})
         if workspace.is_file(path)
     ]
-    findings = check_files(jobs, processes).findings if jobs else ()
+    findings = Runner(side.session(paths[0])).check(jobs, processes).findings if jobs else ()
     return [
         (identity(pair_of(workspace.real_path(each.path)).new, each.rule, each.excerpt), each)
         for each in findings
     ]
+
+
+def _dependants(side: Side, paths: Sequence[str]) -> Iterator[str]:
+    for path in filter(side.workspace.is_file, paths):
+        session = side.session(path)
+        yield from session.platform.dependants(path, session)
 
 
 def _missing_from(others: _Known, known: _Known) -> Iterator[Finding]:

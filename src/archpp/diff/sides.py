@@ -16,7 +16,11 @@ from archpp.workspace.workspace import Workspace
 
 
 class Side:
-    def __init__(self, workspace: Workspace, root: str, settings_for: Callable[[str], Settings]) -> None:
+    def __init__(
+        self, workspace: Workspace, root: str, settings_for: Callable[[str], Settings], sibling: Session
+    ) -> None:
+        """The `sibling` is the same for both sides, so that they share their work on the SDK."""
+        self._sibling = sibling
         self.workspace = workspace
         self.root = root
         self.settings_for = settings_for
@@ -25,7 +29,7 @@ class Side:
     def session(self, path: str) -> Session:
         settings = self.settings_for(path)
         if id(settings) not in self._sessions:
-            self._sessions[id(settings)] = Session(settings, settings.platform.modes)
+            self._sessions[id(settings)] = Session(settings, settings.platform.modes, sibling=self._sibling)
         return self._sessions[id(settings)]
 
     def inventory(self, path: str) -> Inventory:
