@@ -10,6 +10,7 @@ from archpp.syntax.cpp.suspects import Suspects
 from archpp.syntax.cpp.symbols import Symbol
 from archpp.syntax.cpp.uses import Role, Use
 
+_MEMBER_ACCESS = re.compile(r"\s*(?:\.\w|->)")
 _LONGEST_TERSE_NAME = 6
 """Short names of intrinsics and of the C library are often one letter from a project's own."""
 
@@ -24,7 +25,11 @@ class Nowhere:
         self._is_declaring = re.compile(program.language.declaring_macros).fullmatch
 
     def may_prove(self, name: str, user: Symbol) -> bool:
-        return self._sees_all or (name[0].islower() and name in user.fragment.value_words)
+        return (
+            self._sees_all
+            or self._sight.is_within_sdk
+            or (name[0].islower() and name in user.fragment.value_words)
+        )
 
     def is_proved(self, use: Use, user: Symbol, meant: str | None) -> bool:
         """Headers seldom declare a variable in the style of a local, so a slip of that style needs none."""
@@ -32,9 +37,12 @@ class Nowhere:
         statements = (each for each in self._suspects.unknown_macros(user) if each.is_statement)
         if not all(self._is_declaring(each.name) for each in statements):
             return False
+        is_variable = use.role is Role.VALUE and len(use.path) == 1 and name[0].islower()
+        if sight.is_within_sdk:
+            return is_variable or (use.role is Role.CALL and name[0].isupper() and not name.isupper())
         if not self._sees_all:
-            is_variable = use.role is Role.VALUE and len(use.path) == 1 and name[0].islower()
-            return is_variable and (meant is not None or self._is_local_nearby(name, user))
+            is_object = _MEMBER_ACCESS.match(user.fragment.text, use.offset + len(name))
+            return is_variable and bool(meant or is_object or self._is_local_nearby(name, user))
         if standard.is_upper_case(name):
             return meant is not None
         if use.role is Role.TYPE and sight.has_generated_types:

@@ -34,7 +34,7 @@ def lacking_return(program: Program, wanted: int, is_whole_unit: bool) -> Iterat
 
 
 def _owes_a_value(function: Symbol, program: Program) -> bool:
-    """An alias or a template's parameter may stand for `void`."""
+    """An alias, a macro, a template's parameter or a type that a template computes may be `void`."""
     declaration = function.declaration
     if not declaration.is_sound or declaration.path == ("main",) or not program.is_balanced(function.mask):
         return False
@@ -45,10 +45,16 @@ def _owes_a_value(function: Symbol, program: Program) -> bool:
         return False
     if len(declaration.type) == 1 and standard.is_built_in_type(name):
         return True
+    if declaration.type[0] in (declaration.template_parameters or ()):
+        return False
     scopes = next(group for group in program.groups if group.mask & function.mask)
-    found = scopes.followed(scopes.lookup(declaration.type, declaration.enclosing)).symbols
-    is_parameter = declaration.type[0] in (declaration.template_parameters or ())
-    return not is_parameter and any(each.kind in (Kind.CLASS, Kind.ENUM) for each in found)
+    meaning = scopes.followed(scopes.lookup(declaration.type, declaration.enclosing))
+    if meaning.symbols or not meaning.outside:
+        return any(each.kind in (Kind.CLASS, Kind.ENUM) for each in meaning.symbols)
+    head = function.outline.text[declaration.start : declaration.offset]
+    is_computed = len(declaration.type) > 1 or re.search(rf"\b{name}\s*<", head)
+    is_class = program.library and program.library.members(name) is not None
+    return bool(is_class) or not (is_computed or standard.is_upper_case(name))
 
 
 def _runs_off_its_end(function: Symbol, program: Program) -> bool:
