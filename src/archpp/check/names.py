@@ -1,6 +1,9 @@
 """The C++ of a checked file and of its project's headers, for the rules on names."""
 
+from dataclasses import replace
+
 from archpp.check.facts import FileFacts
+from archpp.diagnostics.problem import Problem
 from archpp.engine.facts import Reach, TextPolicy, Unit
 from archpp.syntax.cpp.program import Program
 from archpp.syntax.cpp.sight import Sight
@@ -14,7 +17,7 @@ def program_of(file: FileFacts) -> Program:
     """
     session, language = file.session, file.platform.language
     within_sdk = file.derived(_included_by_sdk_on)
-    mask = within_sdk or file.matrix.where(lambda target: target.mode not in language.uncompiled_modes)
+    mask = within_sdk or _compiled(file)
     if (file.is_included and not within_sdk) or not mask:
         return Program(Unit(file.source, 0), language)
     policy = TextPolicy(Reach.MAIN if within_sdk else Reach.PROJECT, fallback=session.stand_in_macros)
@@ -30,7 +33,21 @@ def wanted_of(file: FileFacts) -> int:
     return file.derived(_included_by_sdk_on) or file.matrix.wanted
 
 
+def whole_cores(file: FileFacts, mask: int) -> int:
+    """A mode that compiles nothing goes with the rest of its core, so that a message can say just `2002`."""
+    others = _compiled(file) & ~mask
+    spared = {target.core for bit, target in enumerate(file.matrix.targets) if others >> bit & 1}
+    return mask | file.matrix.where(lambda target: target.core not in spared)
+
+
+def named_simply(file: FileFacts, problem: Problem) -> Problem:
+    return replace(problem, mask=whole_cores(file, problem.mask))
+
+
+def _compiled(file: FileFacts) -> int:
+    return file.matrix.where(lambda target: target.mode not in file.platform.language.uncompiled_modes)
+
+
 def _included_by_sdk_on(file: FileFacts) -> int:
     library = file.platform.library(file.session) if file.is_header else None
-    compiled = file.matrix.where(lambda target: target.mode not in file.platform.language.uncompiled_modes)
-    return library.included_on(file.source.real_path) & compiled if library else 0
+    return library.included_on(file.source.real_path) & _compiled(file) if library else 0

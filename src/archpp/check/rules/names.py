@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from archpp.check.facts import FileFacts
-from archpp.check.names import program_of, sight_of, wanted_of
+from archpp.check.names import named_simply, program_of, sight_of, wanted_of, whole_cores
 from archpp.check.registry import rule
 from archpp.diagnostics.finding import Severity
 from archpp.diagnostics.problem import Problem, Remark, Replacement
 from archpp.engine.source import Place
 from archpp.syntax.cpp.captures import captures
-from archpp.syntax.cpp.punctuation import mispunctuations
+from archpp.syntax.cpp.punctuation import Mispunctuation, mispunctuations
 from archpp.syntax.cpp.returns import lacking_return
 from archpp.syntax.cpp.undeclared import Undeclared, undeclared_names
 
@@ -29,12 +29,16 @@ def undeclared_name(file: FileFacts) -> Iterator[Problem]:
     header was read, or it is plainly a slip.
     """
     for fault in undeclared_names(file.derived(program_of), sight_of(file), wanted_of(file)):
-        yield _declared_elsewhere(fault, file) if fault.elsewhere else _declared_nowhere(fault)
+        yield named_simply(
+            file, _declared_elsewhere(fault, file) if fault.elsewhere else _declared_nowhere(fault)
+        )
 
 
 def _declared_elsewhere(fault: Undeclared, file: FileFacts) -> Problem:
     assert fault.elsewhere
-    others = file.matrix.fold(fault.elsewhere.mask) if fault.elsewhere.mask else "other targets"
+    others = (
+        file.matrix.fold(whole_cores(file, fault.elsewhere.mask)) if fault.elsewhere.mask else "other targets"
+    )
     return Problem(
         fault.place,
         f"{_spelt(fault)} is declared only for {others}",
@@ -74,10 +78,13 @@ def macro_captures_name(file: FileFacts) -> Iterator[Problem]:
     program = file.derived(program_of)
     for capture in captures(program):
         name = _written(capture.place)
+        if name in file.session.stand_in_macros and name not in program.unit.macros:
+            continue  # Only a guess that the file is a kernel has made it a macro.
         macros = (macro for mask, macro in program.unit.macros.get(name, ()) if mask & capture.mask)
         notes: list[Remark] = [(macro.place, f"{name} is defined here") for macro in macros if macro.place]
         message = f"{name} is a macro, so this declares `{capture.result}`"
-        yield Problem(capture.place, message, capture.mask, notes, "rename the macro or the declaration")
+        problem = Problem(capture.place, message, capture.mask, notes, "rename the macro or the declaration")
+        yield named_simply(file, problem)
 
 
 @rule("branch-syntax", Severity.ERROR, in_headers=True)
@@ -95,15 +102,18 @@ def branch_syntax(file: FileFacts) -> Iterator[Problem]:
     It is reported only if adding or removing one mark makes the construct parse.
     """
     for fault in mispunctuations(file.derived(program_of)):
-        mark, place = fault.repair.mark, fault.place
-        if fault.is_in_macro:
-            trouble = "lacks a" if fault.repair.is_missing else "has a surplus"
-            yield Problem(place, f"this macro's expansion {trouble} '{mark}'", fault.mask)
-        elif fault.repair.is_missing:
-            insertion = Replacement(Place(place.source, place.end, place.end), mark)
-            yield Problem(place, f"a '{mark}' is missing after this", fault.mask, choices=[insertion])
-        else:
-            yield Problem(place, f"this '{mark}' is one too many", fault.mask)
+        yield named_simply(file, _mispunctuated(fault))
+
+
+def _mispunctuated(fault: Mispunctuation) -> Problem:
+    mark, place = fault.repair.mark, fault.place
+    if fault.is_in_macro:
+        trouble = "lacks a" if fault.repair.is_missing else "has a surplus"
+        return Problem(place, f"this macro's expansion {trouble} '{mark}'", fault.mask)
+    if fault.repair.is_missing:
+        insertion = Replacement(Place(place.source, place.end, place.end), mark)
+        return Problem(place, f"a '{mark}' is missing after this", fault.mask, choices=[insertion])
+    return Problem(place, f"this '{mark}' is one too many", fault.mask)
 
 
 @rule("missing-return", Severity.WARNING, in_headers=True)
@@ -122,6 +132,5 @@ def missing_return(file: FileFacts) -> Iterator[Problem]:
     or stops the build. A function that returns on no target is reported for all.
     """
     for function, mask in lacking_return(file.derived(program_of), wanted_of(file), not file.is_header):
-        yield Problem(
-            function.place, f"{function.name} must return a value, but has no return statement", mask
-        )
+        message = f"{function.name} must return a value, but has no return statement"
+        yield named_simply(file, Problem(function.place, message, mask))

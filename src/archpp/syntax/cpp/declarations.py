@@ -193,8 +193,11 @@ class _Reader:
     def _declarators(self, node: "Node", context: _Context) -> None:
         type_node, body = node.child_by_field_name("type"), _function_body(node)
         declarators = [read_declarator(each) for each in node.children_by_field_name("declarator")]
-        if node.has_error or (not type_node and _is_macro_call(declarators, context)):
+        is_macro_call = not type_node and _is_macro_call(declarators, context)
+        if node.has_error or is_macro_call:
             self._result.unparsed.append((context.enclosing, node.start_byte, node.end_byte))
+        if is_macro_call:
+            return
         if type_node and (type_node.type in _CLASSES or type_node.type == "enum_specifier"):
             self._type(type_node, context)
         for declarator in filter(None, declarators):

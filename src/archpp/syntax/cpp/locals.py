@@ -26,6 +26,11 @@ _ONLY_DECLARATORS = frozenset(
         "structured_binding_declarator",
     }
 )
+_POINTERS_READ_AS_CALLS = [
+    [outer, "call_expression", "argument_list", "pointer_expression"]
+    for outer in ("subscript_expression", "call_expression")
+]
+"""The grammar takes `T (*name)[4]` and `T (*name)(int)` for expressions."""
 _SCOPES = frozenset(
     {"compound_statement", "for_statement", "for_range_loop", "if_statement", "while_statement"}
     | {"switch_statement", "catch_clause", "lambda_expression", "template_declaration", "translation_unit"}
@@ -52,6 +57,8 @@ def local_at(nodes: "list[Node]") -> Local | None:
     if nodes[index].type in _NAMED_FIRST and nodes[index].named_children[0] == leaf:
         is_alias = "alias" in nodes[index].type
         return _local(nodes, path_of(nodes[index].named_children[-1]) if is_alias else (), is_alias)
+    if [node.type for node in nodes[-5:-1]] in _POINTERS_READ_AS_CALLS:
+        return _local(nodes, (), False)
     while nodes[index].type.endswith("declarator") and _leads_to_name(nodes[index], nodes[index + 1]):
         index -= 1
     if nodes[index].type in _DECLARATIONS and _leads_to_name(nodes[index], nodes[index + 1]):

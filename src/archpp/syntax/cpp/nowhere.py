@@ -42,7 +42,11 @@ class Nowhere:
             return is_variable or (use.role is Role.CALL and name[0].isupper() and not name.isupper())
         if not self._sees_all:
             is_object = _MEMBER_ACCESS.match(user.fragment.text, use.offset + len(name))
-            return is_variable and bool(meant or is_object or self._is_local_nearby(name, user))
+            return (
+                is_variable
+                and not self._may_be_a_member(user)
+                and bool(meant or is_object or self._is_local_nearby(name, user))
+            )
         if standard.is_upper_case(name):
             return meant is not None
         if use.role is Role.TYPE and sight.has_generated_types:
@@ -54,7 +58,7 @@ class Nowhere:
     def meant(self, use: Use, user: Symbol, lack: Meaning) -> str | None:
         name, scopes = use.path[-1], self._scopes
         if use.receiver or len(use.path) > 1:
-            members = (each for scope in lack.searched for each in scopes.names_in(scope))
+            members = {each for scope in lack.searched for each in scopes.names_in(scope)}
             return slips.meant(name, members, loosely=True)
         own = self._own_names(user)
         return slips.meant(name, own, loosely=True) or slips.meant(name, self._suspects.visible(user))
@@ -65,6 +69,10 @@ class Nowhere:
         classes = filter(scopes.is_class, scopes.visible_scopes(scopes.home(user) or ()))
         parameters = user.declaration.template_parameters or ()
         return user.fragment.declared_words.union(parameters, *map(scopes.words_in, classes))
+
+    def _may_be_a_member(self, user: Symbol) -> bool:
+        """A header may be included inside a class, whose members its functions then use."""
+        return not self._sight.is_whole_unit and not self._scopes.home(user)
 
     def _is_local_nearby(self, name: str, user: Symbol) -> bool:
         """Code that was copied from another function of the file keeps that one's names."""

@@ -13,6 +13,7 @@ from archpp.syntax.cpp.declarators import Path
 from archpp.syntax.cpp.expanded import Variant, variants
 from archpp.syntax.cpp.scopes import Scopes
 from archpp.syntax.cpp.symbols import Symbol, union
+from archpp.syntax.cpp.words import words
 from archpp.targets.language import Language, Library
 
 
@@ -84,10 +85,17 @@ class Program:
     def _unbalanced(self) -> int:
         return union(each.mask for each in self.variants if each.text.count("{") != each.text.count("}"))
 
-    def open_scopes(self, mask: int) -> set[Path]:
-        """Those that hold something which did not parse."""
-        outlines = (found for variant, found in self.outlines if variant.mask & mask)
-        return {scope for found in outlines for scope, _, _ in found.unparsed}
+    def open_scopes(self, mask: int) -> dict[Path, set[str]]:
+        """Those that hold something which did not parse, with its words."""
+        scopes: dict[Path, set[str]] = {}
+        for found in (found for variant, found in self.outlines if variant.mask & mask):
+            for scope, start, end in found.unparsed:
+                scopes.setdefault(scope, set()).update(words(found.text[start:end]))
+        return scopes
+
+    def _sdk_members(self, path: Path) -> frozenset[str] | None:
+        is_sdk = re.fullmatch(self.language.sdk_namespaces, path[0])
+        return self.library.members(path[-1]) if self.library and is_sdk else None
 
     @cached_property
     def entries(self) -> list[Symbol]:

@@ -4,14 +4,13 @@ It errs towards finding: order and access are ignored, and a template has all it
 """
 
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from archpp.syntax.cpp.declarations import Kind
 from archpp.syntax.cpp.declarators import Path
 from archpp.syntax.cpp.symbols import Symbol
 from archpp.syntax.cpp.uses import THIS, Receiver, Use
-from archpp.targets.language import Library
 
 _REFERRING = (Kind.ALIAS, Kind.USING)
 _SCOPE_KINDS = (Kind.NAMESPACE, Kind.CLASS, Kind.ENUM)
@@ -41,12 +40,16 @@ class _Extent:
 
 class Scopes:
     def __init__(
-        self, mask: int, symbols: Iterable[Symbol], open_scopes: Container[Path], library: Library | None
+        self,
+        mask: int,
+        symbols: Iterable[Symbol],
+        open_scopes: Mapping[Path, Container[str]],
+        sdk_members: Callable[[Path], frozenset[str] | None],
     ) -> None:
-        """In `open_scopes` stands something that was not understood, and may declare any name."""
+        """In `open_scopes` stand words that were not understood. In a class, they may declare any name."""
         self._open = open_scopes
-        self._library = library
-        self._library_classes: dict[Path, frozenset[str]] = {}
+        self._sdk_members = sdk_members
+        self._sdk_classes: dict[Path, frozenset[str]] = {}
         self.mask = mask
         self.symbols = list(symbols)
         self._members: dict[Path, dict[str, list[Symbol]]] = defaultdict(dict)
@@ -81,10 +84,10 @@ class Scopes:
         return self._members.get(scope, {})
 
     def is_class(self, scope: Path) -> bool:
-        return scope in self._types or scope in self._library_classes
+        return scope in self._types or scope in self._sdk_classes
 
     def words_in(self, scope: Path) -> Iterable[str]:
-        return self._library_classes.get(scope) or self.names_in(scope)
+        return self._sdk_classes.get(scope) or self.names_in(scope)
 
     def definitions(self, found: Sequence[Symbol]) -> list[Symbol]:
         """The functions with bodies that some declarations stand for."""
@@ -209,8 +212,10 @@ class Scopes:
             ]
             if found:
                 return Meaning(found, () if start in self._types else tuple(outside))
+            if any(name in self._open.get(scope, ()) for scope in scopes):
+                return Meaning(outside=tuple(outside))
             searched += scopes
-            inherited = (self._library_classes.get(each, ()) for each in (*scopes, *extent.outside_bases))
+            inherited = (self._sdk_classes.get(each, ()) for each in (*scopes, *extent.outside_bases))
             is_whole &= extent.is_whole and not any(name in members for members in inherited)
         return Meaning((), tuple(dict.fromkeys(outside)), tuple(searched) if is_whole else ())
 
@@ -236,13 +241,13 @@ class Scopes:
             if (seen := self.scope_of(base)) is None:
                 guesses = self.followed(base).outside
                 extent.outside_bases += guesses
-                extent.is_whole &= bool(guesses) and self._adopt(guesses[0])
+                extent.is_whole &= any(map(self._adopt, guesses))
             else:
                 yield seen
 
     def _adopt(self, path: Path) -> bool:
         """Whether the SDK has a class of that name, with members that it knows in full."""
-        members = self._library.members(path[-1]) if self._library else None
+        members = self._sdk_members(path)
         if members is not None:
-            self._library_classes[path] = members | {path[-1]}
+            self._sdk_classes[path] = members | {path[-1]}
         return members is not None

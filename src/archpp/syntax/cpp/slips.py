@@ -1,15 +1,18 @@
 """Tell whether one name is plainly a slip for another."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 
 _SHORTEST = 4
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 
 
-def meant(name: str, known: Iterable[str], loosely: bool = False) -> str | None:
+def meant(name: str, known: Collection[str], loosely: bool = False) -> str | None:
     """The nearest of the known names. `loosely` allows a word more or less, as in `pool` for `poolMem`."""
-    near = [each for each in known if _is_typo(name, each) or (loosely and _differs_by_a_word(name, each))]
+    alike = [each for each in known if each[:1].isupper() == name[0].isupper()] if loosely else []
+    near = [each for each in known if _is_typo(name, each)] or [
+        each for each in alike if _differs_by_a_word(name, each)
+    ]
     return min(near, key=lambda each: (abs(len(each) - len(name)), each), default=None)
 
 
