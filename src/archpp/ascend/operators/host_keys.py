@@ -17,6 +17,7 @@ from archpp.engine.source import Place
 from archpp.project.session import Session
 from archpp.syntax.brackets import closing_offset
 from archpp.syntax.cpp.expanded import variants
+from archpp.syntax.named_constants import declares_variable
 from archpp.targets.build import Build
 from archpp.targets.target import DEVICE
 
@@ -26,7 +27,6 @@ _CAST = re.compile(r"static_cast\s*<\s*u?int(?:32|64)_t\s*>|\(\s*u?int(?:32|64)_
 
 
 def constant_keys(file: FileFacts) -> Iterator[tuple[Place, int]]:
-    """Those that every target sets alike: host code is compiled once, for all chips."""
     unit = file.session.run(file.path, TextPolicy(Reach.MAIN))
     constants = file.derived(files_of).constants
     for variant in variants(unit.spans, unit.mask, lambda name: False):
@@ -35,17 +35,10 @@ def constant_keys(file: FileFacts) -> Iterator[tuple[Place, int]]:
                 "", variant.text[call.end() - 1 : closing_offset(variant.text, call.end() - 1)]
             )
             key = meaning(argument, constants)
-            if key is not None and not any(_is_variable(name, variant.text) for name in names_in(argument)):
+            if key is not None and not any(
+                declares_variable(variant.text, name) for name in names_in(argument)
+            ):
                 yield variant.place(call.start(1)), key
-
-
-def _is_variable(name: str, text: str) -> bool:
-    """Whether the file also declares the name as a parameter, or as something other than a constant."""
-    declarations = re.finditer(rf"((?:[\w:]+\s+){{0,3}}[\w:]+)[\s&*]+{name}\s*([=;,)({{])", text)
-    return any(
-        not each[1].endswith(("return", "case")) and not ("const" in each[1] and each[2] in "={")
-        for each in declarations
-    )
 
 
 def built_keys(folder: str, session: Session) -> list[Extraction] | None:

@@ -17,15 +17,11 @@ from archpp.engine.macro import written_name
 from archpp.engine.scanner import BRANCHES, INCLUDES, Directive
 from archpp.engine.source import Source
 from archpp.project.session import Session
+from archpp.syntax.named_constants import declared_constants
 
-_CONSTANT = re.compile(
-    r"\bconst(?:expr)?\b[\w\s:]{0,200}?\b(\w+)\s*(?:=([^;{}]{0,200})|\{([^;{}]{0,200})\});"
-)
 _PARAMETERS = re.compile(r"\([^)]*\)")
 _LONGEST_PIECE = 200
 _JOINT = re.compile(r"(?<=_)|(?=_)|(?<=\D)(?=\d)")
-_ENUM = re.compile(r"\benum\b[\w\s:]{0,200}\{([^{}]*)\}")
-_ENUMERATOR = re.compile(r"(?:^|,)\s*(\w+)\s*(?:=([^,]*))?")
 
 
 Scope = tuple[Source, Directive | None]
@@ -92,10 +88,7 @@ class FileSummary:
 
     @cached_property
     def constants(self) -> list[tuple[str, str]]:
-        """The C++ constants and enumerators that it declares, each with its initialiser or none."""
-        code = self.source.code
-        declared = [(name, assigned or braced) for name, assigned, braced in _CONSTANT.findall(code)]
-        return declared + [each for body in _ENUM.findall(code) for each in _ENUMERATOR.findall(body)]
+        return list(declared_constants(self.source.code))
 
 
 class KernelFiles:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 Value = Any
-MOST_ITEMS = 100_000
+MOST_ITEMS = 20_000
 
 
 class NotUnderstoodError(Exception):
@@ -36,8 +36,14 @@ class Position(NamedTuple):
 
 def copied(value: Value) -> Value:
     if isinstance(value, list):
+        _counted(value)
         return [copied(item) for item in value]
     return value if isinstance(value, int | str | Position) or callable(value) else deepcopy(value)
+
+
+def _counted(items: list[Value]) -> int:
+    """A list that is appended to itself doubles each time."""
+    return bounded(sum(1 + _counted(item) if isinstance(item, list) else 1 for item in items))
 
 
 def bounded(size: int) -> int:

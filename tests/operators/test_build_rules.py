@@ -1,0 +1,108 @@
+"""A hit and near misses for each rule on builds and launches."""
+
+import pytest
+
+
+@pytest.fixture
+def found(archpp):
+    def check(rule, *options):
+        findings = archpp("check", "--select", rule, *options, "--format", "json").json["findings"]
+        return [f"{each['severity']}: {each['message']}" for each in findings]
+
+    return check
+
+
+def test_lists_of_different_lengths(found, define):
+    define("""Input("x").DataType({ge::DT_FLOAT, ge::DT_BF16}).Format({ge::FORMAT_ND, ge::FORMAT_ND});
+        Output("y").DataType({ge::DT_FLOAT, ge::DT_BF16}).Format({ge::FORMAT_ND});
+        AICore().AddConfig("ascend910b").AddConfig("ascend950");""")
+    assert found("operator-definition") == ["error: y has 1 format, but x has 2 data types"]
+    assert found("operator-definition", "--no-operators") == []
+
+
+def test_an_unknown_soc_is_a_note(found, operator):
+    operator(socs=("ascend910_55",))
+    [message] = found("operator-definition")
+    assert message.startswith("note: ascend910_55 is no SoC")
+
+
+@pytest.mark.parametrize(
+    ("before", "count"),
+    [
+        ("#if ORIG_DTYPE_X1 == DT_FLOAT\n#endif", 1),
+        ("#if defined(FORMAT_Z)\n#endif", 1),
+        ("#define IS(n) (ORIG_DTYPE_##n == DT_FLOAT)\n#if IS(Z)\n#endif", 1),
+        ("#if ORIG_DTYPE_Y == DT_FLOAT && FORMAT_X == FORMAT_FRACTAL_NZ\n#endif", 0),
+        ("#if FORMAT_X == FORMAT_OF_NEXT_YEAR\n#endif", 0),
+        ("#ifndef ORIG_DTYPE_Z\n#define ORIG_DTYPE_Z DT_FLOAT\n#endif", 0),
+        ("#if 0\n#if ORIG_DTYPE_Z\n#endif\n#endif", 0),
+    ],
+)
+def test_unknown_operand(found, operator, before, count):
+    operator(before=before)
+    assert len(found("unknown-operand")) == count
+
+
+def test_a_shared_header_may_test_the_operands_of_its_other_users(found, operator, write):
+    operator(before='#include "shared.h"', folder="norm/foo")
+    write("norm/foo/op_kernel/shared.h", "#ifdef ORIG_DTYPE_BIAS\n#endif\n")
+    assert len(found("unknown-operand", "norm/foo")) == 1
+    bias = 'Input("bias").DataType({ge::DT_FLOAT});'
+    operator(before='#include "../foo/shared.h"', rows=bias, folder="math/bar")
+    assert found("unknown-operand", "norm/foo", "--no-cache") == []
+
+
+KEYS = "TILING_KEY_IS(1);\n#if ORIG_DTYPE_X == DT_BF16 && __NPU_ARCH__ == 3510\nTILING_KEY_IS(2);\n#endif"
+
+
+@pytest.mark.parametrize(
+    ("kernel", "host", "count"),
+    [
+        (KEYS, "c->SetTilingKey(3);", 1),
+        (KEYS, "const int K = 3; c->SetTilingKey(static_cast<uint64_t>(K));", 1),
+        (KEYS, "\n#define K 3UL\nc->SetTilingKey(K);", 1),
+        (KEYS, "c->SetTilingKey(2);", 0),
+        (KEYS, "int k = 3; k--; c->SetTilingKey(k);", 0),
+        (KEYS, "const int k = 3; } void Other(Context* c, int k) { c->SetTilingKey(k);", 0),
+        (KEYS, "\n#if 0\nc->SetTilingKey(3);\n#endif\n", 0),
+        ('#include "more_keys.h"', "c->SetTilingKey(3);", 0),
+        ("TILING_KEY_IS(0x3);", "c->SetTilingKey(3);", 0),
+    ],
+)
+def test_tiling_key_unbuilt(found, operator, write, kernel, host, count):
+    operator(kernel, socs=("ascend910b", "ascend950"))
+    write("foo/op_host/tiling.cpp", f"void Plan(Context* c) {{ {host} }}\n")
+    assert len(found("tiling-key-unbuilt", "--arch", "2201")) == count
+
+
+@pytest.mark.parametrize(
+    ("body", "count"),
+    [
+        ("#if __CCE_AICORE__ == 220\nRun(x);\n#else\n(void)x; return;\n#endif", 1),
+        ("#if __NPU_ARCH__ == 2002\nRun(x);\n#endif", 1),
+        ("#ifdef __DAV_VEC__\nRun(x);\n#endif", 0),
+        ("#if ORIG_DTYPE_X == DT_BF16\nRun(x);\n#endif", 0),
+        ("#if defined(__DAV_C220_VEC__) || defined(FROM_CMAKE)\nRun(x);\n#endif", 0),
+        ("", 0),
+    ],
+)
+def test_empty_kernel(found, operator, body, count):
+    operator(body, socs=("ascend910b", "ascend950"))
+    assert len(found("empty-kernel")) == count
+
+
+@pytest.mark.parametrize(
+    ("head", "condition", "count"),
+    [
+        ("void", "__CCE_AICORE__ >= 220", 1),
+        ("void", "defined(__NPU_ARCH__)", 1),
+        ("void", "!defined(__NPU_ARCH__)", 0),
+        ("void", "!defined(ASCENDC_CPU_DEBUG)", 0),
+        ("void", "__NPU_ARCH__ == 2201 || defined(__ASC_NPU_HOST__)", 0),
+        ("__aicore__ inline void", "__NPU_ARCH__ == 2201", 0),
+    ],
+)
+@pytest.mark.parametrize("options", [(), ("--arch", "2201")])
+def test_hidden_launch(found, write, head, condition, count, options):
+    write("k.cpp", f"{head} Launch(char* x) {{\n#if {condition}\n    shift<<<8>>>(x);\n#endif\n}}\n")
+    assert len(found("hidden-launch", *options)) == count

@@ -1,0 +1,127 @@
+"""The targets and the includes that an operator's files get."""
+
+import pytest
+
+from archpp.ascend.operators.layout import FlatLayout
+from archpp.project.builds import build_of
+from archpp.project.session import Session
+from defaults import here, settings_with
+
+ENTRY = "foo/op_kernel/foo.cpp"
+BY_TYPE = "#if ORIG_DTYPE_X == DT_BF16\n#endif"
+
+
+@pytest.fixture(autouse=True)
+def _in_project(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def targets(path=ENTRY, **settings):
+    """Without the cube sides, which repeat the others."""
+    build = build_of(path, Session(settings_with(**settings)))
+    wanted = build and build.matrix.members(build.matrix.wanted)
+    return wanted and [
+        (each.arch, *(body for _, body in each.defines)) for each in wanted if each.side != "cube"
+    ]
+
+
+def test_a_kernel_that_tests_no_operand_gets_just_its_chips(operator):
+    operator("Run<DTYPE_X>();", socs=("ascend910b", "ascend910_93", "ascend310p", "ascend910_55"))
+    assert targets() == [("2002",), ("2201",)]
+    assert targets(arches=("2002", "3510")) == [("2002",)]
+    assert targets(arches=("3510",)) is None
+    assert targets(operators=False) == []
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        BY_TYPE,
+        "#define IS(t) (ORIG_DTYPE_X == t)\n#if IS(DT_BF16)\n#endif",
+        '#if 0\n#include "inner.h"\n#endif',
+    ],
+)
+def test_rows_that_no_condition_tells_apart_are_one(operator, write, before):
+    operator(before=before)
+    write("foo/op_kernel/inner.h", BY_TYPE)
+    assert targets() == [("2201", "DT_FLOAT"), ("2201", "DT_BF16")]
+
+
+def test_a_pasted_name_may_be_any_operand(operator):
+    operator(before="#define OF(n) ORIG_DTYPE_##n\n#if OF(Y) == 2\n#endif")
+    assert len(targets()) == 3
+
+
+def test_a_given_type_picks_its_rows(archpp, operator):
+    operator("#if ORIG_DTYPE_Y == DT_FLOAT\nTILING_KEY_IS(1);\n#else\nTILING_KEY_IS(2);\n#endif")
+    kernels = archpp("keys", "foo", "-DORIG_DTYPE_X=DT_BF16", "--format", "json").json["kernels"]
+    assert [each["defines"]["ORIG_DTYPE_Y"] for each in kernels] == ["DT_BF16", "DT_INT8"]
+
+
+def test_keys_that_take_the_same_branches_are_one(operator):
+    announced = "".join(f"TILING_KEY_IS({key});\n" for key in (1, 2, 3, 50, 60))
+    operator(announced + "#if TILING_KEY_VAR == 2\n#elif TILING_KEY_VAR > 10\n#endif")
+    assert targets() == [("2201", "1UL"), ("2201", "2UL"), ("2201", "50UL")]
+
+
+def test_a_header_gets_the_targets_that_include_it(operator, write):
+    operator(before='#if __NPU_ARCH__ == 3510\n#include "new.h"\n#endif', socs=("ascend910b", "ascend950"))
+    write("foo/op_kernel/new.h", BY_TYPE)
+    write("foo/op_kernel/unused.h")
+    assert targets("foo/op_kernel/new.h") == [("3510", "DT_FLOAT"), ("3510", "DT_BF16")]
+    assert targets("foo/op_kernel/new.h", arches=("2201",)) is None
+    assert targets("foo/op_kernel/unused.h") == []
+
+
+COPIES = "COMMAND cp -r ${PROJECT_SOURCE_DIR}/conv/shared/* ${CMAKE_BINARY_DIR}/tbe/ascendc/common\n"
+FILES = (
+    *(
+        "math/bar/op_kernel/a.h",
+        "new/math/bar/op_kernel/a.h",
+        "common/inc/op_kernel/b.h",
+        "conv/shared/v1/c.h",
+    ),
+    *("norm/foo/op_kernel/v2/d.h", "norm/foo/op_host/e.h", "new/math/baz/op_kernel/f.h"),
+)
+
+
+@pytest.fixture
+def layout(write):
+    write("cmake/gen_ops_info.cmake", COPIES)
+    for name in FILES:
+        write(name)
+    return FlatLayout(here())
+
+
+@pytest.mark.parametrize(
+    ("directory", "name", "found"),
+    [
+        ("norm/foo/op_kernel", "../bar/a.h", FILES[0]),
+        ("norm/foo/op_kernel/v2", "../../bar/a.h", FILES[0]),
+        ("norm/foo/op_kernel/v2", "../bar/a.h", FILES[0]),
+        ("new/math/baz/op_kernel", "../bar/a.h", FILES[1]),
+        ("norm/foo/op_kernel", "../inc/b.h", FILES[2]),
+        ("norm/foo/op_kernel", "v1/c.h", FILES[3]),
+        ("conv/shared/v1", "../../foo/v2/d.h", FILES[4]),
+        ("norm/foo/op_host", "../bar/a.h", None),
+        ("norm/foo/op_kernel", "../../bar/a.h", None),
+    ],
+)
+def test_includes_resolve_as_in_the_flattened_copy(layout, tmp_path, directory, name, found):
+    assert layout.locate(str(tmp_path / directory), name) == (found and str(tmp_path / found))
+
+
+@pytest.mark.parametrize(
+    ("name", "is_lost"),
+    [
+        ("../bar/v35/a.h", True),
+        ("v2/gone.h", True),
+        ("../../../math/bar/op_kernel/gone.h", True),
+        ("foo_tiling_data.h", False),
+        ("atvoss/util/dag.h", False),
+        ("../elsewhere/a.h", False),
+        ("../inc/platform.h", False),
+    ],
+)
+def test_an_include_is_lost_only_if_nothing_can_supply_it(layout, tmp_path, name, is_lost):
+    assert layout.is_lost(str(tmp_path / "norm/foo/op_kernel"), name) == is_lost

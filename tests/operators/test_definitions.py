@@ -1,0 +1,176 @@
+"""What `archpp operators` reads from definitions."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+CASES = Path(__file__).parent.parent / "cases" / "operators.jsonl"
+ADD = 'this->AICore().AddConfig("ascend910b");'
+USE = 'this->Input("x").DataType(types);' + ADD
+PAIR = "{ge::DT_FLOAT, ge::DT_BF16}"
+
+
+@pytest.fixture
+def builds(archpp):
+    def read():
+        document = archpp("operators", "--format", "json").json
+        assert document["findings"] == []
+        [operator] = document["operators"]
+        return operator["builds"]
+
+    return read
+
+
+def column(build, macro):
+    return [row[macro] for row in build["defines"]]
+
+
+@pytest.mark.parametrize(
+    ("before", "body", "members"),
+    [
+        (f"static const std::vector<ge::DataType> types = {PAIR};", USE, ""),
+        (f"#define types {PAIR}", USE, ""),
+        ("", USE, f"const std::vector<ge::DataType> types{PAIR};"),
+        ("using namespace ge;", "std::vector<DataType> types = {DT_FLOAT, DT_BF16};" + USE, ""),
+        ("", "std::vector<ge::DataType> types(1, ge::DT_FLOAT); types.push_back(ge::DT_BF16);" + USE, ""),
+        ("", "std::vector<ge::DataType> types{2, ge::DT_FLOAT}; types[1] = ge::DT_BF16;" + USE, ""),
+        (f"std::vector<ge::DataType> Make() {{ return {PAIR}; }}", "auto types = Make();" + USE, ""),
+        ("", f"Declare({PAIR});", f"void Declare(const std::vector<ge::DataType>& types) {{ {USE} }}"),
+        (
+            f"const ge::DataType all[] = {PAIR};",
+            "std::vector<ge::DataType> types;"
+            "for (size_t i = 0; i < sizeof(all) / sizeof(all[0]); ++i) types.push_back(all[i]);" + USE,
+            "",
+        ),
+        (
+            "ge::DataType Widen(ge::DataType t) {"
+            "switch (t) { case ge::DT_INT8: case ge::DT_INT4: return ge::DT_FLOAT; default: break; } return t; }",
+            "std::vector<ge::DataType> types, from = {ge::DT_INT8, ge::DT_BF16};"
+            "std::for_each(from.begin(), from.end(), [&types](ge::DataType t) { types.push_back(Widen(t)); });"
+            + USE,
+            "",
+        ),
+        (
+            f'const std::map<std::string, std::vector<ge::DataType>> by = {{{{"a", {{}}}}, {{"b", {PAIR}}}}};',
+            'const auto& types = by.find("b")->second;' + USE,
+            "",
+        ),
+        (
+            "struct Row { int n; ge::DataType x; }; const Row rows[] = {{1, ge::DT_FLOAT}, {2, ge::DT_BF16}};",
+            "std::vector<ge::DataType> types; for (const auto& row : rows) { types.push_back(row.x); }" + USE,
+            "",
+        ),
+        (
+            "",
+            f"std::vector<ge::DataType> types, more = {PAIR}; auto copy = more; copy.clear();"
+            "types.insert(types.end(), more.begin(), more.end());" + USE,
+            "",
+        ),
+        (f"auto types = std::vector<ge::DataType>{PAIR};", 'float e = Tiny(); Attr("e").Float(e);' + USE, ""),
+    ],
+)
+def test_ways_to_write_a_list(define, builds, before, body, members):
+    define(body, before, members)
+    [build] = builds()
+    assert column(build, "ORIG_DTYPE_X") == ["DT_FLOAT", "DT_BF16"]
+
+
+def test_a_row_has_three_macros_for_each_operand(define, builds):
+    define('Input("v").DataType({ge::DT_FLOAT16}).Format({ge::FORMAT_NCHW}); Output("v").Follow("v");' + ADD)
+    [build] = builds()
+    assert (build["soc"], build["arch"], build["entry"]) == ("ascend910b", "2201", "foo.cpp")
+    given = {"ORIG_DTYPE_V": "DT_FLOAT16", "DTYPE_V": "half", "FORMAT_V": "FORMAT_NCHW"}
+    assert build["defines"] == [given | {f"{name}_REF": body for name, body in given.items()}]
+
+
+def test_crossed_lists_go_with_every_row(define, builds):
+    define(f'Input("x").DataType({PAIR}); Input("i").DataTypeList({{ge::DT_INT32, ge::DT_INT64}});' + ADD)
+    [build] = builds()
+    assert column(build, "DTYPE_X") == ["float", "float", "bfloat16_t", "bfloat16_t"]
+    assert column(build, "DTYPE_I") == ["int32_t", "int64_t"] * 2
+
+
+def test_a_config_is_copied_when_it_is_added(define, builds, write):
+    write("foo/op_kernel/foo_apt.cpp")
+    define(f"""Input("x").DataType({PAIR}); OpAICoreConfig config;
+        config.Input("x").DataType({{ge::DT_INT8}}); AICore().AddConfig("ascend310p", config);
+        config.ExtendCfgInfo("opFile.value", "foo_apt").Input("x").DataType({{ge::DT_INT4}});
+        AICore().AddConfig("ascend950", config).AddConfig("ascend910b");""")
+    assert [(each["entry"], column(each, "ORIG_DTYPE_X")) for each in builds()] == [
+        ("foo.cpp", ["DT_INT8"]),
+        ("foo_apt.cpp", ["DT_INT4"]),
+        ("foo.cpp", ["DT_FLOAT", "DT_BF16"]),
+    ]
+
+
+def test_cmake_names_the_entry_file_of_a_soc(operator, builds, write):
+    operator(socs=("ascend910b", "ascend950"))
+    write("foo/op_kernel/arch35/foo.cpp")
+    calls = "add_kernel_sources(KERNEL_SRC arch35/foo.cpp COMPUTE_UNITS ascend950)\nadd_kernel_sources()\n"
+    write("foo/op_kernel/CMakeLists.txt", calls)
+    assert [each["entry_path"] for each in builds()] == [
+        "foo/op_kernel/foo.cpp",
+        "foo/op_kernel/arch35/foo.cpp",
+    ]
+
+
+def test_a_definition_beside_the_tiling_code_as_an_editor_saves_it(define, builds, write):
+    path = define(f'Input("x").DataType({PAIR}); /* NOTE */' + ADD)
+    text = path.read_bytes().replace(b"NOTE", "算子".encode("gbk")).replace(b"\n", b"\r\n")
+    path.unlink()
+    write("foo/op_host/sub/foo.cpp", b"\xef\xbb\xbf" + text)
+    assert len(builds()[0]["defines"]) == 2
+
+
+@pytest.mark.parametrize(
+    ("before", "body", "reason"),
+    [
+        ("", USE, "types is declared in no file"),
+        ("", "ADD_OPERANDS(this);" + ADD, "ADD_OPERANDS is declared in no file"),
+        ("", "while (true) {}", "more than 300,000 steps"),
+        ("void Again() { Again(); }", "Again();", "nests too deeply"),
+        ("", "std::vector<int> many(4000000000, 1);", "past the limit"),
+        (
+            "",
+            "std::vector<std::vector<int>> v; for (int i = 0; i < 99; i++) v.push_back(v);",
+            "past the limit",
+        ),
+        ("", 'Input("x");' + ADD, "x has no data type"),
+        ("", "goto end;", "`goto end;` is not understood"),
+        ("", "Input(;", "Foo"),
+    ],
+)
+def test_what_cannot_be_read_is_a_note(archpp, define, before, body, reason):
+    define(body, before)
+    run = archpp("operators", "--format", "json")
+    [finding] = run.json["findings"]
+    assert (finding["severity"], run.status, run.json["operators"][0]["builds"]) == ("note", 0, [])
+    assert reason in finding["message"]
+
+
+def test_the_listing_narrows_and_shows_the_rows_of_one_operator(archpp, operator):
+    operator()
+    operator(socs=("ascend310p",), folder="math/bar")
+    assert "2 operators" in archpp("operators").stdout
+    narrowed = archpp("operators", "--arch", "2201").stdout
+    assert "Bar" not in narrowed
+    assert ["BF16", "INT8"] in [line.split() for line in narrowed.splitlines()]
+    assert archpp("operators", "nowhere").status == 2
+
+
+def test_real_operators(archpp, corpus):
+    root = corpus / "ops-nn"
+    document = archpp("operators", root, "--format", "json").json
+    assert [each["message"] for each in document["findings"] if "cannot be read" in each["message"]] == []
+    read = {
+        (each["path"], each["name"], build["soc"]): build
+        for each in document["operators"]
+        for build in each["builds"]
+    }
+    for case in map(json.loads, CASES.read_text().splitlines()):
+        build = read[str(root.resolve() / case["path"]), case["name"], case["soc"]]
+        assert build["entry"] == case["entry"], case["path"]
+        if case["rows"]:
+            rows = {tuple(row[macro] for macro in case["macros"]) for row in build["defines"]}
+            assert rows == set(map(tuple, case["rows"])), case["path"]

@@ -1,0 +1,85 @@
+"""`archpp keys` on an operator, and its agreement with `check`."""
+
+import pytest
+
+TEMPLATE = """#include "ascendc/host_api/tiling/template_argument.h"
+#define MODE_ROWS 1
+#define MODE_TILES 4
+ASCENDC_TPL_ARGS_DECL(Foo,
+    ASCENDC_TPL_DATATYPE_DECL(T, C_DT_FLOAT, C_DT_BF16, C_DT_INT8, ASCENDC_TPL_OUTPUT(0)),
+    ASCENDC_TPL_UINT_DECL(MODE, ASCENDC_TPL_1_BW, ASCENDC_TPL_UI_LIST, MODE_ROWS, MODE_TILES));
+ASCENDC_TPL_SEL(ASCENDC_TPL_ARGS_SEL(ASCENDC_TPL_DATATYPE_SEL(T, C_DT_FLOAT, C_DT_BF16),
+    ASCENDC_TPL_UINT_SEL(MODE, ASCENDC_TPL_UI_LIST, MODE_ROWS, MODE_TILES)));
+"""
+
+
+def test_rows_with_the_same_keys_share_a_section(archpp, operator):
+    operator("TILING_KEY_IS(1);\n#if ORIG_DTYPE_X == DT_BF16\nTILING_KEY_IS(7);\n#endif")
+    headings = [line for line in archpp("keys", "foo").stdout.splitlines() if line.startswith("foo/")]
+    assert headings == [
+        f"foo/op_kernel/foo.cpp on 2201, with ORIG_DTYPE_X=DT_{each}" for each in ("FLOAT", "BF16")
+    ]
+
+
+def test_a_field_that_is_tied_to_an_operand_follows_the_row(archpp, operator):
+    operator(before=TEMPLATE)
+    kernels = archpp("keys", "foo", "--format", "json").json["kernels"]
+    keys = {each["defines"]["ORIG_DTYPE_Y"]: [key["key"] for key in each["keys"]] for each in kernels}
+    assert keys == {"DT_FLOAT": ["0", "256"], "DT_BF16": ["27", "283"], "DT_INT8": []}
+
+
+def test_decoding_names_values_as_the_source_does(archpp, operator):
+    operator(before=TEMPLATE)
+    text = archpp("keys", "foo", "--decode", 283).stdout
+    assert "key 283 is T=DT_BF16 MODE=4 (MODE_TILES)\n  " in text
+    assert "not built: T follows an operand that is DT_FLOAT here" in text
+
+
+@pytest.mark.parametrize(
+    "arguments", [(".", "--no-operators"), ("foo", "--arch", "3510"), ("foo/op_host/empty",)]
+)
+def test_a_folder_with_nothing_to_list_is_an_error(archpp, operator, arguments):
+    operator()
+    run = archpp("keys", *arguments)
+    assert (run.status, run.stdout) == (2, "")
+
+
+@pytest.mark.parametrize(
+    ("body", "soc", "rule"),
+    [
+        ("KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);", "ascend910", "kernel-type"),
+        ("#if ORIG_DTYPE_Y == DT_INT8\n#error no\n#endif", "ascend910b", "error-directive"),
+        (
+            "#if ORIG_DTYPE_X == DT_FLOAT\nKERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);\n#endif\n"
+            "KERNEL_TASK_TYPE(1, KERNEL_TYPE_AIC_ONLY);\nTILING_KEY_IS(1);\nTILING_KEY_IS(2);",
+            "ascend910b",
+            "kernel-type",
+        ),
+    ],
+)
+def test_check_and_keys_agree_on_what_stops_a_declared_build(archpp, operator, body, soc, rule):
+    operator(body, socs=(soc,))
+    checked, listed = (
+        archpp(command, "foo", "--format", "json").json["findings"] for command in ("check", "keys")
+    )
+    assert [each["rule"] for each in checked] == [rule]
+    assert [(each["rule"], each["line"], each["builds"]) for each in listed] == [
+        (each["rule"], each["line"], each["builds"]) for each in checked
+    ]
+
+
+@pytest.mark.parametrize(
+    ("written", "fixed"),
+    [
+        ("TILING_KEY_IS(0x10);", "TILING_KEY_IS(16);"),
+        ("TILING_KEY_IS(100 + 1);", "TILING_KEY_IS(101);"),
+        ("#define K (7) // seven\nTILING_KEY_IS(K);", "#define K 7 // seven\nTILING_KEY_IS(K);"),
+        ("#define K 100 + 1\nTILING_KEY_IS(K);", None),
+        ("TILING_KEY_IS(010);", None),
+        ("constexpr int K = 7;\nTILING_KEY_IS(K);", None),
+    ],
+)
+def test_a_misread_key_is_respelt_where_that_is_safe(archpp, operator, written, fixed):
+    path = operator(written)
+    archpp("check", "--fix")
+    assert (fixed or written) in path.read_text()
