@@ -45,19 +45,20 @@ def column(build, macro):
         ),
         (
             "ge::DataType Widen(ge::DataType t) {"
-            "switch (t) { case ge::DT_INT8: case ge::DT_INT4: return ge::DT_FLOAT; default: break; } return t; }",
+            "switch (t) { case ge::DT_INT8: case ge::DT_INT4: return ge::DT_FLOAT; default: break; }"
+            "return t; }",
             "std::vector<ge::DataType> types, from = {ge::DT_INT8, ge::DT_BF16};"
-            "std::for_each(from.begin(), from.end(), [&types](ge::DataType t) { types.push_back(Widen(t)); });"
+            "std::for_each(from.begin(), from.end(), [&](ge::DataType t) { types.push_back(Widen(t)); });"
             + USE,
             "",
         ),
         (
-            f'const std::map<std::string, std::vector<ge::DataType>> by = {{{{"a", {{}}}}, {{"b", {PAIR}}}}};',
+            f'std::map<std::string, std::vector<ge::DataType>> by = {{{{"a", {{}}}}, {{"b", {PAIR}}}}};',
             'const auto& types = by.find("b")->second;' + USE,
             "",
         ),
         (
-            "struct Row { int n; ge::DataType x; }; const Row rows[] = {{1, ge::DT_FLOAT}, {2, ge::DT_BF16}};",
+            "struct Row { int n; ge::DataType x; }; Row rows[] = {{1, ge::DT_FLOAT}, {2, ge::DT_BF16}};",
             "std::vector<ge::DataType> types; for (const auto& row : rows) { types.push_back(row.x); }" + USE,
             "",
         ),

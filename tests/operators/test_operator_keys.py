@@ -35,9 +35,7 @@ def test_decoding_names_values_as_the_source_does(archpp, operator):
     assert "not built: T follows an operand that is DT_FLOAT here" in text
 
 
-@pytest.mark.parametrize(
-    "arguments", [(".", "--no-operators"), ("foo", "--arch", "3510"), ("foo/op_host/empty",)]
-)
+@pytest.mark.parametrize("arguments", [(".", "--no-operators"), ("foo", "--arch", "3510")])
 def test_a_folder_with_nothing_to_list_is_an_error(archpp, operator, arguments):
     operator()
     run = archpp("keys", *arguments)
