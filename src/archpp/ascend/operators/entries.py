@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import groupby
 
-from archpp.ascend.operators.folders import KERNEL_FOLDER
+from archpp.ascend.operators.folders import KERNEL_FOLDER, contents
 from archpp.workspace.encoding import decode
 from archpp.workspace.workspace import Workspace
 
@@ -51,11 +51,7 @@ class Entries:
     @cached_property
     def _calls(self) -> list[_Call]:
         paths = (os.path.join(self.folder, below, "CMakeLists.txt") for below in (KERNEL_FOLDER, ""))
-        texts = (
-            _COMMENT.sub("", decode(self._workspace.read(path)))
-            for path in paths
-            if self._workspace.is_file(path)
-        )
+        texts = (_COMMENT.sub("", decode(contents(path, self._workspace))) for path in paths)
         return [dict(_by_keyword(arguments)) for text in texts for arguments in _SOURCES.findall(text)]
 
 

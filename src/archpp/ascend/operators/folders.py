@@ -1,8 +1,10 @@
 """What makes a folder an operator. This reads no file, and so costs the other commands nothing."""
 
 import os
+from collections.abc import Iterator
+from contextlib import suppress
 
-from archpp.workspace.workspace import Workspace
+from archpp.workspace.workspace import Entry, Workspace
 
 HOST_FOLDER = "op_host"
 KERNEL_FOLDER = "op_kernel"
@@ -14,5 +16,49 @@ def is_operator(folder: str, workspace: Workspace) -> bool:
 
 def operator_folder(path: str, workspace: Workspace, part: str = KERNEL_FOLDER) -> str | None:
     """The operator that has a file among its kernels or, given `HOST_FOLDER`, in its host code."""
-    folder, found, _ = f"{workspace.real_path(path)}/".rpartition(f"/{part}/")
-    return folder if found and is_operator(folder, workspace) else None
+    parts = split_at(workspace.real_path(path), part)
+    return parts[0] if parts and is_operator(parts[0], workspace) else None
+
+
+def split_at(path: str, part: str) -> tuple[str, str] | None:
+    """What comes before and after the innermost folder of some name."""
+    before, found, after = f"{path}/".rpartition(f"/{part}/")
+    return (before, after.removesuffix("/")) if found else None
+
+
+def operator_folders(top: str, workspace: Workspace, holding: str = HOST_FOLDER) -> Iterator[str]:
+    """Those at or below a folder that have kernels, and another part."""
+    waiting = [top]
+    while waiting:
+        below = {os.path.basename(each): each for each in subfolders(folder := waiting.pop(), workspace)}
+        if KERNEL_FOLDER in below and holding in below:
+            yield folder
+        waiting += (
+            path for name, path in reversed(below.items()) if name not in (KERNEL_FOLDER, HOST_FOLDER)
+        )
+
+
+def files_below(top: str, workspace: Workspace) -> Iterator[str]:
+    waiting = [top]
+    while waiting:
+        entries = _visible(waiting.pop(), workspace)
+        yield from (each.path for each in entries if not each.is_folder)
+        waiting += (each.path for each in entries if each.is_folder)
+
+
+def subfolders(folder: str, workspace: Workspace) -> list[str]:
+    """Links are not followed."""
+    return [each.path for each in _visible(folder, workspace) if each.is_folder]
+
+
+def contents(path: str, workspace: Workspace) -> bytes:
+    """Empty for what cannot be read, which a check of the file itself reports."""
+    with suppress(OSError):
+        return workspace.read(path) if workspace.is_file(path) else b""
+    return b""
+
+
+def _visible(folder: str, workspace: Workspace) -> list[Entry]:
+    with suppress(OSError):
+        return [each for each in workspace.entries(folder) if not each.name.startswith(".")]
+    return []

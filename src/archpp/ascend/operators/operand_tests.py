@@ -57,7 +57,5 @@ def names_defined_around(file: FileFacts, folder: str) -> set[str] | None:
 
 
 def sharers_of(folder: str, session: Session) -> set[str]:
-    repository = session.memo(FlatLayout, session.workspace).repository_of(
-        os.path.join(folder, KERNEL_FOLDER)
-    )
-    return session.memo(Sharing, repository, session.workspace).users_of(folder) if repository else {folder}
+    root = FlatLayout(session.workspace).root_of(os.path.join(folder, KERNEL_FOLDER))
+    return session.memo(Sharing, root, session.workspace).users_of(folder)

@@ -5,27 +5,26 @@ Only a search of the whole repository can tell, so a rule asks this last, before
 
 import os
 import re
-from collections.abc import Iterator
-from contextlib import suppress
 
-from archpp.ascend.operators.layout import Repository
+from archpp.ascend.operators.folders import KERNEL_FOLDER, contents, files_below, operator_folders
 from archpp.workspace.encoding import decode
 from archpp.workspace.workspace import Workspace
 
-_OUTWARD_INCLUDE = re.compile(rb'include\s*["<]([^"<>\n]*/)')
+_INCLUDED_FOLDERS = re.compile(rb'include\s*["<]([^"<>\n]*/)')
 
 
 class Sharing:
-    def __init__(self, repository: Repository, workspace: Workspace) -> None:
-        self._workspace = workspace
+    def __init__(self, root: str, workspace: Workspace) -> None:
         self._users: dict[str, set[str]] = {}
         """For each name of a folder, the operators whose kernels spell it in an include."""
-        for kernels in repository.all_kernel_folders():
-            for spelling in {
-                each for text in self._texts(kernels) for each in _OUTWARD_INCLUDE.findall(text)
-            }:
+        for folder in operator_folders(root, workspace, holding=KERNEL_FOLDER):
+            texts = (
+                contents(path, workspace)
+                for path in files_below(os.path.join(folder, KERNEL_FOLDER), workspace)
+            )
+            for spelling in {each for text in texts for each in _INCLUDED_FOLDERS.findall(text)}:
                 for name in decode(spelling).split("/"):
-                    self._users.setdefault(name, set()).add(os.path.dirname(kernels))
+                    self._users.setdefault(name, set()).add(folder)
 
     def users_of(self, folder: str) -> set[str]:
         """An operator's folder, and those of the operators that include its files, however indirectly."""
@@ -35,11 +34,3 @@ class Sharing:
             found |= users
             waiting += users
         return found
-
-    def _texts(self, top: str) -> Iterator[bytes]:
-        waiting = [top]
-        while waiting:
-            with suppress(OSError):
-                entries = self._workspace.entries(waiting.pop())
-                waiting += (each.path for each in entries if each.is_folder)
-                yield from (self._workspace.read(each.path) for each in entries if each.is_file)

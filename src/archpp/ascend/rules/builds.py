@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from archpp.ascend.operators import host_keys, operand_tests
 from archpp.ascend.operators.builds import catalog_of
+from archpp.ascend.operators.catalog import DEFINITION_SUFFIX
 from archpp.ascend.operators.folders import HOST_FOLDER, KERNEL_FOLDER, operator_folder
 from archpp.ascend.operators.problems import DEFINITION_RULE, definition_problems
 from archpp.ascend.tiling.extraction.keys import Extraction
@@ -30,7 +31,7 @@ def operator_definition(file: FileFacts) -> Iterator[Problem]:
     Complete the list, or use `FormatList`. A SoC that archpp does not know, or a definition that it cannot
     read, is a note.
     """
-    is_candidate = file.path.endswith("_def.cpp") or not file.words.isdisjoint(("OP_ADD", "OpDef"))
+    is_candidate = file.path.endswith(DEFINITION_SUFFIX) or not file.words.isdisjoint(("OP_ADD", "OpDef"))
     if folder := is_candidate and _operator_around(file, HOST_FOLDER):
         for operator in catalog_of(file.session).at(folder):
             if operator.definition == file.source.real_path:
