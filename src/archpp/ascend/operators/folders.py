@@ -30,7 +30,8 @@ def operator_folders(top: str, workspace: Workspace, holding: str = HOST_FOLDER)
     """Those at or below a folder that have kernels, and another part."""
     waiting = [top]
     while waiting:
-        below = {os.path.basename(each): each for each in subfolders(folder := waiting.pop(), workspace)}
+        folder = waiting.pop()
+        below = {os.path.basename(each): each for each in subfolders(folder, workspace)}
         if KERNEL_FOLDER in below and holding in below:
             yield folder
         waiting += (
