@@ -19,9 +19,10 @@ def request_options(command: Callable[..., None]) -> Callable[..., None]:
         paths: tuple[str, ...],
         build_dir: str | None,
         includers: bool,
+        since: str | None,
         **params: Any,
     ) -> None:
-        command(*args, request=Request(paths, build_dir, includers), **params)
+        command(*args, request=Request(paths, build_dir, includers, since), **params)
 
     decorated: Callable[..., None] = with_request
     for option in reversed(_OPTIONS):
@@ -40,6 +41,9 @@ _OPTIONS = (
     ),
     click.option(
         "--includers", is_flag=True, help="Also check the project's files that include the given ones."
+    ),
+    click.option(
+        "--since", metavar="REV", help="Check what changed since a git revision, with its includers."
     ),
     click.option(
         "--baseline",

@@ -10,7 +10,8 @@ from archpp.diagnostics.finding import Severity
 from archpp.output.terminal import printable
 from archpp.project.plan import Plan
 from archpp.project.settings import Settings
-from archpp.wording import counted
+from archpp.targets.build import is_unit
+from archpp.wording import counted, first_few
 
 _MOST_NAMED = 3
 _API_RULE = "unsupported-api"
@@ -36,7 +37,7 @@ def summary_lines(result: CheckResult, baselined: int, plan: Plan) -> list[str]:
         since = plan.request.since
         cause = f"none has changed since {since}" if since else "archpp.toml excludes all that were named"
         return [] if result.unreadable else [printable(f"No files were checked: {cause}.")]
-    unseen = (*_unresolved(result), *_ignored(plan), *_without_sdk(plan))
+    unseen = (*_unresolved(result, plan), *_left_out(result, plan), *_ignored(plan), *_without_sdk(plan))
     return [outcome_line(result, baselined), *map(printable, unseen)]
 
 
@@ -50,9 +51,47 @@ def outcome_line(result: CheckResult, baselined: int) -> str:
     return f"Checked {scope}: {found or 'no findings'}{known}.{cure}"
 
 
-def _unresolved(result: CheckResult) -> Iterator[str]:
-    if result.unresolved_includes:
-        yield f"{counted(result.unresolved_includes, 'include')} not found: list with --select missing-include."
+def _unresolved(result: CheckResult, plan: Plan) -> Iterator[str]:
+    """The system's headers define no macro that archpp needs, so their absence is not worth a word."""
+    if not result.unresolved:
+        return
+    from archpp.project.includers import project_root
+    from archpp.project.unresolved import Tree, files_near_top, is_system, sort_unresolved
+
+    workspace = plan.configs.given.workspace
+    includes = [each for each in result.unresolved if not is_system(each[1])]
+    if not includes:
+        return
+    nearby = files_near_top(project_root(plan.jobs[0].path, workspace), workspace)
+    unresolved = sort_unresolved(
+        includes, Tree((*(workspace.absolute(job.path) for job in plan.jobs), *nearby))
+    )
+    system = len(result.unresolved) - len(includes)
+    besides = f", besides {system:,} of system headers" if system else ""
+    yield f"{counted(len(includes), 'include')} not found{besides} (--select missing-include lists them):"
+    if unresolved.in_tree:
+        folders = [
+            f"-I {os.path.relpath(each, workspace.directory)}" for each, _ in unresolved.folders.most_common()
+        ]
+        cure = first_few(folders, _MOST_NAMED) or "include-aliases"
+        yield f"  {unresolved.in_tree:,} in this tree: supply with {cure}"
+    if unresolved.elsewhere:
+        names = first_few([name for name, _ in unresolved.elsewhere.most_common()], _MOST_NAMED)
+        yield f"  {unresolved.elsewhere.total():,} generated, or from the SDK or other repositories: {names}"
+
+
+def _left_out(result: CheckResult, plan: Plan) -> Iterator[str]:
+    """An operator is left out if none of its entry files is built."""
+    unbuilt = set(result.unbuilt)
+    jobs = [job for job in plan.jobs if is_unit(job.path)] if unbuilt else []
+    operators = {
+        job.path: job.settings.platform.operator_of(job.path, job.settings.workspace) for job in jobs
+    }
+    built = {operator for path, operator in operators.items() if path not in unbuilt}
+    if left_out := set(operators.values()) - built - {None}:
+        yield f"Left out {counted(len(left_out), 'operator')} that no chosen architecture builds."
+    elif unbuilt:
+        yield f"Left out {counted(len(unbuilt), 'file')} that no chosen architecture builds."
 
 
 def _ignored(plan: Plan) -> Iterator[str]:

@@ -19,7 +19,7 @@ class Configs:
         """`given` is what the command line says. A `named` file governs everything."""
         self.given = given
         self._workspace = given.workspace
-        self._named = None if named is None else Path(self._workspace.absolute(named))
+        self.named = None if named is None else Path(self._workspace.absolute(named))
         self._paths: dict[str, tuple[Path, ...]] = {}
         self._read: dict[Path, Config] = {}
         self._merged: dict[tuple[Path | None, tuple[Override, ...]], tuple[Settings, Settings]] = {}
@@ -58,8 +58,8 @@ class Configs:
         return all(override.paths.covers(path, self._workspace.is_folder(path)) for path in paths)
 
     def _paths_above(self, path: str) -> tuple[Path, ...]:
-        if self._named:
-            return (self._named,)
+        if self.named:
+            return (self.named,)
         if path not in self._paths:
             parent, own = os.path.dirname(path), os.path.join(path, CONFIG_NAME)
             outer = self._paths_above(parent) if parent != path else ()

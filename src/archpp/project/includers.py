@@ -9,12 +9,15 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from archpp.project.config import Configs
 from archpp.project.config_file import CONFIG_NAME
 from archpp.project.discovery import find_sources
 from archpp.project.session import Session
+from archpp.workspace.cache import Cache
 from archpp.workspace.encoding import decode
+from archpp.workspace.git import tracked_files
 from archpp.workspace.workspace import Workspace
 
 _ROOT_SIGNS = (".git", CONFIG_NAME)
@@ -40,15 +43,23 @@ def outermost_includers(path: str, configs: Configs) -> list[str]:
     return sorted(outermost, key=lambda each: -nearness(absolute(each), absolute(path)))
 
 
-def affected_by(paths: Sequence[str], configs: Configs) -> set[str]:
-    """The files whose findings a change to these can alter, spelt as findings show them."""
+class Affected(NamedTuple):
+    """Spelt as findings show them."""
+
+    files: set[str]
+    """Those whose findings a change can alter."""
+    among: set[str]
+    """All the sources of their projects."""
+
+
+def affected_by(paths: Sequence[str], configs: Configs) -> Affected:
     workspace, graph = configs.given.workspace, _Graph(_roots(paths, configs), configs)
-    affected = set(graph.reaching(paths))
+    includers = set(graph.reaching(paths))
     dependants: set[str] = set()
-    for path in {*paths, *affected}:
+    for path in {*paths, *includers}:
         session = graph.session_for(path)
         dependants.update(session.platform.dependants(workspace.real_path(path), session))
-    return affected | (graph.files & set(map(workspace.shown, dependants)))
+    return Affected(includers | (graph.files & set(map(workspace.shown, dependants))), graph.files)
 
 
 def project_root(path: str, workspace: Workspace) -> str:
@@ -137,5 +148,21 @@ class _Graph:
     def _scan(self, root: str) -> dict[str, list[str]]:
         """Each file's stamp, followed by its spellings."""
         workspace, settings = self._workspace, self._configs.settings_for(root)
-        sources = find_sources([root], settings, governing=self._configs.above)
-        return {path: ["", *spellings_in(path, workspace, _INCLUDE_OR_MACRO)] for path in sources}
+        cache, key = Cache(workspace, settings.cache), f"of {root} from {workspace.directory}"
+        # New `Configs`, so that reading archpp.toml counts among what the list of sources rests on.
+        sources = cache.remember(
+            f"sources {key} under {self._configs.named} with {tracked_files(workspace, root)}",
+            lambda: find_sources(
+                [root], settings, governing=Configs(self._configs.given, self._configs.named).above
+            ),
+        )
+        kept, scanned = cache.get(f"includes {key}") or {}, {}
+        for path in sources:
+            stamp = workspace.stamp(path) or ""
+            unchanged = stamp and path in kept and kept[path][0] == stamp
+            scanned[path] = (
+                kept[path] if unchanged else [stamp, *spellings_in(path, workspace, _INCLUDE_OR_MACRO)]
+            )
+        if scanned != kept:
+            cache.put(f"includes {key}", scanned)
+        return scanned

@@ -1,5 +1,6 @@
 """From what the user asked for to the runner's jobs. The command line and the Python API both start here."""
 
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +14,7 @@ from archpp.project.discovery import SOURCE_SUFFIXES, find_sources
 from archpp.project.hints import hints_for
 from archpp.project.settings import Settings
 from archpp.targets.build import Build
+from archpp.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from archpp.project.database_builds import DatabaseBuilds
@@ -48,6 +50,8 @@ class Plan:
     ignored: list[str] = field(default_factory=list)
     """The sources, and folders of them, that only .gitignore leaves out."""
     hints: list[str] = field(default_factory=list)
+    project_files: set[str] = field(default_factory=set)
+    """Where a part stands for the whole project: findings stay in these, as in a run on all of it."""
 
     @property
     def settings(self) -> list[Settings]:
@@ -67,7 +71,11 @@ def make_plan(request: Request, given: Settings, config: str | Path | None = Non
     plan = Plan(request, Configs(given, config))
     database = _database(request, plan.configs)
     sources = plan.asked = _asked(plan, database)
-    if request.includers:
+    if request.since is not None:
+        changed = _changed(request.since, request.paths, given.workspace)
+        plan.asked = [source for source in sources if given.workspace.real_path(source) in changed]
+        sources = _with_affected(plan, changed)
+    elif request.includers:
         # An excluded header is not checked, but can break the files that are.
         sources = _with_affected(plan, filter(given.workspace.is_file, request.paths))
     plan.jobs = [job for source in sources for job in _jobs(source, plan.configs, database)]
@@ -121,10 +129,21 @@ def _asked(plan: Plan, database: "DatabaseBuilds | None") -> list[str]:
     return sources
 
 
+def _changed(revision: str, paths: Sequence[str], workspace: Workspace) -> set[str]:
+    """Real paths, those of deleted files too."""
+    from archpp.workspace.revision import changed_since
+
+    tops = [workspace.real_path(path) for path in paths or ["."]]
+    folders = {top if workspace.is_folder(top) else os.path.dirname(top) for top in tops}
+    changed = changed_since(workspace, revision, os.path.commonpath(list(folders)))
+    return {path for path in changed if any(Path(path).is_relative_to(top) for top in tops)}
+
+
 def _with_affected(plan: Plan, others: Iterable[str]) -> list[str]:
     from archpp.project.includers import affected_by
 
-    return sorted({*plan.asked, *affected_by([*plan.asked, *others], plan.configs)})
+    affected, plan.project_files = affected_by([*plan.asked, *others], plan.configs)
+    return sorted({*plan.asked, *affected})
 
 
 def _jobs(path: str, configs: Configs, database: "DatabaseBuilds | None") -> list[Job]:
