@@ -15,8 +15,12 @@ demo: $(VENV)/.has-archpp
 	@printf '\n== Check: a sound kernel, then a header with faults, which must exit with 1 ==\n'
 	$(BIN)/archpp check examples/kernel
 	$(BIN)/archpp check examples/faulty; test $$? -eq 1
+	@printf '\n== Port: a call that does nothing on one chip, against a small SDK of our own ==\n'
+	$(BIN)/archpp apis 'Move*' --sdk examples/sdk
+	$(BIN)/archpp check examples/clip --sdk examples/sdk; test $$? -eq 1
+	$(BIN)/archpp support examples/clip --sdk examples/sdk
 	@printf '\n== Generate: validated macro headers for each chip ==\n'
-	$(BIN)/archpp generate -o build/demo
+	$(BIN)/archpp generate --apis --sdk examples/sdk -o build/demo
 
 test: $(VENV)/.has-test
 	$(BIN)/python -m pytest $(PYTEST_FLAGS)

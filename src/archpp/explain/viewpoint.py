@@ -34,6 +34,7 @@ class JoinedWalk:
     """Its source is the file, and its mask the targets that come to it."""
     matrix: Matrix
     """It also holds the run's targets that no build has, so that `all` means all."""
+    is_included: bool
     hints: Sequence[str]
 
 
@@ -134,7 +135,7 @@ class Viewpoint:
         if entries and not self._includer:
             names = first_few(list(dict.fromkeys(entries)), _MOST_NAMED)
             hints = [f"read as it is included from {names}; --from chooses another file, or itself", *hints]
-        return JoinedWalk(joined, Matrix(tuple(targets)), hints)
+        return JoinedWalk(joined, Matrix(tuple(targets)), bool(entries), hints)
 
 
 def _append(joined: Unit, unit: Unit, shift: int) -> None:

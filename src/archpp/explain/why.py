@@ -98,12 +98,14 @@ def explain_line(configs: Configs, location: Location, includer: str | None = No
     else:
         branch = directive.parent if directive else source.branch_at(line.start)
     gates = [
-        *(gate for gate in _gates_to_file(unit, matrix) if gate.stopped),
+        *_gates_to_file(unit, matrix),
         *_gates(unit, matrix, source, branch),
     ]
     if any(_rests_on_an_absence(gate, viewpoint.session.platform) for gate in gates):
         hints += missing_includes(unit)
-    errors = (fact for fact in unit.diagnostics if fact.is_error and not fact.chain)
+    errors = [fact for fact in unit.diagnostics if fact.is_error and not fact.chain]
+    if walk.is_included:  # The includers' other faults are not this line's concern.
+        errors = [fact for fact in errors if fact.place.source is source]
     return Reasons(
         location,
         source.line_text(location.line),
@@ -116,19 +118,21 @@ def explain_line(configs: Configs, location: Location, includer: str | None = No
     )
 
 
-def _gates_to_file(unit: Unit, matrix: Matrix) -> Iterator[Gate]:
-    """Those around the includes by which the first target first comes to the file."""
+def _gates_to_file(unit: Unit, matrix: Matrix) -> list[Gate]:
+    """Of the conditions around the includes that lead to the file, the nearest that keep each target out."""
     first_includes = {
         each.real_path: each for each in reversed(unit.includes) if each.mask & lowest(unit.mask)
     }
-    places = []
-    path = unit.source.real_path
+    gates: list[Gate] = []
+    path, explained = unit.source.real_path, unit.mask
     while include := first_includes.pop(path, None):
-        places.append(include.place)
-        path = include.place.source.real_path
-    if path != unit.source.real_path:  # Else it is the entry file, and merely includes itself again.
-        for place in reversed(places):
-            yield from _gates(unit, matrix, place.source, place.source.branch_at(place.start))
+        source = include.place.source
+        for gate in reversed(_gates(unit, matrix, source, source.branch_at(include.place.start))):
+            if gate.stopped & ~explained:
+                gates.insert(0, gate)
+                explained |= gate.stopped
+        path = source.real_path
+    return gates
 
 
 def _gates(unit: Unit, matrix: Matrix, source: Source, branch: Directive | None) -> list[Gate]:

@@ -32,10 +32,10 @@ def reason_lines(reasons: Reasons) -> Iterator[str]:
         if gate.path != path:
             yield style(f"in {printable(path := gate.path)}:", dim=True)
         yield _numbered(gate.line, gate.text)
-        yield from (_MARGIN + line for line in _gate_lines(gate, matrix))
+        yield from (_MARGIN + line for line in _gate_lines(gate, matrix, path == reasons.path))
 
 
-def _gate_lines(gate: Gate, matrix: Matrix) -> Iterator[str]:
+def _gate_lines(gate: Gate, matrix: Matrix, with_values: bool) -> Iterator[str]:
     demand = f"must be {_truth(gate.must_be)}"
     if not gate.passing and not gate.stopped:
         yield f"{demand}, but no target gets this far"
@@ -43,8 +43,9 @@ def _gate_lines(gate: Gate, matrix: Matrix) -> Iterator[str]:
     passing = style(_named(gate.passing, matrix), fg="green")
     stopping = f"; stops {style(_named(gate.stopped, matrix), fg='red')}" if gate.stopped else ""
     yield f"{demand}: lets through {passing}{stopping}"
-    if gate.macros:
-        yield from _value_table(gate, matrix).split("\n")
+    if not (with_values and gate.macros):
+        return
+    yield from _value_table(gate, matrix).split("\n")
     for macro in gate.macros:
         if places := dict.fromkeys(origin(each) for each in macro.definitions if each.path):
             yield style(printable(f"{macro.name} is defined at {', '.join(places)}"), dim=True)
