@@ -84,6 +84,7 @@ def test_tiling_key_unbuilt(found, operator, write, kernel, host, count):
         ("#if ORIG_DTYPE_X == DT_BF16\nRun(x);\n#endif", 0),
         ("#if defined(__DAV_C220_VEC__) || defined(FROM_CMAKE)\nRun(x);\n#endif", 0),
         ("", 0),
+        ("#if __NPU_ARCH__ == 2002\n#error no\n#endif", 0),
     ],
 )
 def test_empty_kernel(found, operator, body, count):

@@ -81,3 +81,20 @@ def test_a_misread_key_is_respelt_where_that_is_safe(archpp, operator, written, 
     path = operator(written)
     archpp("check", "--fix")
     assert (fixed or written) in path.read_text()
+
+
+def test_a_type_may_be_set_again_for_some_rows(archpp, operator):
+    default = "KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_{});\n"
+    operator(f"{default.format('AIV_ONLY')}#if ORIG_DTYPE_X == DT_BF16\n{default.format('AIC_ONLY')}#endif")
+    document = archpp("keys", "foo", "--format", "json").json
+    types = [each["keys"][0]["kernel_type"].removeprefix("KERNEL_TYPE_") for each in document["kernels"]]
+    assert (types, document["findings"]) == (["AIV_ONLY", "AIC_ONLY", "AIC_ONLY"], [])
+
+
+@pytest.mark.parametrize(("own_first", "count"), [(True, 0), (False, 2)])
+def test_the_lists_of_an_included_operator_must_come_second(archpp, operator, write, own_first, count):
+    operator(folder="math/bar")
+    write("math/bar/op_kernel/keys.h", TEMPLATE)
+    parts = TEMPLATE, '#include "../bar/keys.h"\n'
+    operator(before="".join(parts if own_first else parts[::-1]), folder="math/foo")
+    assert len(archpp("keys", "math/foo", "--format", "json").json["findings"]) == count

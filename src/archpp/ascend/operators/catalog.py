@@ -47,11 +47,13 @@ class Catalog:
         units = (self._preprocessor.run(path, TextPolicy()) for path in self._definitions(folder))
         return [operator for unit in units for operator in operators_in(unit, entries)]
 
+    def host_sources(self, folder: str) -> list[str]:
+        files = files_below(os.path.join(folder, HOST_FOLDER), self._workspace)
+        return sorted(path for path in files if path.endswith(_SOURCE_SUFFIXES))
+
     def _definitions(self, folder: str) -> list[str]:
         """Where they have files of their own, the tiling code need not be searched."""
-        files = sorted(files_below(os.path.join(folder, HOST_FOLDER), self._workspace))
-        own = [path for path in files if path.endswith(DEFINITION_SUFFIX)]
-        if own:
+        sources = self.host_sources(folder)
+        if own := [path for path in sources if path.endswith(DEFINITION_SUFFIX)]:
             return [path for path in own if contents(path, self._workspace)]
-        sources = (path for path in files if path.endswith(_SOURCE_SUFFIXES))
         return [path for path in sources if _DEFINES_OPERATOR.search(contents(path, self._workspace))]

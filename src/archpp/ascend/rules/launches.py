@@ -11,7 +11,7 @@ from archpp.diagnostics.finding import Severity
 from archpp.diagnostics.problem import Problem
 from archpp.engine.masks import lowest
 from archpp.engine.scanner import Directive
-from archpp.engine.source import Place
+from archpp.engine.source import Place, Source
 from archpp.syntax.cpp.program import Program
 from archpp.syntax.cpp.symbols import Symbol
 from archpp.targets.build import Build
@@ -53,7 +53,7 @@ def empty_kernel(file: FileFacts) -> Iterator[Problem]:
             if bits & entry.mask and not any(bits & each for each in with_code)
         )
         branches = _branches_in(entry, file)
-        if idle and (with_code or branches) and _only_chips_decide(file, branches):
+        if idle and (with_code or _hold_code(file.source, branches)) and _only_chips_decide(file, branches):
             yield Problem(entry.place, f"the kernel {entry.name} has no code", idle)
 
 
@@ -75,6 +75,12 @@ def _is_empty(entry: Symbol) -> bool:
 def _branches_in(entry: Symbol, file: FileFacts) -> set[Directive]:
     start, end = entry.place.start, entry.variant.place(entry.declaration.end - 1).start
     return {branch for branch in file.conditionals.live if start < branch.start < end}
+
+
+def _hold_code(source: Source, branches: set[Directive]) -> bool:
+    stretches = map(source.text_before, range(len(source.directives)))
+    inside = (each for each in stretches if source.branch_at(each[0] + 1) in branches)
+    return not all(_NO_CODE.fullmatch(source.code, *stretch) for stretch in inside)
 
 
 def _only_chips_decide(file: FileFacts, branches: set[Directive]) -> bool:

@@ -41,5 +41,7 @@ class Flaw:
     """It compares whole lists, which may both vary with the operands' types."""
     misread: tuple[str, int] | None = None
     """The spelling of a key that the build takes amiss, and the number that it stands for."""
+    second_list: bool = False
+    """It is a list that the build ignores for the earlier one in `other`."""
     unsupported: bool = False
     """It shows only that the kernel is not meant for this chip."""

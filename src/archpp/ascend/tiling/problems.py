@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from archpp.ascend.tiling.flaws import Topic
+from archpp.ascend.operators.folders import operator_folder
+from archpp.ascend.tiling.flaws import Flaw, Topic
 from archpp.ascend.tiling.key_fixes import respelling
 from archpp.ascend.tiling.precompile import counterparts, files_of, is_plainly_sound, kernel_of
 from archpp.check.facts import FileFacts
@@ -16,7 +17,7 @@ def tiling_problems(file: FileFacts, topic: Topic) -> Iterator[Problem]:
         return
     kernel = file.derived(kernel_of)
     for flaw, mask in kernel.flaws.items():
-        if flaw.topic is topic:
+        if flaw.topic is topic and not _is_borrowed(flaw, file):
             yield Problem(
                 flaw.place,
                 flaw.message,
@@ -27,6 +28,15 @@ def tiling_problems(file: FileFacts, topic: Topic) -> Iterator[Problem]:
                 call=flaw.place,
                 fix=respelling(flaw, kernel.unit, file.derived(files_of)),
             )
+
+
+def _is_borrowed(flaw: Flaw, file: FileFacts) -> bool:
+    """Whoever includes another operator's kernels gets its lists too, and rightly puts their own first."""
+    if not (flaw.second_list and flaw.other):
+        return False
+    sources = file.source, flaw.other[0].source, flaw.place.source
+    own, first, second = (operator_folder(each.real_path, file.session.workspace) for each in sources)
+    return own == first != second and None not in (own, second)
 
 
 def _is_concerned(file: FileFacts) -> bool:

@@ -144,7 +144,8 @@ class KernelTypes:
     def _overridden(self) -> Iterator[Flaw]:
         for mark in dict.fromkeys(self._accepted):
             last = self._effective[mark.read_key]
-            if mark.kernel_type != last.kernel_type and not _in_separate_kernels(mark.place, last.place):
+            is_meant = _in_separate_kernels(mark.place, last.place) or _is_exception(last.place, mark.place)
+            if mark.kernel_type != last.kernel_type and not is_meant:
                 what = "default" if mark.key is None else f"type for key {mark.read_key}"
                 yield Flaw(
                     Topic.TYPE,
@@ -164,6 +165,17 @@ def _nearest_type(name: str) -> str:
     short = {each.removeprefix(KERNEL_TYPE_PREFIX): each for each in _known_types()}
     nearest = get_close_matches(name.removeprefix(KERNEL_TYPE_PREFIX), short, n=1, cutoff=0.5)
     return f"; did you mean {short[nearest[0]]}?" if nearest else ""
+
+
+def _is_exception(later: Place, earlier: Place) -> bool:
+    """A type may be set for all builds, and set again under an `#if` for some."""
+    if later.source is not earlier.source:
+        return False
+    general, branch = (each.source.branch_at(each.start) for each in (earlier, later))
+    while branch and branch is not general:
+        if (branch := branch.parent) is general:
+            return True
+    return False
 
 
 def _in_separate_kernels(one: Place, other: Place) -> bool:

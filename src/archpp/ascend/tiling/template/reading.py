@@ -68,7 +68,8 @@ class TemplateReading:
         for what, places in (("ASCENDC_TPL_ARGS_DECL", self.declaration), ("ASCENDC_TPL_SEL", self._list)):
             for place in places[1:]:
                 message = f"the build reads only the first {what}, and ignores this one"
-                yield Flaw(Topic.TEMPLATE, place, message, "merge the two", (places[0], "the first is here"))
+                other = places[0], "the first is here"
+                yield Flaw(Topic.TEMPLATE, place, message, "merge the two", other, second_list=True)
         if self.declaration and not self._list:
             message = "the build ignores this declaration, because no ASCENDC_TPL_SEL selects keys from it"
             yield Flaw(Topic.TEMPLATE, self.declaration[0], message, "add one", absent=HAS_SELECTION)
