@@ -51,7 +51,7 @@ class Program:
                 mask,
                 (each for each in self.symbols if each.mask & mask),
                 self.open_scopes(mask),
-                self.library,
+                self._sdk_members,
             )
             for mask in masks
         ]
