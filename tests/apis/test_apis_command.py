@@ -1,13 +1,20 @@
 import csv
+import subprocess
+import sys
 from collections import Counter
 from pathlib import Path
 
 import pytest
 
+from archpp.ascend.apis.store import sdk_index
+from archpp.project.session import Session
+from defaults import settings_with
+
 METHODS = """
 namespace Reg { inline void Add() { work(); } }
 namespace Micro = Reg;
 template <class T> struct Queue { Queue() {} void Push(); void operator()() {} };
+struct Line : Queue<int> {};
 template <class T> void Queue<T>::Push() {
 #if !OLD
     work();
@@ -44,7 +51,8 @@ def test_the_table(archpp, examples):
         ("*", ["AscendC::Queue::Push", "AscendC::Reg::Add"]),
         ("Queue::*", ["AscendC::Queue::Push"]),
         ("Reg::Add", ["AscendC::Reg::Add"]),
-        ("AscendC::Micro::Add", ["AscendC::Reg::Add"]),
+        ("AscendC::Micro::Add", ["AscendC::Micro::Add"]),
+        ("Line::P*", ["AscendC::Line::Push"]),
         ("eg::Add", []),
         ("[", []),
         ("", []),
@@ -56,9 +64,20 @@ def test_patterns(archpp, sdk, pattern, expected):
     assert names(archpp, pattern) == expected
 
 
-def test_an_internal_function_is_listed_only_by_its_name(archpp, examples):
-    assert names(archpp, "*Impl", sdk=examples / "sdk") == []
-    assert names(archpp, "MoveValuesImpl", sdk=examples / "sdk") == ["AscendC::MoveValuesImpl"]
+def test_an_internal_function_is_in_the_table_only_if_nothing_else_matches(archpp, examples):
+    assert "AscendC::MoveValuesImpl" not in archpp("apis", "MoveV*", "--sdk", examples / "sdk").stdout
+    assert "AscendC::MoveValuesImpl" in archpp("apis", "*Impl", "--sdk", examples / "sdk").stdout
+
+
+def test_a_chip_that_is_newer_than_the_sdk_is_not_judged(archpp, sdk, write):
+    served = ("1001", "2002", "2201", "3002")
+    for arch in served:
+        write(f"sdk/impl/{arch}.h", "void Api() { work(); }")
+    sdk("".join(f'#if __NPU_ARCH__ == {arch}\n#include "../impl/{arch}.h"\n#endif\n' for arch in served))
+    write("k.cpp", '#include "kernel_operator.h"\n__global__ void k() { AscendC::Api(); }\n')
+    assert "no headers of its own for 3510" in archpp("apis", "--sdk", "sdk", "--arch", "2201,3510").stderr
+    assert archpp("check", "k.cpp", "--sdk", "sdk", "--arch", "3510").status == 0
+    assert archpp("support", "k.cpp", "--sdk", "sdk", "--arch", "3510").status == 2
 
 
 def test_a_slip_gets_a_hint(archpp, examples):
@@ -113,3 +132,13 @@ def test_the_real_sdk_agrees_with_its_manual(archpp, corpus):
     )
     assert pairs["no", True] >= 0.85 * (pairs["no", True] + pairs["no", False])
     assert pairs["yes", True] <= 0.005 * (pairs["yes", True] + pairs["yes", False])
+
+
+def test_another_process_finds_the_index_in_the_cache(sdk, tmp_path):
+    sdk("void Api() { work(); }")
+    settings = settings_with(sdk=str(tmp_path / "sdk"), indexes=False)
+    assert sdk_index(Session(settings)) is None
+    subprocess.run(
+        [sys.executable, "-m", "archpp", "apis", "--sdk", settings.sdk], check=True, capture_output=True
+    )
+    assert "Api" in sdk_index(Session(settings)).records

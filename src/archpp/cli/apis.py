@@ -1,12 +1,14 @@
 """`archpp apis`: which chips have each function of the SDK."""
 
+from collections.abc import Iterable, Sequence
+
 import click
 
 from archpp.ascend.apis.store import required_index
-from archpp.ascend.apis.support import apis_matching, no_such_api
-from archpp.cli.options import chosen_arches, format_option, print_json, shared_options
+from archpp.ascend.apis.support import Api, apis_matching, no_such_api
+from archpp.cli.options import chosen_arches, format_option, print_hints, print_json, shared_options
 from archpp.errors import ArchppError
-from archpp.output.apis import api_json, format_apis
+from archpp.output.apis import api_json, format_apis, strangers_hint
 from archpp.output.progress import progress_bar
 from archpp.output.terminal import printable
 from archpp.project.session import Session
@@ -22,7 +24,7 @@ def command(patterns: tuple[str, ...], output_format: str, settings: Settings) -
 
     A function is available, partial (some overloads), a stub (compiles, does nothing) or missing.
     The answer comes from the SDK's headers, which are indexed on first use. A GLOB may leave out
-    namespaces. Without one, every public function is listed.
+    namespaces. The table leaves out the SDK's internal functions, unless nothing else matches.
 
     \b
     Examples:
@@ -33,11 +35,20 @@ def command(patterns: tuple[str, ...], output_format: str, settings: Settings) -
     arches = [arch for arch in chosen_arches(settings) or index.chips if arch in index.chips]
     if not arches:
         raise ArchppError(f"the SDK's functions are known for these chips only: {', '.join(index.chips)}")
-    apis = [api.on(arches) for api in apis_matching(index, patterns)]
+    matches = {pattern: apis_matching(index, [pattern]) for pattern in patterns or ["*"]}
     if output_format == "json":
+        apis = _merged(matches.values(), arches)
         print_json({"apis": [api_json(api, settings.workspace) for api in apis]})
-    elif apis:
+    elif apis := _merged(map(_preferring_public, matches.values()), arches):
         click.echo(format_apis(apis, index.root, with_lines=bool(patterns)))
-    for pattern in patterns:
-        if not apis_matching(index, [pattern]):
-            click.echo(printable(no_such_api(index, pattern)), err=True)
+    for pattern in (pattern for pattern, found in matches.items() if not found):
+        click.echo(printable(no_such_api(index, pattern)), err=True)
+    print_hints(strangers_hint([arch for arch in arches if arch in index.strangers]))
+
+
+def _preferring_public(apis: Sequence[Api]) -> Sequence[Api]:
+    return [api for api in apis if api.is_public] or apis
+
+
+def _merged(groups: Iterable[Sequence[Api]], arches: Sequence[str]) -> list[Api]:
+    return list({api.name: api.on(arches) for apis in groups for api in apis}.values())

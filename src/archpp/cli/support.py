@@ -9,8 +9,16 @@ from archpp.ascend.apis.kernels import Kernel, find_kernels
 from archpp.ascend.apis.porting import Port, port_of
 from archpp.ascend.apis.store import required_index
 from archpp.ascend.platform import table_of
-from archpp.cli.options import chosen_arches, format_option, print_damage, print_json, shared_options
+from archpp.cli.options import (
+    chosen_arches,
+    format_option,
+    print_damage,
+    print_hints,
+    print_json,
+    shared_options,
+)
 from archpp.errors import ArchppError
+from archpp.output.apis import strangers_hint
 from archpp.output.progress import progress_bar
 from archpp.output.support import format_ports, ports_json
 from archpp.project.session import Session
@@ -35,11 +43,14 @@ def command(paths: tuple[str, ...], output_format: str, settings: Settings) -> N
       archpp support norm/rms_norm --arch Ascend310P
     """
     index = required_index(Session(settings), "archpp support", progress_bar)
-    ports = survey(paths, settings, list(index.chips), DEVICE, port_of)
+    ports = survey(
+        paths, settings, [arch for arch in index.chips if arch not in index.strangers], DEVICE, port_of
+    )
     if output_format == "json":
         print_json({"kernels": ports_json(ports)})
     else:
         click.echo(format_ports(ports, table_of(settings.platform), index.root))
+    print_hints(strangers_hint(index.strangers))
     print_damage(paths)
 
 
@@ -53,7 +64,7 @@ def survey(
     """Examine the kernels at some paths on those of `chips` that the user has not left out."""
     arches = tuple(arch for arch in chosen_arches(settings) or chips if arch in chips)
     if not arches:
-        raise ArchppError(f"choose among these chips: {', '.join(chips)}")
+        raise ArchppError(f"with this SDK, choose among these chips: {', '.join(chips)}")
     everywhere = Session(replace(settings, arches=(), modes=(DEVICE,)))
     session = Session(replace(settings, arches=arches, modes=(mode,)), sources=everywhere.sources)
     kernels, ports = find_kernels(paths, everywhere), []

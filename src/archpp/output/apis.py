@@ -10,7 +10,7 @@ from archpp.ascend.apis.index import Line, Status
 from archpp.ascend.apis.support import Api, Verdict
 from archpp.output.columns import format_columns
 from archpp.output.terminal import printable
-from archpp.wording import counted
+from archpp.wording import counted, listed
 from archpp.workspace.workspace import Workspace
 
 _CELLS = {Status.AVAILABLE: "yes", Status.PARTIAL: "part", Status.STUB: "STUB", Status.MISSING: "-"}
@@ -20,6 +20,7 @@ _LEGEND = "yes: available   part: some overloads   STUB: compiles, does nothing 
 def api_json(api: Api, workspace: Workspace) -> dict[str, object]:
     return {
         "name": api.name,
+        "public": api.is_public,
         "arches": {arch: verdict.status.value for arch, verdict in api.verdicts.items()},
         "evidence": [
             {
@@ -31,6 +32,14 @@ def api_json(api: Api, workspace: Workspace) -> dict[str, object]:
             for arch, (_, line, reason) in api.verdicts.items()
         ],
     }
+
+
+def strangers_hint(arches: Sequence[str]) -> list[str]:
+    return (
+        [f"this SDK has no headers of its own for {listed(arches)}, so kernels are not judged there"]
+        if arches
+        else []
+    )
 
 
 def format_apis(apis: Sequence[Api], sdk: str, with_lines: bool) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
 
-from archpp.ascend.apis.index import union
+from archpp.engine.masks import union
 from archpp.engine.source import Place
 from archpp.syntax.brackets import closing_offset
 from archpp.syntax.cpp.declarations import Declaration, Kind, Outline

@@ -9,18 +9,16 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
-from functools import cache, reduce
-from operator import or_
+from functools import cache, cached_property
 from typing import Any, NamedTuple
+
+from archpp.engine.masks import union
 
 Path = tuple[str, ...]
 UNRESOLVED = "?"
 """In `Name.sources`, a base class or an aliased type that is no class of the SDK."""
 _MOST_INDIRECTIONS = 8
-
-
-def union(masks: Iterable[int]) -> int:
-    return reduce(or_, masks, 0)
+_FEWEST_SERVED = 4
 
 
 class Status(str, Enum):
@@ -113,8 +111,12 @@ class Index:
             arch = core.partition("-")[0]
             self.chips[arch] = self.chips.get(arch, 0) | 1 << bit
 
-    def arches(self, mask: int) -> list[str]:
-        return [arch for arch, cores in self.chips.items() if cores & mask]
+    @cached_property
+    def strangers(self) -> list[str]:
+        """The chips that are newer than the SDK: others have headers of their own, and they have none."""
+        masks = set(self.files.values())
+        served = [arch for arch, cores in self.chips.items() if any(not each & ~cores for each in masks)]
+        return [arch for arch in self.chips if arch not in served] if len(served) >= _FEWEST_SERVED else []
 
     def lacking(self, name: Name) -> int:
         """The cores on which some use of a name might not work."""
@@ -140,9 +142,11 @@ class Index:
         hidden = own.mask if own and scope.members is not None else 0
         for mask, path in scope.sources:
             if rest := mask & scope.mask & ~hidden:
-                is_known = path != UNRESOLVED and depth < _MOST_INDIRECTIONS
-                source = self.at(path)._replace(mask=rest) if is_known else None
-                found.append(self._member(source, part, depth + 1) if source else Found([], rest))
+                known = 0
+                if path != UNRESOLVED and depth < _MOST_INDIRECTIONS:
+                    known = rest & self.at(path).mask
+                    found.append(self._member(self.at(path)._replace(mask=known), part, depth + 1))
+                found.append(Found([], rest & ~known))
         return Found.joined(found)
 
     def _used(self, name: Name) -> Found:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import cache
 
 from archpp.ascend.apis.functions import Declared, Function, Functions, read_function
-from archpp.ascend.apis.headers import Headers
+from archpp.ascend.apis.headers import Headers, find_headers
 from archpp.ascend.apis.index import Index, encode_names
 from archpp.ascend.apis.library import masks_by
 from archpp.ascend.apis.marks import Marks, keep_refusals
@@ -31,9 +31,9 @@ _POLICY = TextPolicy(Reach.ALL, watched=frozenset([UBUF_MARK]))
 _WALKED, _PARSED = 0.25, 0.7
 
 
-def build_index(session: Session, headers: Headers, advance: Advance) -> Index:
+def build_index(session: Session, advance: Advance) -> Index:
     """The session's targets become the index's cores."""
-    matrix = session.matrix
+    matrix, headers = session.matrix, find_headers(session.sdk, session.workspace)
     chips = masks_by(matrix, lambda target: target.arch)
     unit = _walk(session, headers)
     declared, written = _read(unit, Marks(unit, chips), advance)

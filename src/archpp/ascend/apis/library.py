@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable
 
-from archpp.ascend.apis.index import UNRESOLVED, Index, Name, union
+from archpp.ascend.apis.index import UNRESOLVED, Index, Name
+from archpp.engine.masks import union
 from archpp.targets.matrix import Matrix
 from archpp.targets.target import DEVICE, Target
 
@@ -20,11 +21,13 @@ def masks_by(matrix: Matrix, key: Callable[[Target], str]) -> dict[str, int]:
 
 
 class SdkLibrary:
-    """A `Library`. It does not speak for the host, nor for modes that change what the SDK declares."""
+    """A `Library`. It does not speak for the host, chips newer than the SDK, or modes that change the SDK."""
 
     def __init__(self, index: Index, matrix: Matrix) -> None:
         self.index = index
-        indexed = matrix.where(lambda target: target.mode in _INDEXED_MODES)
+        indexed = matrix.where(
+            lambda target: target.mode in _INDEXED_MODES and target.arch not in index.strangers
+        )
         by_core = masks_by(matrix, lambda target: target.core)
         self._targets = [by_core.get(core, 0) & indexed for core in index.cores]
         self.covered = union(self._targets)

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from archpp.ascend.apis.functions import Function
-from archpp.ascend.apis.index import Line, Overload, Status, union
+from archpp.ascend.apis.index import Line, Overload, Status
 from archpp.ascend.apis.outcomes import Cause, Outcome, Outcomes
+from archpp.engine.masks import union
 from archpp.engine.source import Place
 
 _Judged = tuple[Function, Outcome]
@@ -18,7 +19,7 @@ def line_of(place: Place) -> Line:
 def overloads_of(
     functions: Sequence[Function], outcomes: Outcomes, chips: Mapping[str, int]
 ) -> list[Overload]:
-    """Functions with the same parameters and marks count as one, since templates choose among them by type."""
+    """Functions with the same parameters and marks count as one: templates choose among them by type."""
     alike: dict[tuple[tuple[str, ...], bool], list[_Judged]] = defaultdict(list)
     for function in functions:
         alike[function.signature, bool(function.banned)].append((function, outcomes.of(function)))

@@ -1,12 +1,14 @@
 """Which chips have an API."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from archpp.ascend.apis.index import Index, Line, Name, Overload, Status
+from archpp.ascend.apis.index import UNRESOLVED, Found, Index, Line, Name, Overload, Status
 from archpp.errors import did_you_mean
+
+_WILDCARDS = frozenset("*?[")
 
 
 class Verdict(NamedTuple):
@@ -29,26 +31,31 @@ class Api:
     name: str
     verdicts: dict[str, Verdict]
     """By architecture."""
+    is_public: bool
+    """Whether a public header declares it. A few documented functions lie among the SDK's helpers."""
 
     def on(self, arches: Sequence[str]) -> "Api":
-        return Api(self.name, {arch: self.verdicts[arch] for arch in arches})
+        return replace(self, verdicts={arch: self.verdicts[arch] for arch in arches})
+
+
+def verdict_of(overloads: Sequence[Overload]) -> Verdict:
+    """On one chip, which has these."""
+    lacking = [each for each in overloads if each.status is not Status.AVAILABLE]
+    deciding = min(lacking or overloads, key=lambda each: each.status is Status.MISSING)
+    status = Status.PARTIAL if 0 < len(lacking) < len(overloads) else deciding.status
+    return Verdict(status, deciding.line, deciding.reason)
 
 
 def apis_named(index: Index, name: str) -> list[Api]:
     """The functions that a name may mean, with or without its qualifiers. Public ones come first."""
-    path = tuple(name.split("::"))
-    names = index.find(path).names if len(path) > 1 else []
-    names = names or [
-        each for each in index.named(path[-1]).values() if f"::{each.path}".endswith(f"::{name}")
-    ]
-    functions = {each.path: each for each in names if each.overloads}.values()
-    return [_api(index, each) for each in sorted(functions, key=lambda each: (not each.is_public, each.path))]
+    apis = _matching(index, name) if _WILDCARDS.isdisjoint(name) else ()
+    return sorted(apis, key=lambda api: (not api.is_public, api.name))
 
 
 def apis_matching(index: Index, patterns: Sequence[str]) -> list[Api]:
-    """A pattern may leave out outer qualifiers. Only one without wildcards finds internal functions too."""
+    """A pattern may leave out outer qualifiers. None means every function."""
     found = {api.name: api for pattern in patterns or ["*"] for api in _matching(index, pattern)}
-    return sorted(found.values(), key=lambda api: api.name.lower())
+    return sorted(found.values(), key=lambda api: (api.name.lower(), api.name))
 
 
 def no_such_api(index: Index, pattern: str) -> str:
@@ -58,34 +65,44 @@ def no_such_api(index: Index, pattern: str) -> str:
 
 
 def _matching(index: Index, pattern: str) -> Iterator[Api]:
-    if not set(pattern) & set("*?["):
-        yield from apis_named(index, pattern)
-        return
-    last_pattern = "*" if "::" in pattern else pattern
-    for last in index.records:
-        for name in index.named(last).values() if fnmatchcase(last, last_pattern) else ():
-            if _is_listed(name) and fnmatchcase(f"::{name.path}", f"*::{pattern}"):
-                yield _api(index, name)
+    qualifier, _, last_pattern = pattern.rpartition("::")
+    is_exact = _WILDCARDS.isdisjoint(last_pattern)
+    lasts = (
+        [last_pattern] if is_exact else [each for each in index.records if fnmatchcase(each, last_pattern)]
+    )
+    functions = [name for last in lasts for name in index.named(last).values() if _is_callable(name)]
+    for name in functions:
+        if (is_exact or name.is_public or not name.is_member) and fnmatchcase(
+            f"::{name.path}", f"*::{pattern}"
+        ):
+            yield _api(index, name.path, Found([name], 0))
+    for scope in index.named(qualifier.rpartition("::")[2]).values() if qualifier else ():
+        if f"::{scope.path}".endswith(f"::{qualifier}"):
+            yield from _borrowed(index, scope, functions)
 
 
-def _is_listed(name: Name) -> bool:
+def _borrowed(index: Index, scope: Name, functions: Sequence[Name]) -> Iterator[Api]:
+    """Those of the functions that a class inherits, or that an alias leads to."""
+    lenders = [path for _, path in scope.sources if path != UNRESOLVED]
+    for lender in lenders:
+        lenders += [path for _, path in index.at(lender).sources if path not in (UNRESOLVED, *lenders)]
+    parts = (name.path.rpartition("::") for name in functions if name.is_public or scope.is_public)
+    for last in {last for owner, _, last in parts if owner in lenders}:
+        path = f"{scope.path}::{last}"
+        found = index.find(tuple(path.split("::")))
+        if found.overloads and path not in index.named(last):
+            yield replace(_api(index, path, found), is_public=scope.is_public)
+
+
+def _is_callable(name: Name) -> bool:
     """Constructors and operators are not called by name."""
     scope, _, last = name.path.rpartition("::")
     is_special = not last.isidentifier() or last == "operator" or scope.rpartition("::")[2] == last
-    return bool(name.overloads) and name.is_public and not is_special
+    return bool(name.overloads) and not is_special
 
 
-def _api(index: Index, name: Name) -> Api:
-    here = {
-        arch: [each for each in name.overloads if each.mask & cores] for arch, cores in index.chips.items()
-    }
-    undeclared = Verdict.undeclared(name)
-    return Api(name.path, {arch: verdict_of(each) if each else undeclared for arch, each in here.items()})
-
-
-def verdict_of(overloads: Sequence[Overload]) -> Verdict:
-    """On one chip, which has these."""
-    lacking = [each for each in overloads if each.status is not Status.AVAILABLE]
-    deciding = min(lacking or overloads, key=lambda each: each.status is Status.MISSING)
-    status = Status.PARTIAL if 0 < len(lacking) < len(overloads) else deciding.status
-    return Verdict(status, deciding.line, deciding.reason)
+def _api(index: Index, path: str, found: Found) -> Api:
+    overloads, first = found.overloads, found.names[0]
+    here = {arch: [each for each in overloads if each.mask & cores] for arch, cores in index.chips.items()}
+    verdicts = {arch: verdict_of(each) if each else Verdict.undeclared(first) for arch, each in here.items()}
+    return Api(path, verdicts, first.is_public)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 
 from archpp.ascend.apis.functions import Function
-from archpp.ascend.apis.index import union
 from archpp.engine.facts import Unit
+from archpp.engine.masks import union
 
 
 class Switches:

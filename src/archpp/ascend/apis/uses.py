@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from archpp.ascend.apis.index import Found, Overload, Status, union
+from archpp.ascend.apis.index import Found, Overload, Status
 from archpp.ascend.apis.library import SdkLibrary
 from archpp.ascend.apis.support import Verdict, verdict_of
 from archpp.ascend.language import ASCEND_C
+from archpp.engine.masks import union
 from archpp.syntax.cpp.program import Program
 from archpp.syntax.cpp.reach import Reached, outside_uses
 from archpp.wording import counted

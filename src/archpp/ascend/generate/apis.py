@@ -21,7 +21,8 @@ _MISSPELT = "NoSuchFunction"
 
 def api_sets(index: Index) -> ApiSets:
     """Where a global function and one of the SDK's namespace are spelt alike, the second has the name."""
-    apis = sorted(apis_matching(index, []), key=lambda api: api.name.startswith(_NAMESPACE))
+    listed = (api for api in apis_matching(index, []) if api.is_public or api.name.count("::") == 1)
+    apis = sorted(listed, key=lambda api: api.name.startswith(_NAMESPACE))
     having = {
         api.name.removeprefix(_NAMESPACE).replace("::", "_"): tuple(
             arch for arch, verdict in api.verdicts.items() if verdict.is_usable
