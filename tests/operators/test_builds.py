@@ -2,8 +2,9 @@
 
 import pytest
 
+from archpp.ascend.operators.builds import including_builds
 from archpp.ascend.operators.layout import FlatLayout
-from archpp.project.builds import build_of
+from archpp.project.builds import build_of, plain_build
 from archpp.project.session import Session
 from defaults import here, settings_with
 
@@ -45,6 +46,17 @@ def test_rows_that_no_condition_tells_apart_are_one(operator, write, before):
     operator(before=before)
     write("foo/op_kernel/inner.h", BY_TYPE)
     assert targets() == [("2201", "DT_FLOAT"), ("2201", "DT_BF16")]
+
+
+def test_a_macro_that_is_asked_for_is_defined_although_nothing_tests_it(operator):
+    operator()
+    session = Session(settings_with())
+    [build] = including_builds(plain_build(ENTRY, session), session, {"DTYPE_Y"})
+    assert {dict(each.defines)["DTYPE_Y"] for each in build.matrix.targets} == {
+        "float",
+        "bfloat16_t",
+        "int8_t",
+    }
 
 
 def test_a_pasted_name_may_be_any_operand(operator):

@@ -4,7 +4,7 @@ Rows and keys are more targets of one build. Only those that some condition can 
 kernel that tests neither gets just its chips.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import replace
 
 from archpp.ascend.operators.catalog import Catalog
@@ -14,10 +14,9 @@ from archpp.ascend.operators.keyed import with_keys
 from archpp.ascend.operators.operator import SocConfig
 from archpp.ascend.operators.targets import declared_build, known_configs, restricted
 from archpp.ascend.tiling.files import FileSummary, loaded, reachable_files
-from archpp.check.facts import UNIT_SUFFIXES
 from archpp.engine.facts import Reach, TextPolicy
 from archpp.project.session import Session
-from archpp.targets.build import Build
+from archpp.targets.build import Build, is_unit
 
 
 def build_of(plain: Build, session: Session) -> Build | None:
@@ -28,7 +27,7 @@ def build_of(plain: Build, session: Session) -> Build | None:
     """
     path = session.workspace.real_path(plain.path)
     if path in entries_near(path, session):
-        build = session.memo(_entry_build, replace(plain, path=path), session)
+        build = _declared(replace(plain, path=path), session)
         return replace(build, path=plain.path) if build.matrix.targets else None
     if not _possible_includers(plain, session):
         return _lone_build(plain, session)
@@ -37,13 +36,18 @@ def build_of(plain: Build, session: Session) -> Build | None:
     return None if plain.matrix.wanted else plain
 
 
-def including_builds(plain: Build, session: Session) -> list[Build]:
-    """The builds of the entry files that are this file, or that include it and lie in its operator."""
+def including_builds(plain: Build, session: Session, also: Set[str] = frozenset()) -> list[Build]:
+    """The builds of the entry files that are this file, or that include it and lie in its operator.
+
+    They define the macros in `also` although no condition tests them.
+    """
     path = session.workspace.real_path(plain.path)
     if path in entries_near(path, session):
-        return list(filter(None, [build_of(plain, session)]))
-    shown = session.workspace.shown
-    return [replace(build, path=shown(build.path)) for build, _ in _inclusions(plain, session)]
+        spellings = {path: plain.path}
+    else:
+        spellings = {each.path: session.workspace.shown(each.path) for each, _ in _inclusions(plain, session)}
+    builds = (_declared(replace(plain, path=entry), session, frozenset(also)) for entry in spellings)
+    return [replace(build, path=spellings[build.path]) for build in builds if build.matrix.targets]
 
 
 def catalog_of(session: Session) -> Catalog:
@@ -65,15 +69,19 @@ def entries_of(folder: str, session: Session) -> dict[str, list[SocConfig]]:
     return entries
 
 
-def _entry_build(plain: Build, session: Session) -> Build:
-    tested = ConditionNames(reachable_files(plain.path, session.of(plain)))
+def _declared(entry: Build, session: Session, also: frozenset[str] = frozenset()) -> Build:
+    return session.memo(_entry_build, entry, session, also)
+
+
+def _entry_build(plain: Build, session: Session, also: frozenset[str]) -> Build:
+    tested = ConditionNames(reachable_files(plain.path, session.of(plain)), also)
     build = declared_build(plain, entries_near(plain.path, session)[plain.path], tested, session.settings)
     return with_keys(build, tested, session)
 
 
 def _lone_build(plain: Build, session: Session) -> Build:
     """A kernel in no operator still has keys."""
-    if not plain.path.endswith(UNIT_SUFFIXES):
+    if not is_unit(plain.path):
         return plain
     own = session.of(plain)
     main = loaded(plain.path, own)
@@ -105,6 +113,6 @@ def _possible_includers(plain: Build, session: Session) -> list[Build]:
 def _inclusions(plain: Build, session: Session) -> Iterator[tuple[Build, int]]:
     path = session.workspace.real_path(plain.path)
     for entry in _possible_includers(plain, session):
-        build = session.memo(_entry_build, entry, session)
+        build = _declared(entry, session)
         if build.matrix.targets and (mask := session.memo(_included, build, session).get(path)):
             yield build, mask

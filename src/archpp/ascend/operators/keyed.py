@@ -37,6 +37,8 @@ def with_keys(build: Build, tested: ConditionNames, session: Session) -> Build:
         for index, target in enumerate(targets)
         for each in _per_key(target, keys.get((target.arch, target.variant, target.defines), []))
     )
+    if all(_is_spelt(key, tested.names) for some in keys.values() for key in some):
+        return replace(build, matrix=keyed)  # As usual, each key has a branch of its own.
     return _told_apart(replace(build, matrix=keyed), session)
 
 
@@ -46,10 +48,11 @@ def _takes_key(target: Target) -> bool:
 
 def _tried(keys: list[int], words: Container[str]) -> list[int]:
     """Of very many keys, those that the conditions spell out come first."""
-    spelt = sorted(
-        keys, key=lambda key: not any(f"{key}{suffix}" in words for suffix in ("", "U", "UL", "ULL"))
-    )
-    return sorted(spelt[:_MOST_KEYS])
+    return sorted(sorted(keys, key=lambda key: not _is_spelt(key, words))[:_MOST_KEYS])
+
+
+def _is_spelt(key: int, words: Container[str]) -> bool:
+    return any(f"{key}{suffix}" in words for suffix in ("", "U", "UL", "ULL"))
 
 
 def _per_key(target: Target, keys: list[int]) -> list[Target]:
