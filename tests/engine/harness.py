@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from archpp.engine.dialect import choose_dialect
 from archpp.engine.facts import TextPolicy, Unit
 from archpp.engine.preprocessor import Definitions, Preprocessor
-from archpp.engine.printer import render
+from archpp.engine.printer import render, render_definitions
 from archpp.engine.source import SourceCache
 from compilers import tokens
 from defaults import here
@@ -30,3 +30,17 @@ def accepted(text: str, standard: str = "gnu++17") -> list[str]:
     unit = walk(text, standard)
     assert not errors(unit)
     return output(unit)
+
+
+def seen_by(unit: Unit, target: int) -> tuple:
+    """All that a walk says about one target."""
+    return (
+        render(unit, target),
+        render_definitions(unit, target),
+        [
+            (each.kind, each.place.source.path, each.place.start, each.message, each.via and each.via.start)
+            for each in unit.diagnostics
+            if each.mask & target
+        ],
+        [(each.place.start, each.real_path) for each in unit.includes if each.mask & target],
+    )

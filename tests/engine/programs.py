@@ -1,5 +1,6 @@
 """Random macro programs of several files, for comparing the engine with itself and with gcc."""
 
+import os
 from random import Random
 
 OBJECTS = ("A", "B", "C", "D", "T0", "T1")
@@ -12,6 +13,7 @@ TARGETS = [
     for chip in range(5)
 ]
 HEADERS = 4
+SEEDS = range(int(os.environ.get("ARCHPP_SEEDS", "25")))
 UNITS = 3
 PRELUDE = """\
 #define STR(...) #__VA_ARGS__

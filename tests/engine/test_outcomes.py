@@ -11,7 +11,6 @@ from archpp.engine.includes import SearchDir
 from archpp.engine.preprocessor import Preprocessor
 from archpp.engine.printer import render
 from archpp.engine.source import SourceCache
-from archpp.engine.walk import Walk
 from defaults import here
 
 PADDING = "#undef PADDING\n" * 24
@@ -22,23 +21,10 @@ FIRST, SECOND, BOTH = 0b01, 0b10, 0b11
 
 
 @pytest.fixture
-def walked(monkeypatch):
-    """The names of the files walked so far."""
-    names, walk = [], Walk._walk
-
-    def recording(self, frame, mask):
-        names.append(Path(frame.source.path).name)
-        walk(self, frame, mask)
-
-    monkeypatch.setattr(Walk, "_walk", recording)
-    return names
-
-
-@pytest.fixture
 def run(tmp_path, monkeypatch):
     """The last line of output of some text on each target. All calls share one cache."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(outcomes, "_FEWEST_NAMES_TO_SPLIT", 0)
+    monkeypatch.setattr(outcomes, "_FEWEST_OWN_STEPS_TO_SHARE", 0)
     preprocessor = Preprocessor(
         Dialect(), [[("CHIP", "1")], [("CHIP", "2")]], SourceCache(here()), [SearchDir(".")]
     )

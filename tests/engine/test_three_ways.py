@@ -3,24 +3,21 @@
 ARCHPP_SEEDS=N runs N programs in place of the usual few.
 """
 
-import os
 from pathlib import Path
 
 import pytest
 
-from archpp.engine import outcomes
+from archpp.engine import effects, outcomes
 from archpp.engine.dialect import Dialect
-from archpp.engine.facts import Reach, TextPolicy, Unit
+from archpp.engine.facts import Reach, TextPolicy
 from archpp.engine.includes import SearchDir
 from archpp.engine.preprocessor import Preprocessor
-from archpp.engine.printer import render, render_definitions
 from archpp.engine.source import SourceCache
 from compilers import macro_flags, run_preprocessor, tokens
 from defaults import here
-from engine.harness import errors, output
-from engine.programs import TARGETS, UNITS, ProgramWriter
+from engine.harness import errors, output, seen_by
+from engine.programs import SEEDS, TARGETS, UNITS, ProgramWriter
 
-SEEDS = range(int(os.environ.get("ARCHPP_SEEDS", "25")))
 UNIT_NAMES = [f"unit{index}.cc" for index in range(UNITS)]
 BITS = [1 << index for index in range(len(TARGETS))]
 
@@ -37,20 +34,6 @@ def write_program(seed: int) -> None:
 
 def preprocessor(targets=TARGETS, cache: bool = True) -> Preprocessor:
     return Preprocessor(Dialect(), targets, SourceCache(here()), [SearchDir(".")], cache=cache)
-
-
-def seen_by(unit: Unit, target: int) -> tuple:
-    """All that a walk says about one target."""
-    return (
-        render(unit, target),
-        render_definitions(unit, target),
-        [
-            (each.kind, each.place.source.path, each.place.start, each.message, each.via and each.via.start)
-            for each in unit.diagnostics
-            if each.mask & target
-        ],
-        [(each.place.start, each.real_path) for each in unit.includes if each.mask & target],
-    )
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -72,9 +55,9 @@ def without_blanks(texts: list[str]) -> list[str]:
 
 
 @pytest.fixture(autouse=True)
-def split_every_outcome(monkeypatch: pytest.MonkeyPatch) -> None:
+def share_every_outcome(monkeypatch: pytest.MonkeyPatch) -> None:
     """These programs are too small for that to pay, but it is the part most worth testing."""
-    monkeypatch.setattr(outcomes, "_FEWEST_NAMES_TO_SPLIT", 0)
+    monkeypatch.setattr(outcomes, "_FEWEST_OWN_STEPS_TO_SHARE", 0)
 
 
 def compare_cached_with_uncached(seed: int) -> None:
@@ -94,6 +77,6 @@ def test_caches_shared_by_units_change_nothing(seed: int) -> None:
 
 def test_a_careless_replay_would_be_noticed(monkeypatch: pytest.MonkeyPatch) -> None:
     """So the programs do reach the cache of outcomes, under bindings that differ."""
-    monkeypatch.setattr(outcomes, "_agreeing", lambda outcome, mask, context: mask & outcome.mask)
+    monkeypatch.setattr(effects, "_narrowed", lambda pairs, alike: pairs)
     with pytest.raises(AssertionError):
         list(map(compare_cached_with_uncached, SEEDS))

@@ -176,7 +176,7 @@ class Expander:
             following = None if self._depth else self._following
             opening = self._peek(stack) or (next(following, None) if following else None)
             if opening is None or opening.text != "(":
-                if macro.place is None:
+                if macro.is_built_in:
                     self._report(call, f"{macro.name} needs its operand in parentheses")
                 return None
             if not self._read_arguments(call, stack, following, opening):
@@ -270,7 +270,7 @@ class Expander:
     ) -> Sequence[Token]:
         macro, arguments = call.macro, call.arguments
         replacement: Sequence[Token]
-        if macro.place is None:
+        if macro.is_built_in:
             replacement = self._built_in(call, expanded.get(0, []))
         elif macro.parameters is None and len(macro.parts) <= 1:
             replacement = macro.body

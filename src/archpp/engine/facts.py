@@ -212,7 +212,7 @@ class Unit:
         """Every macro that is defined at the end, built-in ones aside, with its targets."""
         for name, binding in self.macros.items():
             if not name.startswith("#"):
-                yield from ((mask, macro) for mask, macro in binding if macro.place)
+                yield from ((mask, macro) for mask, macro in binding if not macro.is_built_in)
 
 
 def alike(spans: Iterable[Span], mask: int) -> list[int]:

@@ -3,12 +3,17 @@
 import os
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
+from itertools import takewhile
 from typing import NamedTuple
 
 from archpp.engine.lexer import Fault, Token, as_written
 from archpp.engine.scanner import Directive
 from archpp.engine.source import Place, Source, SourceCache
+from archpp.workspace.encoding import encode
 from archpp.workspace.memo import Memo
 
 BESIDE = -1
@@ -72,6 +77,24 @@ class IncludeFinder:
         self.workspace = sources.workspace
         self._fallback = fallback
         self._memo = Memo(self.workspace)
+        self._own_folders = list(takewhile(lambda entry: not entry.toolkit, search_path))
+
+    @cached_property
+    def toolkit_layout(self) -> str:
+        """All but the project's folders that decides what the toolkit's headers include."""
+        folders = self._described(self.search_path[len(self._own_folders) :])
+        return sha256(encode(f"{folders} {self.sources.overlay}")).hexdigest()
+
+    @cached_property
+    def layout(self) -> str:
+        return f"{self.toolkit_layout} {self._described(self._own_folders)} {bool(self._fallback)}"
+
+    def shadowing(self, spellings: frozenset[str]) -> str:
+        """The `layout` if a folder of the project's has one of some includes, and else nothing."""
+        shadowed = any(
+            self._memo(self._has_any, entry, spellings) for entry in self._own_folders if spellings
+        )
+        return self.layout if shadowed else ""
 
     def find(self, spelling: str, includer: Header, next_only: bool = False) -> Header | None:
         """`next_only` is `#include_next`: go on from where the includer was found."""
@@ -125,6 +148,24 @@ class IncludeFinder:
             return None
         path = self.workspace.absolute(entry.path) + os.sep + name.removeprefix(entry.prefix)
         return path.removesuffix(os.sep)
+
+    def _has_any(self, entry: SearchDir, spellings: frozenset[str]) -> bool:
+        """One listing rules out nearly all. It is compared without case, as some file systems do."""
+        if not entry.prefix:
+            if not self.workspace.is_folder(entry.path):
+                return False
+            with suppress(OSError):
+                heads = {".", "..", *(each.name.casefold() for each in self.workspace.entries(entry.path))}
+                spellings = frozenset(
+                    it for it in spellings if it[1:-1].partition("/")[0].casefold() in heads
+                )
+        paths = filter(None, (self._path_in(entry, spelling) for spelling in spellings))
+        return any(map(self.sources.exists, paths))
+
+    def _described(self, folders: Sequence[SearchDir]) -> str:
+        return repr(
+            [(self.workspace.absolute(it.path), it.prefix, it.quoted_only, it.toolkit) for it in folders]
+        )
 
     def _guess(self, name: str, directory: str) -> Header | None:
         path = self._fallback and self._fallback(directory, name)

@@ -50,6 +50,13 @@ class Macro:
     place: Place | None = None
     """Its name in its `#define`. None for a built-in macro, whose result is computed."""
 
+    def __hash__(self) -> int:
+        return hash(self.name)  # A macro from the cache equals the one that it was made from.
+
+    @cached_property
+    def is_built_in(self) -> bool:
+        return self.place is None
+
     @cached_property
     def text(self) -> str:
         return as_written(self.body)
@@ -73,7 +80,7 @@ class Macro:
     @cached_property
     def expanded_parameters(self) -> tuple[int, ...]:
         """Those whose arguments are expanded before substitution, in gcc's order: `__COUNTER__` shows it."""
-        if self.place is None:
+        if self.is_built_in:
             return tuple(range(len(self.parameters or ())))
         parts = [each for part in self.parts for each in (part, *part.inner)]
         used = [part.parameter for use in (Use.EXPANDED, Use.OPTIONAL) for part in parts if part.use is use]
@@ -81,7 +88,7 @@ class Macro:
 
     def same_as(self, other: "Macro") -> bool:
         """Whether one may repeat the other without `#undef`."""
-        return (self.signature, self.text) == (other.signature, other.text)
+        return self.definition == other.definition
 
 
 def written_name(source: Source, directive: Directive) -> re.Match[str] | None:

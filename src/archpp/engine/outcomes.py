@@ -1,20 +1,22 @@
 """What including a header did, kept so that it need not be walked again.
 
-An outcome holds every name that the walk read or changed, with the binding that it had on entry. Targets
-never influence one another, so the outcome is good for each target that sees those names bound as they
-were. Usually that is all of them, and replaying is two set operations and one update of the table.
+An outcome holds every name that the walk read or changed, with the binding that it had on entry. It is good
+for the same targets with those names bound as they were, and replaying it is two set operations and one
+update of the table. For other targets, and for other builds, a large header also has an `Effect`.
 
 A name that was only tested, as by `#ifdef`, may have any value. That matters to the SDK, each of whose
 headers defines the same flag for the headers below it.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import filterfalse
 
+from archpp.engine.effects import Effect, difference
 from archpp.engine.facts import Diagnostic, Include, Unit
 from archpp.engine.includes import Header
-from archpp.engine.site import Context
-from archpp.engine.table import Binding, Bindings, bound_on, partition, rebind
+from archpp.engine.shared_effects import SharedEffects
+from archpp.engine.site import Context, Frame
+from archpp.engine.table import Binding, Bindings, bound_on
 from archpp.workspace.inputs import Inputs
 
 _KEPT_PER_HEADER = 24
@@ -24,8 +26,10 @@ _FEWEST_STEPS = 24
 _NAMES_PER_STEP = 16
 """Replaying this many names costs about as much as walking one directive."""
 _NAMES_PER_TOKEN = 4
-_FEWEST_NAMES_TO_SPLIT = 300
-"""A smaller header is walked sooner than its outcome is sorted out by target."""
+_FEWEST_NAMES_TO_SHARE = 300
+"""A smaller header is walked sooner than its effect is sorted out by target."""
+_FEWEST_OWN_STEPS_TO_SHARE = 1000
+"""Most of the project's headers are large only for the SDK's that they include."""
 
 
 @dataclass(slots=True)
@@ -38,12 +42,21 @@ class Mark:
     includes: int
     files: int
     steps: int
+    own_steps: int
+    sought: int
     uncacheable: int
 
     @classmethod
     def of(cls, context: Context, unit: Unit) -> "Mark":
         lengths = len(context.table.log), len(context.table.used), len(unit.diagnostics), len(unit.includes)
-        return cls(*lengths, context.budget.includes, context.steps, context.uncacheable)
+        return cls(
+            *lengths,
+            context.budget.includes,
+            context.steps,
+            context.own_steps,
+            len(context.sought),
+            context.uncacheable,
+        )
 
 
 @dataclass(slots=True)
@@ -60,40 +73,44 @@ class _Outcome:
     diagnostics: list[Diagnostic]
     includes: list[Include]
     files: int
+    sought: frozenset[str]
     inputs: Inputs
 
 
 class Outcomes:
-    def __init__(self) -> None:
+    def __init__(self, shared: SharedEffects) -> None:
+        self._shared = shared
         self._kept: dict[Header, list[_Outcome]] = {}
         self._names_kept = 0
 
-    def replay(self, header: Header, mask: int, context: Context, unit: Unit) -> int:
+    def replay(self, frame: Frame, mask: int, context: Context, unit: Unit) -> int:
         """Replay for as many targets as possible, and return those that must still walk."""
-        outcomes = self._kept.get(header, [])
-        outcomes[:] = [each for each in outcomes if context.finder.workspace.holds(each.inputs)]
-        bindings = context.table.bindings
+        finder, bindings = context.finder, context.table.bindings
+        if outcomes := self._kept.get(frame.header, []):
+            outcomes[:] = [each for each in outcomes if finder.workspace.holds(each.inputs)]
         for outcome in outcomes:
             if outcome.mask == mask and (rebound := _harmless_differences(outcome, bindings)) is not None:
                 context.table.log += rebound  # First, since the earliest entry for a name counts.
-                _replay_whole(outcome, context, unit)
+                _replay(outcome, context, unit)
                 return 0
         files = 0
-        for outcome in outcomes:
-            if len(outcome.touched) >= _FEWEST_NAMES_TO_SPLIT and (
-                agreeing := _agreeing(outcome, mask, context)
-            ):
-                _replay_for(outcome, agreeing, context, unit)
-                mask &= ~agreeing
-                files = max(files, outcome.files)
-        # One walk would have opened each file once for all these targets. A sum would grow with the cache.
-        context.budget.includes += 0 if mask else files
+        for effect in self._shared.of(frame.header, frame.source.dialect, finder):
+            pairs = effect.pairing(mask, bindings)
+            if pairs and finder.shadowing(effect.sought) == effect.shadowed_by:
+                finder.workspace.reuse(effect.inputs)
+                effect.replay(pairs, context, unit)
+                mask &= ~sum(targets for _, targets in pairs)
+                files = max(files, effect.files)
+            if not mask:
+                # One walk would have opened each file once for all these. A sum would grow with the cache.
+                context.budget.includes += files
+                break
         return mask
 
     def keep(
-        self, header: Header, mask: int, entry: Mark, inputs: Inputs, context: Context, unit: Unit
+        self, frame: Frame, mask: int, entry: Mark, inputs: Inputs, context: Context, unit: Unit, walked: bool
     ) -> None:
-        """Keep the outcome of the walk since `entry`, if replaying it would be quicker."""
+        """Keep the outcome of what was done since `entry`, if replaying it would be quicker."""
         log, bindings = context.table.log, context.table.bindings
         steps = context.steps - entry.steps
         if steps < max(_FEWEST_STEPS, (len(log) - entry.log) // _NAMES_PER_STEP):
@@ -108,23 +125,55 @@ class Outcomes:
         self._names_kept += len(touched)
         if self._names_kept > _MOST_NAMES_KEPT:
             self._kept, self._names_kept = {}, 0
-        outcomes = self._kept.setdefault(header, [])
-        del outcomes[_KEPT_PER_HEADER - 1 : _KEPT_PER_HEADER]
-        outcomes.append(
-            _Outcome(
-                mask,
-                touched,
-                bound,
-                earliest.keys() - bound.keys(),
-                used,
-                {name: bindings[name] for name, binding in touched if bindings.get(name, binding) != binding},
-                [name for name in bound if name not in bindings],
-                unit.diagnostics[entry.diagnostics :],
-                unit.includes[entry.includes :],
-                context.budget.includes - entry.files,
-                inputs,
-            )
+        outcome = _Outcome(
+            mask,
+            touched,
+            bound,
+            earliest.keys() - bound.keys(),
+            used,
+            {name: bindings[name] for name, binding in touched if bindings.get(name, binding) != binding},
+            [name for name in bound if name not in bindings],
+            unit.diagnostics[entry.diagnostics :],
+            unit.includes[entry.includes :],
+            context.budget.includes - entry.files,
+            frozenset(context.sought[entry.sought :] if frame.header.toolkit else ()),
+            inputs,
         )
+        context.sought[entry.sought :] = outcome.sought
+        outcomes = self._kept.setdefault(frame.header, [])
+        outcomes[_KEPT_PER_HEADER - 1 :] = [outcome]
+        if walked and _is_worth_sharing(frame, len(touched), context.own_steps - entry.own_steps):
+            effect = _effect(outcome, context.finder.shadowing(outcome.sought))
+            self._shared.add(frame.header, frame.source.dialect, context.finder, effect)
+
+
+def _is_worth_sharing(frame: Frame, names: int, own_steps: int) -> bool:
+    if not frame.header.toolkit:
+        return own_steps >= _FEWEST_OWN_STEPS_TO_SHARE
+    return names >= _FEWEST_NAMES_TO_SHARE or not (frame.includer and frame.includer.header.toolkit)
+
+
+def _effect(outcome: _Outcome, shadowed_by: str) -> Effect:
+    mask, bound = outcome.mask, outcome.bound
+    tested: dict[int, list[str]] = {}
+    for name in bound.keys() - outcome.used:
+        tested.setdefault(bound_on(bound[name]) & mask, []).append(name)
+    changes = outcome.changes | dict.fromkeys(outcome.removals, ())
+    for name in bound.keys() & changes:
+        changes[name] = difference(bound[name], changes[name], mask)
+    return Effect(
+        mask,
+        outcome.unbound,
+        tested,
+        {name: bound[name] for name in outcome.used},
+        changes,
+        outcome.diagnostics,
+        outcome.includes,
+        outcome.files,
+        outcome.sought,
+        shadowed_by,
+        outcome.inputs,
+    )
 
 
 def _harmless_differences(outcome: _Outcome, bindings: Bindings) -> list[tuple[str, Binding]] | None:
@@ -134,13 +183,13 @@ def _harmless_differences(outcome: _Outcome, bindings: Bindings) -> list[tuple[s
     rebound = []
     for name, before in filterfalse(bindings.items().__contains__, outcome.bound.items()):
         now = bindings.get(name)
-        if not now or name in outcome.used or bound_on(now) != bound_on(before):
+        if not now or name in outcome.used or name in outcome.changes or bound_on(now) != bound_on(before):
             return None
         rebound.append((name, now))
     return rebound
 
 
-def _replay_whole(outcome: _Outcome, context: Context, unit: Unit) -> None:
+def _replay(outcome: _Outcome, context: Context, unit: Unit) -> None:
     table = context.table
     context.finder.workspace.reuse(outcome.inputs)
     table.log += outcome.touched
@@ -148,40 +197,8 @@ def _replay_whole(outcome: _Outcome, context: Context, unit: Unit) -> None:
     table.bindings.update(outcome.changes)
     for name in outcome.removals:
         del table.bindings[name]
+    context.sought += outcome.sought
     context.budget.includes += outcome.files
     context.budget.tokens += len(outcome.touched) // _NAMES_PER_TOKEN
     context.report(*outcome.diagnostics)
     unit.includes += outcome.includes
-
-
-def _agreeing(outcome: _Outcome, mask: int, context: Context) -> int:
-    mask &= outcome.mask
-    bindings = context.table.bindings
-    for name, before in outcome.touched if mask else ():
-        now = bindings.get(name, ())
-        if now == before:
-            continue
-        any_value = name not in outcome.used
-        same = sum(old & new for old, was in before for new, value in now if any_value or was == value)
-        mask &= same | ~(bound_on(before) | bound_on(now))
-        if not mask:
-            break
-    return mask
-
-
-def _replay_for(outcome: _Outcome, mask: int, context: Context, unit: Unit) -> None:
-    table = context.table
-    context.finder.workspace.reuse(outcome.inputs)
-    table.log += [(name, table.bindings.get(name, ())) for name, _ in outcome.touched]
-    table.used += *outcome.used, *outcome.changes  # A change carries the other targets' values along.
-    for name, after in (*outcome.changes.items(), *((name, ()) for name in outcome.removals)):
-        binding = table.bindings.get(name, ())
-        for targets, value in partition(after, mask):
-            binding = rebind(binding, targets, value)
-        table.store(name, binding)
-    context.steps += len(outcome.changes)
-    context.budget.tokens += len(outcome.touched)
-    context.report(
-        *[replace(fact, mask=fact.mask & mask) for fact in outcome.diagnostics if fact.mask & mask]
-    )
-    unit.includes += [replace(fact, mask=fact.mask & mask) for fact in outcome.includes if fact.mask & mask]

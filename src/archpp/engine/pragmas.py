@@ -50,7 +50,7 @@ def execute(pragma: str, site: Site) -> tuple[Kind, str] | None:
             case "GCC poison":
                 _poison(operands, site)
             case "GCC dependency":
-                if not site.context.finder.find(spelling := header_spelling(operands), site.frame.header):
+                if not site.context.find(spelling := header_spelling(operands), site.frame):
                     raise Fault(f"the dependency {spelling} is not found")
     except Fault as fault:
         return Kind.SYNTAX, str(fault)

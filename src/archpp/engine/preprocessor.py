@@ -13,9 +13,10 @@ from archpp.engine.limits import Budget, LimitExceeded
 from archpp.engine.macro import Macro, parse_define, parse_name
 from archpp.engine.outcomes import Outcomes
 from archpp.engine.scanner import Directive
+from archpp.engine.shared_effects import SharedEffects
 from archpp.engine.site import BUILT_IN, Frame
 from archpp.engine.source import Place, Source, SourceCache
-from archpp.engine.table import Binding, Bindings, joined
+from archpp.engine.table import Binding, Bindings, joined, rebind
 from archpp.engine.walk import Walk
 from archpp.errors import ArchppError
 
@@ -39,6 +40,7 @@ class Preprocessor:
         macro_includes: Sequence[str] = (),
         fallback: IncludeFallback | None = None,
         work_limit: int | None = None,
+        shared: SharedEffects | None = None,
     ) -> None:
         """Target `i` is bit `i` of every mask. `cache` never changes a result; tests turn it off."""
         self.dialect = dialect
@@ -49,7 +51,7 @@ class Preprocessor:
         self._macro_includes = [f'"{path}"' for path in macro_includes]
         self._work_limit = work_limit
         self._conditions = Conditions(cache)
-        self._outcomes = Outcomes() if cache else None
+        self._outcomes = Outcomes(shared or SharedEffects()) if cache else None
 
     def run(self, path: str, policy: TextPolicy, mask: int | None = None) -> Unit:
         """Walk a file. One that is past a limit gives a unit that says so."""
@@ -130,20 +132,17 @@ class Preprocessor:
 
 def _predefine(dialect: Dialect, targets: Sequence[Definitions]) -> Bindings:
     every = (1 << len(targets)) - 1
-    standard = [parse_definition(*definition, dialect) for definition in dialect.predefined.items()]
-    common: dict[str, Macro | None] = {macro.name: macro for macro in BUILT_IN} | dict(standard)
-    parsed = {each: parse_definition(*each, dialect) for each in dict.fromkeys(chain.from_iterable(targets))}
-    holders: dict[str, dict[Macro | None, int]] = {name: {macro: every} for name, macro in common.items()}
+    standard = tuple(dialect.predefined.items())
+    parsed = {each: parse_definition(*each, dialect) for each in dict.fromkeys(chain(standard, *targets))}
+    holders = dict.fromkeys(parsed, 0)
     for index, definitions in enumerate(targets):
-        for name, macro in dict(map(parsed.__getitem__, definitions)).items():
-            masks = holders.setdefault(name, {})
-            if name in common:
-                masks[common[name]] &= ~(1 << index)
-            masks[macro] = masks.get(macro, 0) | 1 << index
-    bindings: dict[str, Binding] = {
-        name: tuple(sorted((mask, macro) for macro, mask in masks.items() if macro and mask))
-        for name, masks in holders.items()
-    }
+        for last in {parsed[each][0]: each for each in (*standard, *definitions)}.values():
+            holders[last] |= 1 << index
+    bindings: dict[str, Binding] = {macro.name: ((every, macro),) for macro in BUILT_IN}
+    for definition, mask in holders.items():
+        name, macro = parsed[definition]
+        if mask:
+            bindings[name] = rebind(bindings.get(name, ()), mask, macro)
     return {name: binding for name, binding in bindings.items() if binding}
 
 

@@ -2,12 +2,12 @@
 
 import os
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
 from archpp.engine import features, limits
 from archpp.engine.facts import Diagnostic, Kind
-from archpp.engine.includes import Header, IncludeFinder, header_spelling
+from archpp.engine.includes import BESIDE, Header, IncludeFinder, header_spelling
 from archpp.engine.lexer import Fault, Token, as_written, is_string, lex_strictly, quote, unquote
 from archpp.engine.limits import Aborted, Budget
 from archpp.engine.macro import Macro
@@ -48,8 +48,18 @@ class Context:
     diagnostics: list[Diagnostic]
     steps: int = 0
     """Directives walked."""
+    own_steps: int = 0
+    """Those outside the toolkit."""
+    sought: list[str] = field(default_factory=list)
+    """The includes of the toolkit's that were looked for along the search path."""
     uncacheable: int = 0
     """Counts uses of what the table does not capture, such as the path by which a file was reached."""
+
+    def find(self, spelling: str, frame: Frame, next_only: bool = False) -> Header | None:
+        header = self.finder.find(spelling, frame.header, next_only and frame.depth > 0)
+        if frame.header.toolkit and not (header and header.position == BESIDE):
+            self.sought.append(spelling)
+        return header
 
     def report(self, *diagnostics: Diagnostic) -> None:
         self.diagnostics += diagnostics
@@ -113,8 +123,7 @@ class Site:
                 spelling = header_spelling(operand)
                 if spelling.replace(" ", "") != as_written(operand).replace(" ", ""):
                     raise Fault(f"{test} takes one file name")
-                next_only = test.endswith("next") and self.frame.depth > 0
-                return "1" if self.context.finder.find(spelling, self.frame.header, next_only) else "0"
+                return "1" if self.context.find(spelling, self.frame, test.endswith("next")) else "0"
             case test if test in features.TESTS:
                 return str(features.answer(test, expanded))
             case clock if clock in _CLOCK_FORMATS:

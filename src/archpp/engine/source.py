@@ -14,6 +14,7 @@ from archpp.engine.dialect import Dialect
 from archpp.engine.lexer import NOWHERE, Token, blank, tokenize
 from archpp.engine.scanner import BRANCHES, Directive, scan
 from archpp.workspace.disk import DEVICE, FOLDER, SPECIAL
+from archpp.workspace.inputs import Inputs
 from archpp.workspace.memo import Memo
 from archpp.workspace.workspace import Workspace
 
@@ -47,6 +48,8 @@ class Source:
         self.misplaced = scanned.misplaced
         # An open comment swallows the `#endif`s after it; those are echoes.
         self.faults = blanked.faults or scanned.faults
+        self.inputs = Inputs()
+        """Those of reading it."""
         self.derived: dict[Hashable, Any] = {}
         """What others have worked out from this text alone. It lasts as long as the text does."""
 
@@ -54,6 +57,15 @@ class Source:
     def may_have_pragma_once(self) -> bool:
         pragmas = (each for each in self.directives if each.kind == "pragma")
         return any("once" in self.line_code(pragma) for pragma in pragmas) or "_Pragma" in self.code
+
+    @cached_property
+    def guard(self) -> str | None:
+        """The name that, if it is defined, makes a walk skip every directive."""
+        directives = self.directives
+        if self.faults or not directives or directives[0].kind != "ifndef":
+            return None
+        name = self.code[directives[0].body : directives[0].end].strip()
+        return name if directives[0].following == len(directives) - 1 and name.isidentifier() else None
 
     def tokens(self, start: int, end: int) -> Iterator[Token]:
         tokens = tokenize(self.text, self.code, self.dialect, start, end)
@@ -205,10 +217,13 @@ class SourceCache:
         return sources
 
     def _scan(self, real_path: str, dialect: Dialect, text: str | None) -> Source:
-        if text is None:
-            _require_ending(self.workspace, real_path)
-            text = source_text(self.workspace.read_real(real_path, limits.FILE_BYTES + 1))
-        return Source(real_path, text, dialect, self.workspace.shown(real_path))
+        with self.workspace.recording() as inputs:
+            if text is None:
+                _require_ending(self.workspace, real_path)
+                text = source_text(self.workspace.read_real(real_path, limits.FILE_BYTES + 1))
+        source = Source(real_path, text, dialect, self.workspace.shown(real_path))
+        source.inputs = inputs
+        return source
 
 
 def read_source(workspace: Workspace, path: str) -> str:

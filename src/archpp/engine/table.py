@@ -81,7 +81,10 @@ class MacroTable:
 
     def write(self, name: str, mask: int, value: object) -> Binding:
         """Returns the binding from before."""
-        before = self.read(name)
+        before = self.bindings.get(name, ())
+        self.log.append((name, before))
+        if before and bound_on(before) & mask:
+            self.used.append(name)
         self.store(name, rebind(before, mask, value))
         return before
 

@@ -119,6 +119,7 @@ class Walk:
             if not mask:
                 index = directive.following
         context.steps += steps
+        context.own_steps += 0 if frame.header.toolkit else steps
         context.budget.tokens += steps * _STEP_COST
         if frame.expands_text:
             self._text.end_calls(entering)
@@ -170,7 +171,7 @@ class Walk:
         macro = source.parse(directive, parse_define)
         self._context.budget.spend(len(macro.body) * _DEFINITION_COST)
         for targets, earlier in self._table.write(macro.name, mask, macro):
-            if targets & mask and earlier.place and macro.place and not earlier.same_as(macro):
+            if targets & mask and not earlier.is_built_in and macro.place and not earlier.same_as(macro):
                 message = f"{macro.name} is redefined with another body"
                 redefinition = Diagnostic(
                     Kind.REDEFINED, macro.place, message, targets & mask, earlier=earlier
@@ -213,7 +214,7 @@ class Walk:
 
     def _include(self, frame: Frame, place: Place, spelling: str, mask: int, kind: str = "include") -> None:
         unit, context = self._unit, self._context
-        header = context.finder.find(spelling, frame.header, kind == "include_next" and frame.depth > 0)
+        header = context.find(spelling, frame, kind == "include_next")
         if frame.expands_text:
             self._text.end_calls(mask)
         if frame.expands_text or not frame.header.toolkit:
@@ -225,19 +226,29 @@ class Walk:
         inner = self._open(frame, header, spelling)
         if inner.expands_text or inner.source.may_have_pragma_once or kind == "import":
             mask = self._not_yet_read(inner, mask, imported=kind == "import")
-        is_watched = inner.expands_text or (self._policy.entrances and not header.toolkit)
-        if self._policy.entrances and not header.toolkit:
-            self._note_entrance(header, mask)
-        outcomes = None if is_watched or pragmas.POISONED in self._table.bindings else self._outcomes
+        if not inner.expands_text and (guard := inner.source.guard):
+            mask &= ~self._table.defined_on(guard)
+        if mask:
+            self._enter(inner, place, mask)
+
+    def _enter(self, frame: Frame, place: Place, mask: int) -> None:
+        """Walk an included file, or replay it."""
+        unit, context = self._unit, self._context
+        if notes_entrance := self._policy.entrances and not frame.header.toolkit:
+            self._note_entrance(frame.header, mask)
+        must_walk = frame.expands_text or notes_entrance or pragmas.POISONED in self._table.bindings
         entry = Mark.of(context, unit)
         try:
+            if must_walk or not self._outcomes:
+                self._walk(frame, mask)
+                return
             with context.finder.workspace.recording() as inputs:
-                if rest := outcomes.replay(header, mask, context, unit) if outcomes and mask else mask:
-                    self._walk(inner, rest)
-            if outcomes:
-                outcomes.keep(header, mask, entry, inputs, context, unit)
+                context.finder.workspace.reuse(frame.source.inputs)
+                if rest := self._outcomes.replay(frame, mask, context, unit):
+                    self._walk(frame, rest)
+            self._outcomes.keep(frame, mask, entry, inputs, context, unit, walked=bool(rest))
         finally:
-            if not frame.depth:
+            if frame.depth == 1:
                 inside = unit.diagnostics[entry.diagnostics :]
                 unit.diagnostics[entry.diagnostics :] = [replace(fact, via=place) for fact in inside]
 

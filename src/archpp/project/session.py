@@ -10,6 +10,7 @@ from archpp.engine.dialect import Dialect, choose_dialect
 from archpp.engine.facts import Reach, TextPolicy, Unit
 from archpp.engine.includes import IncludeFallback, SearchDir
 from archpp.engine.preprocessor import Definitions, Preprocessor
+from archpp.engine.shared_effects import SharedEffects
 from archpp.engine.source import Source, SourceCache
 from archpp.engine.table import Bindings
 from archpp.project.settings import Settings
@@ -59,6 +60,10 @@ class Session:
         sources = sibling.sources if sibling else sources or SourceCache(workspace)
         self.sources: SourceCache = sources.seen_from(workspace, self._stand_in.overlay)
         self.cache = Cache(workspace, settings.cache)
+        is_near = sibling and sibling.workspace.directory == workspace.directory
+        self._effects: SharedEffects = SharedEffects(
+            self.cache, sibling._effects if sibling and is_near else None
+        )
         self._replays = cache
         self._includer: str | None = None
         self._shared_memo: Memo = (
@@ -142,10 +147,13 @@ class Session:
             macro_includes=flags.macro_includes,
             fallback=self._fallback(),
             work_limit=self.settings.work_limit,
+            shared=self._effects,
         )
 
     def _stand_in_macros(self) -> Bindings:
-        preprocessor = Preprocessor(Dialect(), self._definitions(), self.sources, self._stand_in.search_path)
+        preprocessor = Preprocessor(
+            Dialect(), self._definitions(), self.sources, self._stand_in.search_path, shared=self._effects
+        )
         unit = preprocessor.run_text("", TextPolicy(Reach.NONE), self._stand_in.headers)
         return {name: unit.macros[name] for name in unit.macros.keys() - preprocessor.predefined.keys()}
 
