@@ -108,7 +108,7 @@ class Ascend(Toolchain):
 
         return build_of(plain, session)
 
-    def including_builds(self, plain: Build, session: "Session") -> list[Build]:
+    def including_builds(self, plain: Build, session: "Session", also: Set[str]) -> list[Build]:
         from archpp.ascend.operators.builds import including_builds
 
         return including_builds(plain, session)

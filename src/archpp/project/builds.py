@@ -1,5 +1,7 @@
 """How one file is built. The answers can cost a scan of its operator, so workers ask, and not the planner."""
 
+from collections.abc import Set
+
 from archpp.project.session import Session
 from archpp.targets.build import Build
 
@@ -14,7 +16,10 @@ def build_of(path: str, session: Session) -> Build | None:
     return session.platform.build_of(plain_build(path, session), session)
 
 
-def compiling_builds(path: str, session: Session) -> list[Build]:
-    """Those of the entry files that are this file or include it. With none known, it is its own entry."""
+def compiling_builds(path: str, session: Session, also: Set[str] = frozenset()) -> list[Build]:
+    """Those of the entry files that are this file or include it. With none known, it is its own entry.
+
+    Of the macros that a build passes, they define those that some condition tests, and those in `also`.
+    """
     plain = plain_build(path, session)
-    return session.platform.including_builds(plain, session) or [build_of(path, session) or plain]
+    return session.platform.including_builds(plain, session, also) or [build_of(path, session) or plain]

@@ -8,7 +8,8 @@ from pathlib import Path
 from archpp.project.compile_db import Compilation, CompileDatabase
 from archpp.project.config import Configs, overlay
 from archpp.project.discovery import is_excluded, is_source
-from archpp.project.includers import resolved, spellings_in
+from archpp.project.include_index import spellings_in
+from archpp.project.includers import resolved
 from archpp.project.session import Session
 from archpp.project.settings import Settings
 from archpp.targets.build import Build, is_unit

@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from archpp.project.includers import resolved, spellings_in
+from archpp.project.include_index import spellings_in
+from archpp.project.includers import resolved
 from archpp.project.session import Session
 from archpp.project.unresolved import Tree, is_system, supplying_folder
 

@@ -1,7 +1,7 @@
 """Which of a project's files include others, directly or not, in any branch.
 
-Preprocessing a whole tree would be far too slow for a commit hook. So the text of each file is searched for
-the names that it includes, these are kept on disk, and only those that could mean a sought file are resolved.
+Preprocessing a whole tree would be far too slow for a commit hook. So only the includes whose file name is
+that of a sought file are resolved.
 """
 
 import os
@@ -14,6 +14,7 @@ from typing import NamedTuple
 from archpp.project.config import Configs
 from archpp.project.config_file import CONFIG_NAME
 from archpp.project.discovery import find_sources
+from archpp.project.include_index import IncludeIndex
 from archpp.project.session import Session
 from archpp.workspace.cache import Cache
 from archpp.workspace.encoding import decode
@@ -21,10 +22,6 @@ from archpp.workspace.git import tracked_files
 from archpp.workspace.workspace import Workspace
 
 _ROOT_SIGNS = (".git", CONFIG_NAME)
-_SPELLING = rb'[ \t]*("[^"\r\n\0]+"|<[^>\r\n\0]+>)'
-_INCLUDE = re.compile(rb"#[ \t]*include(?:_next)?" + _SPELLING)
-_INCLUDE_OR_MACRO = re.compile(rb"#[ \t]*(?:include(?:_next)?|define[ \t]+\w+)" + _SPELLING)
-"""A macro that stands for a header's name may be what an `#include` is given."""
 
 
 def includers_of(paths: Sequence[str], configs: Configs, roots: Iterable[str] = ()) -> list[str]:
@@ -59,7 +56,8 @@ def affected_by(paths: Sequence[str], configs: Configs) -> Affected:
     for path in {*paths, *includers}:
         session = graph.session_for(path)
         dependants.update(session.platform.dependants(workspace.real_path(path), session))
-    return Affected(includers | (graph.files & set(map(workspace.shown, dependants))), graph.files)
+    files = graph.files
+    return Affected(includers | (files & set(map(workspace.shown, dependants))), files)
 
 
 def project_root(path: str, workspace: Workspace) -> str:
@@ -88,13 +86,6 @@ def nearness(one: str, other: str) -> int:
     return len(Path(os.path.commonpath((one, other))).parts)
 
 
-def spellings_in(path: str, workspace: Workspace, pattern: re.Pattern[bytes] = _INCLUDE) -> list[str]:
-    """With their quotes or angle brackets."""
-    with suppress(OSError):  # A check of the file says that it cannot be read.
-        return list(map(decode, pattern.findall(workspace.read(path))))
-    return []
-
-
 def resolved(spelling: str, includer: str, session: Session) -> str | None:
     finder = session.preprocessor().finder
     header = finder.find(spelling, finder.header_at(includer))
@@ -112,13 +103,11 @@ class _Graph:
         self._configs = configs
         self._workspace = configs.given.workspace
         self._sessions: dict[int, Session] = {}
-        self._by_name: dict[str, list[tuple[str, str]]] = {}
-        self.files: set[str] = set()
-        for root in roots:
-            for path, (_, *spellings) in self._scan(root).items():
-                self.files.add(path)
-                for spelling in spellings:
-                    self._by_name.setdefault(spelling[1:-1].rpartition("/")[2], []).append((path, spelling))
+        self._indexes = [IncludeIndex(root, configs) for root in roots]
+
+    @property
+    def files(self) -> set[str]:
+        return set().union(*(index.files for index in self._indexes))
 
     def reaching(self, paths: Sequence[str]) -> Iterator[str]:
         workspace = self._workspace
@@ -134,7 +123,8 @@ class _Graph:
     def includers(self, path: str) -> Iterator[str]:
         """An include that leads nowhere may well lead here with the build's own folders."""
         real_path, is_gone = self._workspace.real_path(path), not self._workspace.exists(path)
-        for includer, spelling in self._by_name.get(os.path.basename(path), ()):
+        name = os.path.basename(path)
+        for includer, spelling in (each for index in self._indexes for each in index.mentions(name)):
             found = resolved(spelling, includer, self.session_for(includer))
             if found == real_path or ((is_gone or not found) and could_name(spelling, path)):
                 yield includer
@@ -144,25 +134,3 @@ class _Graph:
         if id(settings) not in self._sessions:
             self._sessions[id(settings)] = Session(settings)
         return self._sessions[id(settings)]
-
-    def _scan(self, root: str) -> dict[str, list[str]]:
-        """Each file's stamp, followed by its spellings."""
-        workspace, settings = self._workspace, self._configs.settings_for(root)
-        cache, key = Cache(workspace, settings.cache), f"of {root} from {workspace.directory}"
-        # New `Configs`, so that reading archpp.toml counts among what the list of sources rests on.
-        sources = cache.remember(
-            f"sources {key} under {self._configs.named} with {tracked_files(workspace, root)}",
-            lambda: find_sources(
-                [root], settings, governing=Configs(self._configs.given, self._configs.named).above
-            ),
-        )
-        kept, scanned = cache.get(f"includes {key}") or {}, {}
-        for path in sources:
-            stamp = workspace.stamp(path) or ""
-            unchanged = stamp and path in kept and kept[path][0] == stamp
-            scanned[path] = (
-                kept[path] if unchanged else [stamp, *spellings_in(path, workspace, _INCLUDE_OR_MACRO)]
-            )
-        if scanned != kept:
-            cache.put(f"includes {key}", scanned)
-        return scanned

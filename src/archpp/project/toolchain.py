@@ -1,7 +1,7 @@
 """A platform, and how projects are built for it. The defaults are those of knowing nothing."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -45,8 +45,11 @@ class Toolchain(Platform):
         """A file's build as the project declares it. None if only chips that were not chosen compile it."""
         return plain
 
-    def including_builds(self, plain: Build, session: "Session") -> list[Build]:
-        """The declared builds of the entry files that are this file, or include it."""
+    def including_builds(self, plain: Build, session: "Session", also: Set[str]) -> list[Build]:
+        """The declared builds of the entry files that are this file, or include it.
+
+        They define only the macros that some condition tests, and those in `also`.
+        """
         return []
 
     def dependants(self, path: str, session: "Session") -> Iterable[str]:
