@@ -126,7 +126,7 @@ class _Run:
 
     def check(self) -> CheckResult:
         with progress_bar("Checking", len(self.plan.jobs)) as advance:
-            everything = check_files(self.plan.jobs, self.processes, advance, self.plan.project_files)
+            everything = check_files(self.plan.jobs, self.processes, advance, self.plan.also_asked)
         new = new_findings(everything.findings, self.baselines)
         self.baselined = len(everything.findings) - len(new)
         return replace(everything, findings=new)

@@ -11,7 +11,8 @@ from pathlib import Path
 from archpp.diff.sides import Pair, Side, Sides
 from archpp.errors import ArchppError
 from archpp.project.discovery import find_sources, is_excluded, is_source
-from archpp.project.includers import includers_of, resolved, spellings_in
+from archpp.project.include_index import spellings_in
+from archpp.project.includers import includers_of, resolved
 
 _Includes = Mapping[Pair, set[Pair]]
 

@@ -32,7 +32,10 @@ def spellings_in(path: str, workspace: Workspace, pattern: re.Pattern[bytes] = _
 class IncludeIndex:
     def __init__(self, root: str, configs: Configs) -> None:
         workspace = configs.given.workspace
-        cache, key = Cache(workspace, configs.given.cache), f"includes below {root} from {workspace.directory}"
+        cache, key = (
+            Cache(workspace, configs.given.cache),
+            f"includes below {root} from {workspace.directory}",
+        )
         kept = cache.get(key) or {}
         self.files: dict[str, str] = {}
         """By path, as findings show it: a line with the file's stamp, and one for each spelling."""
@@ -61,5 +64,7 @@ def _sources(root: str, configs: Configs, cache: Cache) -> list[str]:
 
     workspace = configs.given.workspace
     tracked = "\0".join(tracked_files(workspace, root))
-    sources: list[str] = cache.remember(f"sources below {root} from {workspace.directory} by {configs.named} {tracked}", find)
+    sources: list[str] = cache.remember(
+        f"sources below {root} from {workspace.directory} by {configs.named} {tracked}", find
+    )
     return sources

@@ -5,59 +5,36 @@ that of a sought file are resolved.
 """
 
 import os
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from archpp.project.config import Configs
 from archpp.project.config_file import CONFIG_NAME
-from archpp.project.discovery import find_sources
-from archpp.project.include_index import IncludeIndex
+from archpp.project.include_index import IncludeIndex, spellings_in
 from archpp.project.session import Session
-from archpp.workspace.cache import Cache
-from archpp.workspace.encoding import decode
-from archpp.workspace.git import tracked_files
 from archpp.workspace.workspace import Workspace
 
 _ROOT_SIGNS = (".git", CONFIG_NAME)
 
 
-def includers_of(paths: Sequence[str], configs: Configs, roots: Iterable[str] = ()) -> list[str]:
+def includers_of(paths: Sequence[str], configs: Configs, roots: Collection[str] = ()) -> list[str]:
     """Below `roots`, or else in the paths' projects. Sorted, and spelt as findings show them.
 
     A path need not exist: a deleted header had includers too.
     """
-    return sorted(_Graph(roots or _roots(paths, configs), configs).reaching(paths))
+    return sorted(IncludeGraph(configs).reaching(paths, roots or project_roots(paths, configs)))
 
 
 def outermost_includers(path: str, configs: Configs) -> list[str]:
     """Those that no file includes, or all where they include each other. The nearest come first."""
-    graph, absolute = _Graph(_roots([path], configs), configs), configs.given.workspace.absolute
-    includers = sorted(graph.reaching([path]))
-    outermost = [each for each in includers if not any(graph.includers(absolute(each)))] or includers
+    graph, roots, absolute = (
+        IncludeGraph(configs),
+        project_roots([path], configs),
+        configs.given.workspace.absolute,
+    )
+    includers = sorted(graph.reaching([path], roots))
+    outermost = [each for each in includers if not any(graph.includers(absolute(each), roots))] or includers
     return sorted(outermost, key=lambda each: -nearness(absolute(each), absolute(path)))
-
-
-class Affected(NamedTuple):
-    """Spelt as findings show them."""
-
-    files: set[str]
-    """Those whose findings a change can alter."""
-    among: set[str]
-    """All the sources of their projects."""
-
-
-def affected_by(paths: Sequence[str], configs: Configs) -> Affected:
-    workspace, graph = configs.given.workspace, _Graph(_roots(paths, configs), configs)
-    includers = set(graph.reaching(paths))
-    dependants: set[str] = set()
-    for path in {*paths, *includers}:
-        session = graph.session_for(path)
-        dependants.update(session.platform.dependants(workspace.real_path(path), session))
-    files = graph.files
-    return Affected(includers | (files & set(map(workspace.shown, dependants))), files)
 
 
 def project_root(path: str, workspace: Workspace) -> str:
@@ -76,7 +53,7 @@ def project_root(path: str, workspace: Workspace) -> str:
     return str(next((root for root in roots if root and file.is_relative_to(root)), file.parent))
 
 
-def _roots(paths: Iterable[str], configs: Configs) -> set[str]:
+def project_roots(paths: Iterable[str], configs: Configs) -> set[str]:
     one_a_folder = {os.path.dirname(path): path for path in paths}.values()
     return {project_root(path, configs.given.workspace) for path in one_a_folder}
 
@@ -98,36 +75,47 @@ def could_name(spelling: str, path: str) -> bool:
     return path.endswith(tail)
 
 
-class _Graph:
-    def __init__(self, roots: Iterable[str], configs: Configs) -> None:
+class IncludeGraph:
+    def __init__(self, configs: Configs) -> None:
         self._configs = configs
         self._workspace = configs.given.workspace
         self._sessions: dict[int, Session] = {}
-        self._indexes = [IncludeIndex(root, configs) for root in roots]
+        self._indexes: dict[str, IncludeIndex] = {}
 
-    @property
-    def files(self) -> set[str]:
-        return set().union(*(index.files for index in self._indexes))
-
-    def reaching(self, paths: Sequence[str]) -> Iterator[str]:
+    def reaching(self, paths: Sequence[str], roots: Collection[str]) -> Iterator[str]:
+        """The files below `roots` that lead to some paths."""
         workspace = self._workspace
         seen = set(map(workspace.real_path, paths))
         waiting = {*seen, *map(workspace.absolute, paths)}
         while waiting:
-            for includer in self.includers(waiting.pop()):
+            for includer in self.includers(waiting.pop(), roots):
                 if (real_path := workspace.real_path(includer)) not in seen:
                     seen.add(real_path)
                     waiting |= {real_path, workspace.absolute(includer)}
                     yield includer
 
-    def includers(self, path: str) -> Iterator[str]:
+    def includers(self, path: str, roots: Collection[str]) -> Iterator[str]:
         """An include that leads nowhere may well lead here with the build's own folders."""
         real_path, is_gone = self._workspace.real_path(path), not self._workspace.exists(path)
-        name = os.path.basename(path)
-        for includer, spelling in (each for index in self._indexes for each in index.mentions(name)):
-            found = resolved(spelling, includer, self.session_for(includer))
-            if found == real_path or ((is_gone or not found) and could_name(spelling, path)):
-                yield includer
+        for root in roots:
+            if root not in self._indexes:
+                self._indexes[root] = IncludeIndex(root, self._configs)
+            for includer, spelling in self._indexes[root].mentions(os.path.basename(path)):
+                found = resolved(spelling, includer, self.session_for(includer))
+                if found == real_path or ((is_gone or not found) and could_name(spelling, path)):
+                    yield includer
+
+    def reached_from(self, paths: Iterable[str], roots: Collection[str]) -> set[str]:
+        """The real paths of the files below `roots` that some files lead to."""
+        inside = tuple(os.path.join(self._workspace.real_path(root), "") for root in roots)
+        seen, waiting = set[str](), list(paths)
+        while waiting:
+            path = waiting.pop()
+            session = self.session_for(path)
+            found = {resolved(each, path, session) for each in spellings_in(path, self._workspace)} - seen
+            waiting += (new := [each for each in found if each and each.startswith(inside)])
+            seen.update(new)
+        return seen
 
     def session_for(self, path: str) -> Session:
         settings = self._configs.settings_for(path)

@@ -50,8 +50,8 @@ class Plan:
     ignored: list[str] = field(default_factory=list)
     """The sources, and folders of them, that only .gitignore leaves out."""
     hints: list[str] = field(default_factory=list)
-    project_files: set[str] = field(default_factory=set)
-    """Where a part stands for the whole project: findings stay in these, as in a run on all of it."""
+    also_asked: set[str] = field(default_factory=set)
+    """Files that are not checked, but in which findings stay, as they do in a run on the whole tree."""
 
     @property
     def settings(self) -> list[Settings]:
@@ -140,9 +140,13 @@ def _changed(revision: str, paths: Sequence[str], workspace: Workspace) -> set[s
 
 
 def _with_affected(plan: Plan, others: Iterable[str]) -> list[str]:
-    from archpp.project.includers import affected_by
+    from archpp.project.affected import affected_by
 
-    affected, plan.project_files = affected_by([*plan.asked, *others], plan.configs)
+    affected, headers = affected_by(
+        [*plan.asked, *others], plan.configs, thorough=plan.request.since is not None
+    )
+    # A run on a whole database checks no header.
+    plan.also_asked = headers if plan.request.build_dir is None else set()
     return sorted({*plan.asked, *affected})
 
 
