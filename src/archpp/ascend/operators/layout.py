@@ -47,15 +47,18 @@ class FlatLayout:
         shared = tuple(f"{source}/" for source, _ in self._copies(directory))
         paths = os.path.normpath(os.path.join(directory, name)), *self._candidates(directory, name)
         parts = filter(None, (split_at(path, KERNEL_FOLDER) for path in paths if not path.startswith(shared)))
-        return any(self._workspace.is_folder(os.path.join(folder, KERNEL_FOLDER)) for folder, _ in parts)
+        owners = (folder for folder, _ in parts if os.path.basename(folder) != _SEARCHED)
+        return any(self._workspace.is_folder(os.path.join(folder, KERNEL_FOLDER)) for folder in owners)
 
     def root_of(self, directory: str) -> str | None:
-        """With no sign of a repository's root, an operator is taken to lie in a group that lies in it."""
+        """With no sign of one, the folder above the operator's group, or the group if the run starts in it."""
         for folder in map(str, PurePath(directory).parents):
             if any(self._workspace.exists(os.path.join(folder, sign)) for sign in _ROOT_SIGNS):
                 return folder
-        parts = split_at(directory, KERNEL_FOLDER)
-        return parts and os.path.dirname(os.path.dirname(parts[0]))
+        if not (parts := split_at(directory, KERNEL_FOLDER)):
+            return None
+        group = os.path.dirname(parts[0])
+        return group if group == self._workspace.real_path(".") else os.path.dirname(group)
 
     def _candidates(self, directory: str, name: str) -> Iterator[str]:
         """The paths in the tree that the build may have copied to where an include points."""
