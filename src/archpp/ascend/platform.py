@@ -111,7 +111,7 @@ class Ascend(Toolchain):
     def including_builds(self, plain: Build, session: "Session", also: Set[str]) -> list[Build]:
         from archpp.ascend.operators.builds import including_builds
 
-        return including_builds(plain, session)
+        return including_builds(plain, session, also)
 
     def dependants(self, path: str, session: "Session") -> Iterable[str]:
         from archpp.ascend.dependants import dependants_of

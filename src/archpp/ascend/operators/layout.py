@@ -51,7 +51,7 @@ class FlatLayout:
         return any(self._workspace.is_folder(os.path.join(folder, KERNEL_FOLDER)) for folder in owners)
 
     def root_of(self, directory: str) -> str | None:
-        """With no sign of one, the folder above the operator's group, or the group if the run starts in it."""
+        """With no sign of one, the folder above the operator's group, unless the run starts in the group."""
         for folder in map(str, PurePath(directory).parents):
             if any(self._workspace.exists(os.path.join(folder, sign)) for sign in _ROOT_SIGNS):
                 return folder
