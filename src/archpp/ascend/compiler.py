@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from archpp.ascend.architectures import ArchTable
-from archpp.ascend.targets import MODE_MACROS, resolve_arch
+from archpp.ascend.targets import MODE_MACROS
 from archpp.project.toolchain import Pass
 from archpp.targets.target import HOST
 
@@ -14,11 +13,9 @@ MODE_OPTIONS = {"--cce-disable-asc-reserved-ubuf": "no-ubuf", "--enable-simt": "
 _MIXED_OPTIONS = ("-xasc", "--asc-aicore-lang")
 
 
-def passes_of(arguments: Sequence[str], path: str, table: ArchTable) -> list[Pass]:
+def passes_of(arguments: Sequence[str], path: str) -> list[Pass]:
     on_device = list(_outside(arguments, "-Xhost"))
     arches = _arches(on_device)
-    for arch in arches:
-        resolve_arch(table, arch)  # An unknown one is reported here, where the entry can be named.
     modes = (mode for option, mode in MODE_OPTIONS.items() if option in on_device)
     implied = tuple((name, "1") for mode in modes for name in MODE_MACROS[mode])
     if not _compiles_host_too(arguments, path):

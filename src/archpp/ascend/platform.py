@@ -1,7 +1,7 @@
 """Ascend, as the generic layers see it."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar
@@ -62,13 +62,23 @@ class Ascend(Toolchain):
         macros: MacroFlags,
         default_modes: Sequence[str] = (DEVICE,),
     ) -> Matrix:
-        return build_matrix(*chosen_by_flags(self.table, arches, macros), modes, vary, default_modes)
+        choosing = tuple(flag for flag in macros if flag[0] in self.target_macros)
+        key = *map(tuple, (arches, modes, vary, default_modes)), choosing
+        if key not in self._matrices:
+            table, chosen = chosen_by_flags(self.table, arches, choosing)
+            self._matrices[key] = build_matrix(table, chosen, modes, vary, default_modes)
+        return self._matrices[key]
+
+    @cached_property
+    def _matrices(self) -> dict[Hashable, Matrix]:
+        """A compilation database asks for the same few thousands of times."""
+        return {}
 
     def arch_names(self) -> Iterable[str]:
         return arch_spellings(self.table)
 
     def passes(self, arguments: Sequence[str], path: str) -> list[Pass]:
-        return passes_of(arguments, path, self.table)
+        return passes_of(arguments, path)
 
     @cached_property
     def target_macros(self) -> Set[str]:

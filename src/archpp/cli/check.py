@@ -8,7 +8,6 @@ from pathlib import Path
 import click
 
 from archpp.ascend.platform import Ascend
-from archpp.check.registry import all_rules
 from archpp.check.runner import CheckResult, check_files
 from archpp.cli.fixing import apply_fixes, fix_options, preview_fixes
 from archpp.cli.options import (
@@ -18,8 +17,8 @@ from archpp.cli.options import (
     format_option,
     print_error,
     print_findings,
-    print_hints,
     print_json,
+    print_warnings,
     processes_option,
     rule_options,
     unmerged_options,
@@ -98,7 +97,8 @@ def command(
         Writer(workspace, kind=BASELINE).permit(new_baseline)
     plan = make_plan(_with_standard_input(request, stdin_name, workspace), given, config)
     run = _Run(plan, [] if new_baseline else plan.baselines(baseline), processes)
-    print_hints(plan.hints)
+    print_warnings(plan.hints)
+    _prepare_indexes(plan)
 
     result = run.check()
     if preview:
@@ -141,6 +141,14 @@ class _Run:
         return replace(result, findings=())
 
 
+def _prepare_indexes(plan: Plan) -> None:
+    for settings in plan.settings:
+        if settings.sdk_directory:
+            from archpp.ascend.apis.store import prepare_index
+
+            prepare_index(settings, progress_bar)
+
+
 def _refuse_conflicts(
     request: Request,
     stdin_name: str | None,
@@ -181,6 +189,7 @@ def _print_result(result: CheckResult, baselined: int, output_format: str) -> No
     elif output_format == "json":
         print_json(check_json(result, baselined))
     elif output_format == "sarif":
+        from archpp.check.registry import all_rules
         from archpp.output.sarif import sarif_log
 
         print_json(sarif_log(result.findings, all_rules(Ascend()).values(), result.unreadable))

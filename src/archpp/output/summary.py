@@ -4,7 +4,6 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 
-from archpp.check.registry import enabled_rules
 from archpp.check.runner import CheckResult
 from archpp.diagnostics.finding import Severity
 from archpp.output.terminal import printable
@@ -14,7 +13,7 @@ from archpp.targets.build import is_unit
 from archpp.wording import counted, first_few
 
 _MOST_NAMED = 3
-_API_RULE = "unsupported-api"
+_API_RULE_NAMES = {"unsupported-api", "default", "all"}
 
 
 def check_json(result: CheckResult, baselined: int) -> dict[str, object]:
@@ -101,16 +100,15 @@ def _ignored(plan: Plan) -> Iterator[str]:
         yield f".gitignore leaves out {first}{more}: name a path to check it, or exclude it."
 
 
-def _without_sdk(plan: Plan) -> Iterator[str]:
-    for settings in filter(_lacks_sdk, plan.settings):
-        yield f"APIs were not checked: name an SDK with --sdk or {settings.platform.sdk_variable}."
-        return
+def _without_sdk(plan: Plan) -> set[str]:
+    variables = (
+        each.platform.sdk_variable for each in plan.settings if not each.sdk_directory and _wants_apis(each)
+    )
+    return {f"APIs were not checked: name an SDK with --sdk or {each}." for each in variables if each}
 
 
-def _lacks_sdk(settings: Settings) -> bool:
-    variable = settings.platform.sdk_variable
-    if not variable or settings.sdk or os.environ.get(variable):
-        return False
-    return any(
-        rule.name == _API_RULE for rule in enabled_rules(settings.platform, settings.select, settings.ignore)
+def _wants_apis(settings: Settings) -> bool:
+    """The registry would tell, but a run that is answered from the cache should import no rule."""
+    return not _API_RULE_NAMES.isdisjoint(settings.select or ["default"]) and _API_RULE_NAMES.isdisjoint(
+        settings.ignore
     )

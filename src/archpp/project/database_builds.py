@@ -72,13 +72,13 @@ def _merged(
 
     Commands that differ only in chips and macros become one build, with more targets.
     """
-    groups: dict[Flags, dict[Target, bool]] = {}
+    groups: dict[Flags, list[tuple[Target, bool]]] = {}
     for compilation in compilations:
         compiled = replace(project.blank(), flags=compilation.flags, arches=compilation.arches)
         settings = overlay(overlay(project, compiled), given)
         flags = replace(settings.flags, macros=given.flags.macros)
-        groups.setdefault(flags, {}).update(_targets(settings, len(flags.macros), compilation.on_host))
-    return [Build(path, flags, _matrix(targets)) for flags, targets in groups.items() if targets]
+        groups.setdefault(flags, []).extend(_targets(settings, len(flags.macros), compilation.on_host))
+    return [Build(path, flags, Matrix.marking(targets)) for flags, targets in groups.items() if targets]
 
 
 def _targets(settings: Settings, shared: int, on_host: bool | None) -> Iterator[tuple[Target, bool]]:
@@ -89,7 +89,3 @@ def _targets(settings: Settings, shared: int, on_host: bool | None) -> Iterator[
     for bit, target in enumerate(matrix.targets):
         if on_host in (None, target.arch == HOST):
             yield replace(target, defines=defines), bool(matrix.wanted >> bit & 1)
-
-
-def _matrix(targets: dict[Target, bool]) -> Matrix:
-    return Matrix(tuple(targets), sum(wanted << bit for bit, wanted in enumerate(targets.values())))

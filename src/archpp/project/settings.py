@@ -1,5 +1,6 @@
 """What a run is configured with, once `archpp.toml` and the command line are merged."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -46,6 +47,11 @@ class Settings:
     def folder(self) -> str:
         """What `exclude` and the other paths of archpp.toml are relative to."""
         return str(self.config_file.parent) if self.config_file else self.workspace.directory
+
+    @property
+    def sdk_directory(self) -> str | None:
+        """The one that is named, or else the one that the platform's environment variable names."""
+        return self.sdk or os.environ.get(self.platform.sdk_variable or "") or None
 
     def blank(self) -> "Settings":
         """Settings that say nothing, for the same platform and files."""

@@ -24,6 +24,14 @@ class Matrix:
         members = tuple(targets)
         return cls(members, (1 << len(members)) - 1 if wanted else 0)
 
+    @classmethod
+    def marking(cls, targets: Iterable[tuple[Target, bool]]) -> "Matrix":
+        """Each target comes with whether it is wanted. Repeats merge."""
+        wanted: dict[Target, bool] = {}
+        for target, is_wanted in targets:
+            wanted[target] = is_wanted or wanted.get(target, False)
+        return cls(tuple(wanted), sum(is_wanted << bit for bit, is_wanted in enumerate(wanted.values())))
+
     @property
     def all(self) -> int:
         return (1 << len(self.targets)) - 1
