@@ -19,7 +19,7 @@ from archpp.ascend.platform import Ascend
 from archpp.check.runner import check_files
 from archpp.engine.facts import Reach, TextPolicy
 from archpp.engine.source import Source
-from archpp.project.plan import plan_jobs
+from archpp.project.plan import Request, make_plan
 from archpp.project.session import Session
 from archpp.project.settings import Settings
 from archpp.workspace.workspace import Workspace
@@ -104,7 +104,7 @@ def statements(kernel: str, settings: Settings) -> Iterator[Line]:
 
 def messages(kernel: str, settings: Settings, buffers: dict[str, str]) -> Counter[str]:
     settings = replace(settings, workspace=Workspace(settings.workspace.directory, buffers))
-    return Counter(each.message for each in check_files(plan_jobs([kernel], settings, None, None)).findings)
+    return Counter(each.message for each in check_files(make_plan(Request([kernel]), settings).jobs).findings)
 
 
 @click.command(help=__doc__)

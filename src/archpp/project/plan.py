@@ -89,15 +89,6 @@ def make_plan(request: Request, given: Settings, config: str | Path | None = Non
     return plan
 
 
-def plan_jobs(
-    paths: Sequence[str],
-    given: Settings,
-    config: str | Path | None = None,
-    build_dir: str | Path | None = None,
-) -> list[Job]:
-    return make_plan(Request(paths, build_dir), given, config).jobs
-
-
 def new_findings(findings: tuple[Finding, ...], baselines: Iterable[Baseline]) -> tuple[Finding, ...]:
     for baseline in baselines:
         findings = baseline.new_findings(findings)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from archpp.engine.includes import SearchDir
 from archpp.targets.flags import Flags
 from archpp.targets.matrix import Matrix
 
@@ -22,5 +21,3 @@ class Build:
     """The entry file."""
     flags: Flags
     matrix: Matrix
-    search_path: tuple[SearchDir, ...] = ()
-    """Where its layout puts headers. These are searched after the flags' folders and before the SDK."""
