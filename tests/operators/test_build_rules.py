@@ -79,7 +79,7 @@ def test_tiling_key_unbuilt(found, operator, write, kernel, host, count):
     ("body", "count"),
     [
         ("#if __CCE_AICORE__ == 220\nRun(x);\n#else\n(void)x; return;\n#endif", 1),
-        ("#if __NPU_ARCH__ == 2002\nRun(x);\n#endif", 1),
+        ("GET_TILING_DATA(data, x);\n#if __NPU_ARCH__ == 2002\nRun(x);\n#endif", 1),
         ("#ifdef __DAV_VEC__\nRun(x);\n#endif", 0),
         ("#if ORIG_DTYPE_X == DT_BF16\nRun(x);\n#endif", 0),
         ("#if defined(__DAV_C220_VEC__) || defined(FROM_CMAKE)\nRun(x);\n#endif", 0),

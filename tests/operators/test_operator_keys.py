@@ -1,5 +1,7 @@
 """`archpp keys` on an operator, and its agreement with `check`."""
 
+import random
+
 import pytest
 
 TEMPLATE = """#include "ascendc/host_api/tiling/template_argument.h"
@@ -98,3 +100,33 @@ def test_the_lists_of_an_included_operator_must_come_second(archpp, operator, wr
     parts = TEMPLATE, '#include "../bar/keys.h"\n'
     operator(before="".join(parts if own_first else parts[::-1]), folder="math/foo")
     assert len(archpp("keys", "math/foo", "--format", "json").json["findings"]) == count
+
+
+LINES = (
+    *(f"TILING_KEY_IS({key});" for key in (1, 2, 3, "0x4")),
+    *("TILING_KEY_LIST(1, 2);", "TILING_KEY_LIST(5);", "TILING_KEY_LIST(6, SEVEN);"),
+    *(f"KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_{name});" for name in ("MIX_AIC_1_2", "AICORE", "AIV")),
+    *(f"KERNEL_TASK_TYPE({key}, KERNEL_TYPE_{name});" for key, name in ((1, "AIV_ONLY"), (2, "AICORE"))),
+    *("REGISTER_TILING_DEFAULT(A);", "REGISTER_TILING_DEFAULT(B);"),
+    *(
+        f'REGISTER_TILING_FOR_TILINGKEY("TILING_KEY_VAR {test}", {name});'
+        for test, name in (("< 3", "C"), ("> 1", "D"))
+    ),
+)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_check_reports_on_every_declared_chip_where_keys_says_that_the_build_stops(archpp, operator, seed):
+    chance = random.Random(seed)
+    forms = ("{}", "{}", "#if ORIG_DTYPE_X == DT_BF16\n{}\n#endif", "#if __NPU_ARCH__ == 2201\n{}\n#endif")
+    lines = [chance.choice(forms).format(line) for line in chance.sample(LINES, 5)]
+    operator("\n".join(lines), socs=("ascend910b", "ascend310p", "ascend310b"))
+    listed = archpp("keys", "foo", "--format", "json").json
+    checked = archpp("check", "foo", "--ignore", "undeclared-name,empty-kernel", "--format", "json").json[
+        "findings"
+    ]
+    reported = {target[:4] for finding in checked for target in finding["targets"]}
+    assert {each["arch"] for each in listed["kernels"] if each["stops"]} <= reported
+    assert [(each["rule"], each["line"]) for each in listed["findings"]] == [
+        (each["rule"], each["line"]) for each in checked
+    ]

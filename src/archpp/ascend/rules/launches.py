@@ -18,7 +18,8 @@ from archpp.targets.build import Build
 from archpp.targets.matrix import Matrix
 from archpp.targets.target import DEVICE, HOST
 
-_NO_CODE = re.compile(r"(?:[\s{};]|return\s*;|\(\s*void\s*\)\s*\w+\s*;)*")
+_NO_CODE = re.compile(r"(?:[\s{};]|return\s*;|\(\s*void\s*\)\s*\w+\s*;|GET_TILING_DATA\w*\s*\([^;]*;)*")
+"""Reading the tiling data does nothing by itself."""
 _DEVICE_FUNCTION = re.compile(r"__(?:global|aicore|sim[dt]_\w+)__|\baicore\s*\]")
 
 

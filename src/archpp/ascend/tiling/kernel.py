@@ -1,7 +1,7 @@
 """A kernel on every architecture: its extractions, and the flaws in them that are proven."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from archpp.ascend.architectures import Architecture, ArchTable
@@ -128,10 +128,26 @@ class Kernel:
         """The flaws to report, with their targets."""
         found: dict[Flaw, int] = {}
         for configuration in self.configurations:
-            for flaw in (*configuration.extraction.flaws, *self._branching_flaws(configuration)):
-                if self._is_proven(flaw, configuration):
-                    found[flaw] = found.get(flaw, 0) | configuration.mask
+            flaws = (*configuration.extraction.flaws, *self._branching_flaws(configuration))
+            proven = [flaw for flaw in flaws if self._is_proven(flaw, configuration)]
+            for flaw in proven or self._unexplained_stop(configuration):
+                found[flaw] = found.get(flaw, 0) | configuration.mask
         return found
+
+    def stop_is_in_doubt(self, configuration: Configuration) -> bool:
+        """Whether a wanted build seems to stop, but on grounds too weak for a finding."""
+        is_reported = any(mask & configuration.mask for mask in self.flaws.values())
+        return bool(configuration.extraction.stop) and self._is_wanted(configuration) and not is_reported
+
+    def _unexplained_stop(self, configuration: Configuration) -> list[Flaw]:
+        """An echo is worth reporting if it stops a wanted build, and what it follows from is excused."""
+        stop = configuration.extraction.stop
+        if not stop or not self._is_wanted(configuration) or self.undefined(configuration):
+            return []
+        is_proven = self._is_proven(replace(stop, echo=False), configuration) and not self.needs(
+            configuration
+        )
+        return [stop] if is_proven else []
 
     def _branching_flaws(self, configuration: Configuration) -> Iterator[Flaw]:
         extraction = configuration.extraction

@@ -28,6 +28,7 @@ class KeySet:
     """Empty if there are too many. When a key is decoded, just that one."""
     template: Template | None
     stop: Flaw | None
+    stop_is_in_doubt: bool
     needs: list[str]
     undefined: list[str]
     lookup: KeyLookup | None
@@ -72,6 +73,7 @@ def key_sets(kernel: Kernel, decoded: int | None = None) -> Iterator[KeySet]:
             list(filter(None, [lookup.key])) if lookup else extraction.keys,
             extraction.template,
             extraction.stop,
+            kernel.stop_is_in_doubt(each),
             kernel.needs(each),
             kernel.undefined(each),
             lookup,
@@ -84,7 +86,8 @@ def remarks_on(keys: KeySet) -> Iterator[str]:
         yield f"some keys cannot be told without a definition of {names}; add -I or -D"
     if keys.lookup is None:
         if keys.stop and not keys.undefined:
-            yield f"{keys.stop.message} ({keys.stop.place.source.path}:{keys.stop.place.line})"
+            doubt = "unless a macro or a file that was not seen mends it, " * keys.stop_is_in_doubt
+            yield f"{doubt}{keys.stop.message} ({keys.stop.place.source.path}:{keys.stop.place.line})"
         elif keys.template and keys.count > MOST_KEYS:
             yield f"{keys.count:,} keys: too many to list"
         if keys.deterministic_only:

@@ -35,9 +35,8 @@ _HARMLESS = re.compile(f'[<"](?:{_STANDARD}|{_TOOLKIT})[>"]')
 
 
 def files_of(file: FileFacts) -> KernelFiles:
-    own = FileSummary(
-        file.source
-    )  # Nothing includes most main files, so they are not kept for the whole run.
+    """Nothing includes most main files, so their summaries are not kept for the whole run."""
+    own = FileSummary(file.source)
     return KernelFiles(
         file.project_sources,
         lambda source: own if source is file.source else file.session.memo(FileSummary, source),
