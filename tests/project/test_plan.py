@@ -207,6 +207,8 @@ def test_since_takes_what_changed_and_what_that_can_break(archpp, planned, write
     assert list(planned(since="HEAD")) == ["inc/edited.h", "src/deleted.cpp", "src/edited.cpp", "src/new.cpp"]
     assert list(planned("src", since="HEAD")) == ["src/new.cpp"]
     assert archpp("check", "--since", "absent").status == 2
+    write("src/archpp.toml")
+    assert "src/same.cpp" in planned(since="HEAD")
 
 
 def test_standard_input_stands_for_a_named_file(found, write, monkeypatch):

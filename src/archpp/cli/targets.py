@@ -24,9 +24,9 @@ def command(output_format: str, settings: Settings) -> None:
     if output_format == "json":
         print_json({"targets": [_as_json(target, settings) for target in targets]})
     else:
-        click.echo(
-            format_columns(("Target", "SoCs", "Macros"), [_as_row(target, settings) for target in targets])
-        )
+        rows = [("Target", "SoCs", "Macros"), *(_as_row(target, settings) for target in targets)]
+        heading, *body = rows if isinstance(settings.platform, Ascend) else [row[::2] for row in rows]
+        click.echo(format_columns(heading, body))
 
 
 def _as_json(target: Target, settings: Settings) -> dict[str, object]:

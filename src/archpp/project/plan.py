@@ -1,7 +1,7 @@
 """From what the user asked for to the runner's jobs. The command line and the Python API both start here."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -73,7 +73,7 @@ def make_plan(request: Request, given: Settings, config: str | Path | None = Non
     sources = plan.asked = _asked(plan, database)
     if request.since is not None:
         changed = _changed(request.since, request.paths, given.workspace)
-        plan.asked = [source for source in sources if given.workspace.real_path(source) in changed]
+        plan.asked = [source for source in sources if _is_touched(source, changed, plan.configs)]
         sources = _with_affected(plan, changed)
     elif request.includers:
         # An excluded header is not checked, but can break the files that are.
@@ -128,6 +128,12 @@ def _changed(revision: str, paths: Sequence[str], workspace: Workspace) -> set[s
     folders = {top if workspace.is_folder(top) else os.path.dirname(top) for top in tops}
     changed = changed_since(workspace, revision, os.path.commonpath(list(folders)))
     return {path for path in changed if any(Path(path).is_relative_to(top) for top in tops)}
+
+
+def _is_touched(path: str, changed: Set[str], configs: Configs) -> bool:
+    """A change of its settings counts as a change of the file."""
+    settings = configs.settings_for(path)
+    return any(settings.workspace.real_path(each) in changed for each in (path, settings.config_file) if each)
 
 
 def _with_affected(plan: Plan, others: Iterable[str]) -> list[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from archpp.targets.flags import Flags
 from archpp.targets.matrix import Matrix
 
-UNIT_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".asc", ".cce")
+UNIT_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".asc", ".cce", ".cu")
 
 
 def is_unit(path: str) -> bool:
