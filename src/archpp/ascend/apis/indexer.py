@@ -1,8 +1,10 @@
 """Build an SDK's index from one walk of all its public headers."""
 
+import gc
 import os
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 
 from archpp.ascend.apis.functions import Declared, Function, Functions, read_function
@@ -31,6 +33,19 @@ _POLICY = TextPolicy(Reach.ALL, watched=frozenset([UBUF_MARK]))
 _WALKED, _PARSED = 0.25, 0.7
 
 
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Millions of objects live to the end, and the collector would go over them again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_collection()
 def build_index(session: Session, advance: Advance) -> Index:
     """The session's targets become the index's cores."""
     matrix, headers = session.matrix, find_headers(session.sdk, session.workspace)
