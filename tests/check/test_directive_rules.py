@@ -25,7 +25,6 @@ import pytest
         ("int a; #define B 1\n", 1),
         ("#ifdef A || B\n#endif\n", 1),
         ("#if A\n#else if B\n#endif\n", 2),
-        ("#if VERSION(1, 2)\n#endif\n", 1),
         ("#define EMPTY\n#if EMPTY == 1\n#endif\n", 2),
     ],
 )
@@ -91,7 +90,7 @@ ONLY_2201 = '#if __NPU_ARCH__ != 2201\n#error "needs 2201"\n#endif\n'
 
 
 def test_an_error_on_every_target(found):
-    assert found("#ifndef CONFIGURED\n#error no\n#endif\n") == [("error-directive", 2)]
+    assert found("#define OLD\n#ifdef OLD\n#error no\n#endif\n") == [("error-directive", 3)]
 
 
 def test_an_error_on_some_chips_counts_only_if_they_were_chosen(findings):

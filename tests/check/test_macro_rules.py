@@ -88,9 +88,9 @@ def test_a_pasted_name_may_be_a_function_of_an_included_header(found, write):
 
 
 @pytest.mark.parametrize("body", ["c", "do { c; } while (0)"])
-def test_a_statement_that_an_ordinary_macro_drops(found, body):
+def test_a_macro_that_only_passes_a_statement_on_drops_it_on_purpose(found, body):
     text = DCHECK.replace("check(c)", body) + "DCHECK(i++);\n"
-    assert found(text, "--vary", "NDEBUG") == [("dropped-side-effect", 6)]
+    assert found(text, "--vary", "NDEBUG") == []
 
 
 @pytest.mark.parametrize("argument", ["i++", "--i > 0", "(n = read()) > 0", "total += 1"])

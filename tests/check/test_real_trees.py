@@ -53,5 +53,5 @@ def test_a_pasted_header_gets_its_cause(reference, name, cause):
     ],
 )
 def test_a_misuse_of_a_reference_macro_gives_one_finding(reference, found, header, misuse, rule):
-    text = f'#include "{header}"\nvoid f() {{ {misuse}; }}\n'
+    text = f'#include "{header}"\nvoid f(int i, int j) {{ {misuse}; }}\n'
     assert found(text, f"-I{reference}", "--vary", "NDEBUG", name="a.cpp") == [(rule, 2)]

@@ -8,22 +8,22 @@ import re
 from collections.abc import Iterable, Iterator
 
 from archpp.ascend.constants import header_constants
+from archpp.ascend.language import ASCEND_C
 from archpp.engine.facts import Span
-from archpp.engine.lexer import blank, spell
 from archpp.engine.printer import output_tokens
 from archpp.engine.source import Source
+from archpp.syntax.brackets import brace_surplus
 from archpp.syntax.constant import evaluate
+from archpp.syntax.cpp.declarations import outline
+from archpp.syntax.statements import as_code, constant_initialiser, written_code
 
 CORE_VARIABLE = "g_coreType"
+_CONSTANTS = (CORE_VARIABLE, "MIX", "AIC", "AIV")
 
 # Looking behind only after a name has matched lets the search skip through an SDK.
-_NAMES = "|".join(rf"{name}(?<!\w{name})" for name in (CORE_VARIABLE, "MIX", "AIC", "AIV"))
+_NAMES = "|".join(rf"{name}(?<!\w{name})" for name in _CONSTANTS)
 _INITIALISED = re.compile(rf"(?:{_NAMES})\s*(?:=(?!=)|\{{)")
-_BRACE_OR_CONSTANT = re.compile(
-    r"(?P<opening>(?P<sdk>\bnamespace\s+AscendC\s*|\bextern\s*\"[^\"]*\"\s*)?\{)|(?P<closing>\})"
-    rf"|\bconst(?:expr)?\s[\w:\s]{{0,80}}?(?P<name>{_NAMES})\s*"
-    r"(?:=(?P<assigned>[^;{}]+)|=?\s*\{(?P<braced>[^;{}]+)\}\s*);"
-)
+_OWN_SCOPES = ((), ("AscendC",))
 
 
 def may_declare_core_type(source: Source, start: int, end: int) -> bool:
@@ -47,14 +47,10 @@ def core_constants(spans: Iterable[Span], target: int) -> dict[str, int]:
 
 def _declarations(span: Span, target: int) -> Iterator[tuple[str, str]]:
     """The constants at file scope or in the SDK's namespace. Elsewhere the same names mean other things."""
-    source = span.source
-    before = source.code[: span.start]
-    expanded = blank(spell(output_tokens(span, target)), source.dialect).code
-    foreign_scopes: list[bool] = []
-    for match in _BRACE_OR_CONSTANT.finditer(f"{before}\n{expanded}"):
-        if match["opening"]:
-            foreign_scopes.append(not match["sdk"])
-        elif match["closing"]:
-            del foreign_scopes[-1:]
-        elif match.start() > len(before) and not any(foreign_scopes):
-            yield match["name"], match["assigned"] or match["braced"]
+    before = written_code(span.source, 0, span.start)
+    text = f"{before}\n{as_code(output_tokens(span, target), span.source)}"
+    parsed = outline(text + "}" * brace_surplus(text, 0, len(text)), ASCEND_C)
+    for each in parsed.declarations:
+        is_own = each.name in _CONSTANTS and each.scope in _OWN_SCOPES and each.offset > len(before)
+        if is_own and (initialiser := constant_initialiser(each, parsed)):
+            yield each.name, initialiser

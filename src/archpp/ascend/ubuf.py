@@ -1,18 +1,18 @@
 """`__ASC_USE_RESERVED_UBUF__(architecture..., "message")`: what a mark says, and what it stands on."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, tee
 
 from archpp.ascend.architectures import ArchTable, with_reserved_ubuf
+from archpp.ascend.language import ASCEND_C
 from archpp.ascend.macros import UBUF_MARK
-from archpp.ascend.marked_declarations import declared_name, signature
 from archpp.engine.facts import Expansion
 from archpp.engine.lexer import Token, as_written, is_name, is_string, unquote
 from archpp.engine.macro import split_arguments
 from archpp.engine.source import Place, Source
 from archpp.engine.table import Bindings
+from archpp.syntax.statements import Statement
 
 REGISTRATION = "__ASC_RESERVED_UBUF_ARCH_"
 
@@ -74,25 +74,11 @@ def plain_marks(source: Source) -> list[tuple[Place, Mark]] | None:
 
 def marked_api(place: Place, mark: Mark, expansion: Expansion | None = None) -> MarkedApi:
     """`expansion` is that of the macro which wraps the mark, if one does. It may hold the declaration."""
-    source = place.source
+    source, call = place.source, expansion or place
     produced = [token for token in expansion.tokens if token.text[0] != "#"] if expansion else []
-    before = list(_text_tokens(source, _statement_start(place), place.start))
-    after, again = tee(chain(produced, _text_tokens(source, (expansion or place).end, len(source.code))))
-    name = declared_name(after) or declared_name(before)
+    statement = Statement.around(source, call.start, call.end, {UBUF_MARK}, produced)
+    declaration = statement.declaration(ASCEND_C)
+    name = declaration.name if declaration else ""
     message = mark.last if mark.message is None else mark.message
     arches = tuple(filter(None, mark.arches))
-    return MarkedApi(
-        source.path, place.line, place.column, name, arches, message, signature(chain(before, again))
-    )
-
-
-def _statement_start(place: Place) -> int:
-    return max(place.source.code.rfind(end, 0, place.start) for end in ";{}") + 1
-
-
-def _text_tokens(source: Source, start: int, end: int) -> Iterator[Token]:
-    """The tokens between two offsets, without those of directives."""
-    for index in range(len(source.directives) + 1):
-        first, last = source.text_before(index)
-        if start < last and first < end:
-            yield from source.tokens(max(first, start), min(last, end))
+    return MarkedApi(source.path, place.line, place.column, name, arches, message, statement.signature)

@@ -2,28 +2,35 @@
 
 import os
 import re
-from collections.abc import Callable, Collection, Container
+from collections.abc import Callable, Collection, Container, Iterator, Set
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeVar
 
+from archpp.check.certainty import resting_on_guesses
 from archpp.check.registry import Rule
 from archpp.diagnostics.problem import EVERY_TARGET, Problem
 from archpp.engine.expression import Node
-from archpp.engine.facts import Call, Diagnostic, Kind, TextPolicy, Unit
+from archpp.engine.facts import Call, Diagnostic, Include, Kind, TextPolicy, Unit
 from archpp.engine.limits import LimitExceeded
 from archpp.engine.masks import lowest
 from archpp.engine.source import Place, Source
+from archpp.engine.table import Bindings
 from archpp.project.session import Session
+from archpp.syntax.braces import Braces
 from archpp.syntax.conditionals import Conditionals
+from archpp.syntax.effects import Effects
+from archpp.syntax.equalities import Equality, equalities_in, equalities_outside_conditions
 from archpp.syntax.expansion import ConditionExpander, ExpandedCondition
+from archpp.syntax.guards import Guard, find_guard
+from archpp.targets.build import UNIT_SUFFIXES as UNIT_SUFFIXES
+from archpp.targets.build import is_unit
 from archpp.targets.target import HOST
 
 T = TypeVar("T")
 
-UNIT_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".asc", ".cce")
-HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".inl", ".tpp")
+_RESERVED = re.compile("_[_A-Z]")
 
 
 class FileFacts:
@@ -41,7 +48,7 @@ class FileFacts:
         self.first = first
         self.is_included = is_included
         """Whether it is a header that a unit of this run includes, and is judged there."""
-        self.is_header = not path.endswith(UNIT_SUFFIXES)
+        self.is_header = not is_unit(path)
         self.session = session
         self.settings = session.settings
         self.platform = session.platform
@@ -60,6 +67,23 @@ class FileFacts:
     @cached_property
     def conditionals(self) -> Conditionals:
         return Conditionals(self.source, self.platform)
+
+    @cached_property
+    def guard(self) -> Guard | None:
+        return find_guard(self.source)
+
+    @cached_property
+    def braces(self) -> Braces:
+        return Braces(self.unit)
+
+    @cached_property
+    def effects(self) -> Effects:
+        return Effects(self.unit, self.platform.language)
+
+    @property
+    def predefined(self) -> Bindings:
+        """The macros that the targets and the flags define."""
+        return self.session.preprocessor(self.path).predefined
 
     @cached_property
     def untaken(self) -> Unit:
@@ -89,6 +113,16 @@ class FileFacts:
         stand_in = not self.session.has_sdk
         return any(not each.real_path or (each.toolkit and stand_in) for each in self.unit.includes)
 
+    def is_lost(self, include: Include) -> bool:
+        """Whether an include that was not found can be neither generated nor external."""
+        directory, name = os.path.dirname(include.place.source.real_path), include.spelling[1:-1]
+        return self.settings.operators and self.platform.is_lost_include(
+            directory, name, self.settings.workspace
+        )
+
+    def is_stand_in(self, source: Source) -> bool:
+        return self.session.is_stand_in(source)
+
     def conditionals_of(self, source: Source) -> Conditionals:
         return (
             self.conditionals
@@ -96,15 +130,21 @@ class FileFacts:
             else self.session.memo(Conditionals, source, self.platform)
         )
 
-    def expanded_conditions(self, source: Source) -> list[ExpandedCondition]:
+    def expanded_conditions(self, source: Source, about: Set[str] | None = None) -> list[ExpandedCondition]:
         """Those of every branch of the file or of a header. What the build supplies stays symbolic."""
-        return ConditionExpander(
-            self.conditionals_of(source),
-            self.unit,
-            self.session.preprocessor(self.path).finder,
-            self.session.stand_in_macros,
-            self._is_supplied,
-        ).all()
+        return self.expander(source, self._is_supplied, self.session.stand_in_macros).all(about)
+
+    def expander(
+        self, source: Source, is_symbolic: Callable[[str], bool], fallback: Bindings
+    ) -> ConditionExpander:
+        finder = self.session.preprocessor(self.path).finder
+        return ConditionExpander(self.conditionals_of(source), self.unit, finder, fallback, is_symbolic)
+
+    def equalities(self, names: tuple[str, ...]) -> Iterator[Equality]:
+        """The tests of some names against numbers: in conditions after expansion, in macros and in C++."""
+        for condition in self.expanded_conditions(self.source, set(names)):
+            yield from equalities_in(condition, names)
+        yield from equalities_outside_conditions(self.conditionals, names)
 
     def _is_supplied(self, name: str) -> bool:
         platform = self.platform
@@ -130,8 +170,16 @@ class FileFacts:
     def is_left_to_build(self, name: str) -> bool:
         """Whether a real build, or its compiler, may supply a macro that was not given here."""
         of_build = self.platform.is_build_macro(name) or self.platform.is_operand_macro(name)
-        of_compiler = re.match("_[_A-Z]", name) is not None
-        return (of_build or of_compiler or name in self.settings.known_macros) and self.is_unknown(name)
+        return (of_build or self.is_implicit(name)) and self.is_unknown(name)
+
+    def is_implicit(self, name: str) -> bool:
+        """Whether it may be defined with no flag: C reserves it to the compiler, or the project says so."""
+        return _RESERVED.match(name) is not None or name in self.settings.known_macros
+
+    def on_wanted_chips(self, mask: int) -> int:
+        """Those of some targets whose chip has a wanted one among them."""
+        chips = {target.arch for target in self.matrix.members(mask & self.matrix.wanted)}
+        return mask & self.matrix.where(lambda target: target.arch in chips)
 
     def diagnostics(self, kind: Kind) -> list[Diagnostic]:
         return [diagnostic for diagnostic in self.unit.diagnostics if diagnostic.kind is kind]
@@ -140,11 +188,12 @@ class FileFacts:
         return place.source.real_path == self.source.real_path or place.source.real_path in self._asked
 
     def keeps(self, rule: Rule, problem: Problem) -> Problem | None:
-        """What is left of a problem to report."""
-        in_reach = self.is_asked(problem.place) or (
-            rule.in_headers and problem.place.source in self.project_sources
-        )
-        return problem if in_reach else None
+        """What is left to report: nothing outside the check, and nothing that rests on a guess."""
+        place = problem.place
+        if not (self.is_asked(place) or (rule.in_headers and place.source in self.project_sources)):
+            return None
+        guessed = resting_on_guesses(self, problem)
+        return replace(problem, mask=problem.mask & ~guessed) if problem.mask & ~guessed else None
 
     def located(self, problem: Problem, diagnostic: Diagnostic) -> Problem:
         """A problem in a header that is not under check moves to the `#include` that leads there."""

@@ -1,17 +1,20 @@
-"""Which callees take a printf format, and how many arguments a format asks for."""
+"""Which callees take a printf format, and a file's calls of them."""
 
-import re
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 
+from archpp.check.facts import FileFacts
 from archpp.engine.dialect import Dialect
-from archpp.engine.facts import TextPolicy
-from archpp.engine.lexer import Token, is_string, unquote
-from archpp.engine.macro import Macro
+from archpp.engine.facts import Call, TextPolicy
+from archpp.engine.lexer import Token, is_name
+from archpp.engine.macro import Macro, split_arguments
 from archpp.engine.preprocessor import parse_definition
-from archpp.engine.source import Source
 from archpp.project.settings import Settings
+from archpp.syntax.brackets import Brackets
+from archpp.syntax.cpp.words import KEYWORDS, declared_words
+from archpp.syntax.formats import attribute_macros, conversions, declared_formats
+from archpp.syntax.neighbours import is_member_call
 
 PRINTF_FAMILY = {
     **dict.fromkeys(("printf", "printf_s"), 1),
@@ -20,14 +23,19 @@ PRINTF_FAMILY = {
     "snprintf_s": 4,
 }
 
-_CONVERSION = re.compile(
-    r"%(?:[%m]|[-+ #0']*(\*|\d*)(?:\.(\*|\d*))?(?:hh?|ll?|[jztLq])?([diouxXeEfFgGaAcspn]))|(%)"
-)
-_ATTRIBUTE = re.compile(r"format_*\s*\(\s*_*(?:gnu_)?printf_*\s*,(?:\s*(\d{1,3})\s*,\s*(\d{1,3})\s*\))?")
-_POSITIONS = r"(?:\s*\(\s*(\d{1,3})\s*,\s*(\d{1,3})\s*\))?"
-_DEFINE = re.compile(r"\s*#\s*define\s+(\w+)(?:\([^()]*\))?\s*(?:__attribute__|\[\[)")
-_VARIADIC_DECLARATION = re.compile(r"([A-Za-z_]\w*)\s*\)?\s*\(((?:[^()]|\([^()]*\))*?),\s*\.\.\.\s*\)")
-_DECLARATION_REACH = 1000
+
+@dataclass(frozen=True)
+class FormatCall:
+    call: Call
+    needed: int
+    values: list[list[Token]]
+    """The arguments after the format, as the preprocessor splits them."""
+
+    @property
+    def counts(self) -> range:
+        """How many values there may be: the commas of `Pair<A, B>` or `{1, 2}` separate none."""
+        brackets = Brackets([word for value in self.values for word in (",", *(each.text for each in value))])
+        return range(len(brackets.split({","})) - 1 - brackets.commas_between_angles(), len(self.values) + 1)
 
 
 def format_positions(settings: Settings) -> dict[str, int]:
@@ -43,54 +51,57 @@ def watching(policy: TextPolicy, names: Iterable[str], targets: int) -> TextPoli
     )
 
 
+def format_calls(file: FileFacts) -> Iterator[FormatCall]:
+    """Those with a literal format, in every branch. A log macro in sight is judged by the call it makes."""
+    positions = format_positions(file.settings)
+    if declared := _declared_and_used(file, positions):
+        # Such names are known only after a walk, so the few files that use one are walked again.
+        positions |= declared
+        file = FileFacts(file.path, file.session, watching(file.policy, declared, file.matrix.all))
+    calls = file.calls(positions)
+    forwarding = {(call.place.start, macro) for call in calls for macro in call.chain}
+    for call in calls:
+        is_unrelated = call.macro.name in PRINTF_FAMILY and is_member_call(call)
+        if (call.place.start, call.macro) not in forwarding and not is_unrelated:
+            yield from _read(call, positions[call.macro.name])
+
+
+def may_be_unseen_macro(file: FileFacts, value: Sequence[Token]) -> bool:
+    """Whether a value is the call of a name that is declared nowhere in sight, while headers are missing."""
+    texts = [token.text for token in value]
+    is_call = texts[1:2] == ["("] and Brackets(texts).closing.get(1) == len(texts) - 1
+    if not (is_call and is_name(texts[0])) or texts[0] in KEYWORDS:
+        return False
+    lacks_own_header = any(include.spelling[0] == '"' for include in file.unit.unresolved)
+    return lacks_own_header and texts[0] not in file.derived(_declared_names)
+
+
+def _declared_names(file: FileFacts) -> set[str]:
+    return {name for source in file.project_sources for name in declared_words(source.code)}
+
+
+def _read(call: Call, position: int) -> Iterator[FormatCall]:
+    arguments = split_arguments(call.expanded)
+    needed = conversions(arguments[position - 1]) if len(arguments) >= position else None
+    # A project's own macro of that name may take the format earlier.
+    is_own = call.macro is not _identity(call.macro.name)
+    if needed is not None and not (is_own and any(map(conversions, arguments[: position - 1]))):
+        yield FormatCall(call, needed, [argument for argument in arguments[position:] if argument])
+
+
 @cache
 def _identity(name: str) -> Macro | None:
     return parse_definition(f"{name}(...)", f"{name}(__VA_ARGS__)", Dialect())[1]
 
 
-def is_function(macro: Macro) -> bool:
-    return macro is _identity(macro.name)
-
-
-def attribute_macros(source: Source) -> frozenset[str]:
-    """Macros that stand for a `format(printf, ...)` attribute, such as `PRINTF_LIKE(1, 2)`."""
-    code = source.code
-    lines = (code[code.rfind("\n", 0, each.start()) + 1 : each.start()] for each in _ATTRIBUTE.finditer(code))
-    return frozenset(define[1] for define in map(_DEFINE.match, lines) if define)
-
-
-def declared_formats(source: Source, macros: frozenset[str]) -> dict[str, int]:
-    """The functions and function pointers with a `format(printf, ...)` attribute, or one of `macros`."""
-    code, declared = source.code, {}
-    patterns = [_ATTRIBUTE, *(re.compile(rf"\b{name}\b{_POSITIONS}") for name in macros if name in code)]
-    for attribute in (each for pattern in patterns for each in pattern.finditer(code)):
-        before = code[max(attribute.start() - _DECLARATION_REACH, 0) : attribute.start()]
-        after = code[attribute.end() : attribute.end() + _DECLARATION_REACH]
-        if before.rpartition("\n")[2].lstrip().startswith("#") or not _values_follow_format(attribute):
-            continue
-        statement = re.split("[;{}]", before)[-1] + " " + re.split("[;{}]", after)[0]
-        # Counting back from the `...` also serves members, whose attribute counts `this`.
-        if declaration := _VARIADIC_DECLARATION.search(re.sub(r"(?m)^\s*#.*", "", statement)):
-            declared[declaration[1]] = re.sub(r"<[^<>]*>|\([^()]*\)", "", declaration[2]).count(",") + 1
-    return declared
-
-
-def _values_follow_format(attribute: re.Match[str]) -> bool:
-    """Positions that are not written as numbers are taken to be the usual ones."""
-    return not attribute[1] or int(attribute[2]) == int(attribute[1]) + 1
-
-
-def conversions(argument: Sequence[Token]) -> int | None:
-    """How many arguments a format consumes. None unless it is a literal, and all of it is understood."""
-    pieces = []
-    for token in argument:
-        if is_string(token.text):
-            pieces.append(unquote(token.text))
-        elif re.fullmatch(r"PRI[diouxX]\w+", token.text):
-            pieces.append("d")
-        else:
-            return None
-    found = _CONVERSION.findall("".join(pieces))
-    if not pieces or any(stray for *_, stray in found):
-        return None
-    return sum((width == "*") + (precision == "*") + bool(letter) for width, precision, letter, _ in found)
+def _declared_and_used(file: FileFacts, known: Mapping[str, int]) -> dict[str, int]:
+    own, *included = file.project_sources
+    # The file itself is not remembered, so that it can be freed after its check.
+    macros = attribute_macros(own).union(*(file.session.memo(attribute_macros, each) for each in included))
+    declared = declared_formats(own, macros, file.platform.language)
+    for source in included:
+        declared |= file.session.memo(declared_formats, source, macros, file.platform.language)
+    if not declared:
+        return {}
+    produced = {token.text for span in file.unit.spans for each in span.expansions for token in each.tokens}
+    return {name: declared[name] for name in (declared.keys() - known) & (file.words | produced)}

@@ -1,14 +1,15 @@
 """A file's conditions as written, for the rules that hold whatever the macros' values are."""
 
 from bisect import bisect
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
+from typing import NamedTuple
 
 from archpp.engine.expression import Node, parse
 from archpp.engine.lexer import Fault, Token
-from archpp.engine.logic import Atom, Formula, formulas_of, impossible, negation
+from archpp.engine.logic import Atom, Formula, assign, atoms, formulas_of, impossible, negation
 from archpp.engine.macro import parse_name, written_name
 from archpp.engine.scanner import BRANCHES, INCLUDES, Directive
 from archpp.engine.source import Place, Source
@@ -32,6 +33,47 @@ class Condition:
     @cached_property
     def negated(self) -> Formula:
         return negation(self.formula)
+
+    @property
+    def uses(self) -> list[Node]:
+        """Of names, for their values or with `defined`."""
+        return [node for node in self.nodes if node.op in ("name", "defined")]
+
+    def runs(self, op: str) -> Iterator[list[Node]]:
+        """The operands of each unbroken run of `&&` or `||`."""
+        inner = {operand for node in self.nodes if node.op == op for operand in node.operands}
+        for root in (node for node in self.nodes if node.op == op and node not in inner):
+            operands, pending = [], [root]
+            while pending:
+                if (node := pending.pop()).op == op:
+                    pending += reversed(node.operands)
+                else:
+                    operands.append(node)
+            yield operands
+
+    @cached_property
+    def under_not(self) -> set[Node]:
+        """The nodes that some `!` applies to."""
+        under: set[Node] = set()
+        for node in reversed(self.nodes):
+            under.update(node.operands if node.op == "!" or node in under else ())
+        return under
+
+
+class Variable(NamedTuple):
+    """A name, between two things that may have changed it."""
+
+    name: str
+    changes: int
+    includes: int
+
+
+def assuming(formula: Formula, macros: Mapping[str, int | None]) -> Formula:
+    """A formula of `Conditionals`, for a build that predefines some macros so. None is undefined."""
+    for variable in {atom.variable for atom in atoms(formula)}:
+        if isinstance(variable, Variable) and variable.name in macros and not variable.changes:
+            formula = assign(formula, variable, macros[variable.name])
+    return formula
 
 
 class Conditionals:
@@ -58,6 +100,14 @@ class Conditionals:
         first, last = condition.tokens[node.first], condition.tokens[node.last]
         return Place(self.source, first.offset, last.offset + len(last.text))
 
+    def at(self, offset: int) -> Condition | None:
+        """The condition on the line that holds an offset."""
+        directives = self.source.directives
+        index = bisect(directives, offset, key=lambda directive: directive.start) - 1
+        return (
+            self.conditions.get(directives[index]) if index >= 0 and offset < directives[index].end else None
+        )
+
     def encloses(self, outer: Directive | None, inner: Directive) -> bool:
         """Whether a directive is a branch or stands in it, at any depth. None is the whole file."""
         return outer is None or outer.index <= inner.index < outer.following
@@ -81,7 +131,7 @@ class Conditionals:
     def deciding_nodes(self, branch: Directive) -> list[Node]:
         """The uses of names that bear on whether a branch is taken."""
         deciding = (self.conditions[directive] for directive in (branch, *self.nearest_premises(branch)))
-        return [node for each in deciding for node in each.nodes if node.op in ("name", "defined")]
+        return [node for each in deciding for node in each.uses]
 
     def refuting(self, branch: Directive, goal: Formula) -> list[Directive]:
         """Few of a branch's premises, and near ones, that are enough to rule out `goal`."""
@@ -133,11 +183,8 @@ class Conditionals:
             """A name is a new unknown after anything that may have changed it."""
             if name in _POSITIONAL:
                 return object()
-            return (
-                name,
-                bisect(self.changed_at.get(name, ()), index),
-                0 if self._platform.is_build_macro(name) else includes,
-            )
+            changes = bisect(self.changed_at.get(name, ()), index)
+            return Variable(name, changes, 0 if self._platform.is_build_macro(name) else includes)
 
         if directive.kind == "else":
             return Condition(directive, [], [], {}, True)

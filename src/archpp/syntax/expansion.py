@@ -8,9 +8,10 @@ its own range of offsets, past those of the file that holds the condition.
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Set
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 
 from archpp.engine.expander import Expander
 from archpp.engine.expression import Node, parse
@@ -100,16 +101,19 @@ class ConditionExpander:
         self._located: dict[Macro, Macro] = {}
         self._budget = Budget()
 
-    def all(self) -> list[ExpandedCondition]:
-        return [each for branch in self._conditionals.conditions for each in self.expand(branch)]
+    def all(self, about: Set[str] | None = None) -> list[ExpandedCondition]:
+        return [each for branch in self._conditionals.conditions for each in self.expand(branch, about)]
 
-    def expand(self, branch: Directive) -> Iterator[ExpandedCondition]:
-        """Nothing for an `#else`, nor for targets on which the condition is faulty."""
+    def expand(self, branch: Directive, about: Set[str] | None = None) -> Iterator[ExpandedCondition]:
+        """Nothing for an `#else`, for a faulty condition, or for one that leads to no name it is `about`."""
         condition = self._conditionals.conditions[branch]
         names = (node.token.text for node in condition.nodes if node.op in ("name", "call"))
         macros = self._macros(
             branch, (token.text for token in condition.tokens) if condition.fault else names
         )
+        bodies = (macro.body for binding in macros.values() for _, macro in binding)
+        if about and about.isdisjoint(token.text for token in chain(condition.tokens, *bodies)):
+            return
         if macros and not branch.kind.endswith("def"):
             yield from self._expansions(condition, macros)
         elif condition.nodes:

@@ -6,27 +6,27 @@ from archpp.ascend.macros import CORE_TYPE_TESTS, CPU_BUILD_MACROS
 from archpp.check.facts import FileFacts
 from archpp.check.registry import rule
 from archpp.diagnostics.finding import Severity
-from archpp.diagnostics.problem import EVERY_TARGET, Problem, chain_notes
-from archpp.engine.facts import Call, Expansion, Span, Unit
-from archpp.engine.lexer import Token
-from archpp.engine.source import Source
+from archpp.diagnostics.problem import EVERY_TARGET, Problem, Replacement, chain_notes
+from archpp.engine.facts import Call, Unit
+from archpp.engine.macro import Macro
+from archpp.engine.source import Place
+from archpp.syntax.comments import has_comment
+from archpp.syntax.neighbours import compiled_before, written_after, written_before
 
-_LOOK_BACK = 200
+_BRACKETED = (["if", "("], ["if", "constexpr", "("])
 
 
 @rule("core-type-use", Severity.ERROR, watches=CORE_TYPE_TESTS)
 def core_type_use(file: FileFacts) -> Iterator[Problem]:
     """`ASCEND_IS_AIV` or one of its kin stands anywhere but directly after `if`.
 
-    On a device it expands to `constexpr(...)`, and in CPU debug to `(...)`. So this builds in CPU debug and
-    fails on the device:
+    On a device it expands to `constexpr(...)`, so this builds only in CPU debug:
 
     ```c
     if (ASCEND_IS_AIV) {    // write: if ASCEND_IS_AIV {
     ```
 
-    To combine it with another test, nest the two, or compare `g_coreType` yourself. The use is judged after
-    expansion, so an alias is fine.
+    To combine it with another test, nest the two, or compare `g_coreType` yourself.
     """
     for condition in file.conditionals.conditions.values():
         for node in condition.nodes:
@@ -47,42 +47,32 @@ def _problem(call: Call, mask: int) -> Problem:
     name = call.macro.name
     message = f"{name} expands to constexpr(...) on a device, so it is valid only directly after if"
     cure = f"write `if {name} {{ ... }}` with no parentheses, and nest any other test inside"
-    return Problem(call.place, message, mask, chain_notes(call.chain), cure, call=call.place)
+    return Problem(
+        call.place, message, mask, chain_notes(call.chain), cure, call=call.place, fix=_unwrapped(call)
+    )
+
+
+def _unwrapped(call: Call) -> list[Replacement]:
+    """The cure for an `if (ASCEND_IS_AIV)` that is written out."""
+    before, after = written_before(call.place, 3), written_after(call.place)
+    texts, source = [token.text for token in before], call.place.source
+    opening = next((each for each in _BRACKETED if texts[-len(each) :] == each), None)
+    if call.chain or not (opening and after and after.text == ")"):
+        return []
+    first = before[1 - len(opening)]
+    place = Place(source, first.offset, after.offset + 1)
+    following = written_after(place)
+    text = " " * (not first.space) + call.macro.name + " " * bool(following and not following.space)
+    return [] if has_comment(place) else [Replacement(place, text)]
 
 
 def _misplaced(file: FileFacts, unit: Unit) -> Iterator[Call]:
-    pending = [call for call in unit.calls if call.macro.name in CORE_TYPE_TESTS][::-1]
-    pending = [
-        call for call in pending if call.macro.text.startswith("constexpr") and len(call.macro.body) > 1
-    ]
-    # Calls and expansions were recorded in the same order.
-    for span in unit.spans if pending else ():
-        for index, expansion in enumerate(span.expansions):
-            while pending and pending[-1].mask == expansion.mask and pending[-1].place.start < expansion.end:
-                call = pending.pop()
-                # A body's tokens are shared, so its second one marks where the macro ended up.
-                uses = [at - 1 for at, token in enumerate(expansion.tokens) if token is call.macro.body[1]]
-                before = (expansion.tokens[at - 1] if at else _before(span, index, expansion) for at in uses)
-                if any(token and not _is_if(file, token.text) for token in before):
-                    yield call
+    tests = [call for call in unit.calls if call.macro.name in CORE_TYPE_TESTS and _is_constexpr(call.macro)]
+    return (call for call, before in compiled_before(unit, tests) if not _is_if(file, before.text))
 
 
-def _before(span: Span, index: int, expansion: Expansion) -> Token | None:
-    """The token of the output before an expansion. None if a directive hides it."""
-    end = expansion.start
-    for position in reversed(range(index)):
-        earlier = span.expansions[position]
-        if earlier.mask & expansion.mask:
-            if token := _last_token(span.source, earlier.end, end) or next(reversed(earlier.tokens), None):
-                return token
-            end = earlier.start
-    return _last_token(span.source, span.start, end)
-
-
-def _last_token(source: Source, start: int, end: int) -> Token | None:
-    end = start + len(source.code[start:end].rstrip())
-    tokens = list(source.tokens(max(start, end - _LOOK_BACK), end))
-    return tokens[-1] if tokens else None
+def _is_constexpr(macro: Macro) -> bool:
+    return len(macro.body) > 1 and macro.body[0].text == "constexpr"
 
 
 def _is_if(file: FileFacts, text: str) -> bool:

@@ -18,16 +18,12 @@ from archpp.wording import listed
 def ubuf_annotation(file: FileFacts) -> Iterator[Problem]:
     """`__ASC_USE_RESERVED_UBUF__` is not given one to five supported architectures and then a message.
 
-    The macro takes its last argument for the message, whatever it is. So this compiles, and
-    `--cce-disable-asc-reserved-ubuf` does not ban the API on 3510:
-
     ```c
-    __ASC_USE_RESERVED_UBUF__(2201, 3510)
+    __ASC_USE_RESERVED_UBUF__(2201, 3510)    // 3510 is taken for the message, and not banned
     ```
 
-    End the list with a string, and name each architecture once, by its plain number. The supported ones
-    are those that the header in use registers as `__ASC_RESERVED_UBUF_ARCH_<n>`, or else those that have
-    `reserved-ubuf` in the architecture table.
+    The supported ones are those that the header in use registers as `__ASC_RESERVED_UBUF_ARCH_<n>`, or else
+    those with `reserved-ubuf` in the architecture table.
     """
     if not (calls := file.calls({UBUF_MARK})):
         return

@@ -1,0 +1,152 @@
+"""Rules on tests for a chip."""
+
+from collections.abc import Iterator, Mapping
+
+from archpp.ascend.architectures import ARCH_MACRO, rare_values, retired_numbers
+from archpp.ascend.chips import chips_meeting, known_values, tests_chip
+from archpp.ascend.macros import ARCH_MACROS
+from archpp.ascend.near_misses import meant_numbers
+from archpp.ascend.platform import table_of
+from archpp.check.facts import FileFacts
+from archpp.check.registry import rule
+from archpp.diagnostics.finding import Severity
+from archpp.diagnostics.problem import Problem, Replacement
+from archpp.engine.logic import Atom, impossible, name_comparison, negation
+from archpp.syntax.conditionals import Condition
+from archpp.syntax.equalities import Equality
+
+_MOST_CAUSES = 4
+
+
+@rule("unknown-arch", Severity.ERROR)
+def unknown_arch(file: FileFacts) -> Iterator[Problem]:
+    """`__NPU_ARCH__` or `__CCE_AICORE__` is compared, after expansion, with a number that no chip has.
+
+    ```c
+    #if __NPU_ARCH__ == 3501    // 3510 was meant
+    ```
+
+    A retired number or a near miss is an error, any other a warning. Declare a new chip as `[arch.NUMBER]`
+    in `archpp.toml`.
+    """
+    tests = list(file.equalities(ARCH_MACROS))
+    known = _known_values(file) if tests else {}
+    for test in tests:
+        if (
+            test.number
+            and test.number not in known[test.name]
+            and test.number not in rare_values()[test.name]
+        ):
+            yield _unknown(test, known)
+
+
+def _known_values(file: FileFacts) -> dict[str, set[int]]:
+    """With those that flags give, since whoever passes a number knows that chip."""
+    known = known_values(table_of(file.platform))
+    for name, values in known.items():
+        values.update(int(macro.text) for _, macro in file.predefined.get(name, ()) if macro.text.isdecimal())
+    return known
+
+
+def _unknown(test: Equality, known: Mapping[str, set[int]]) -> Problem:
+    name, number, place = test.name, str(test.number), test.place
+    notes = [(test.origin, f"{number} comes from here")] if test.origin else []
+
+    def writing(*numbers: str) -> list[Replacement]:
+        return [Replacement(place, each) for each in numbers if test.is_written]
+
+    if name == ARCH_MACRO and (successor := retired_numbers().get(number)):
+        message = f"{number} is the retired number of {successor}; write that"
+        return Problem(place, message, notes=notes, fix=writing(successor))
+    subject = f"no architecture {number}" if name == ARCH_MACRO else f"no chip has {name} {number}"
+    for other in (other for other in ARCH_MACROS if test.number in known[other]):
+        return Problem(place, f"{subject}; that is a value of {other}", notes=notes)
+    values = [str(value) for value in sorted(known[name])]
+    if near := meant_numbers(number, values):
+        return Problem(
+            place, f"{subject}; did you mean {' or '.join(near)}?", notes=notes, choices=writing(*near)
+        )
+    entry = number if name == ARCH_MACRO else "NUMBER"
+    cure = f"if the chip is new, declare it as [arch.{entry}] in archpp.toml"
+    message = f"{subject}; the known ones are {', '.join(values)}"
+    return Problem(place, message, notes=notes, help=cure, severity=Severity.WARNING)
+
+
+@rule("shadowed-arch", Severity.WARNING)
+def shadowed_arch(file: FileFacts) -> Iterator[Problem]:
+    """A test for an architecture can never decide anything.
+
+    An earlier branch takes that chip, an enclosing condition rules it out, or `defined(__NPU_ARCH__) ||`
+    lets every chip through.
+
+    ```c
+    #if __CCE_AICORE__ == 220
+    #if __NPU_ARCH__ == 3510    // that chip has 310
+    ```
+
+    An inner list that is wider than the enclosing one is fine.
+    """
+    table = table_of(file.platform)
+    for branch, condition in file.conditionals.conditions.items():
+        if branch in file.conditionals.live and tests_chip(condition.formula, table):
+            yield from _absorbed(file, condition)
+            taken_earlier = list(_taken_earlier(file, condition)) if branch.previous else []
+            yield from taken_earlier or _ruled_out(file, condition)
+
+
+def _absorbed(file: FileFacts, condition: Condition) -> Iterator[Problem]:
+    for alternatives in condition.runs("||"):
+        others = [node for node in alternatives if node.op != "defined"]
+        for test in (
+            node for node in alternatives if node.op == "defined" and node.token.text in ARCH_MACROS
+        ):
+            undefined = negation(condition.formulas[test])
+            if any(impossible(condition.formulas[node], [undefined]) for node in others):
+                name = test.token.text
+                message = f"defined({name}) || is true on every chip, so the tests beside it decide nothing"
+                yield Problem(
+                    file.conditionals.place(condition, test), message, help="write && instead of ||"
+                )
+                return
+
+
+def _taken_earlier(file: FileFacts, condition: Condition) -> Iterator[Problem]:
+    conditionals, branch = file.conditionals, condition.directive
+    premises = conditionals.nearest_premises(branch)
+    earlier = {each: formula for each, formula in premises.items() if each.parent is branch.parent}
+    enclosing = [formula for each, formula in premises.items() if each not in earlier]
+    for node in condition.nodes:
+        comparison, test = name_comparison(node), condition.formulas[node]
+        is_arch_test = comparison and comparison[0].token.text in ARCH_MACROS and comparison[1] == "=="
+        if not (is_arch_test and isinstance(test, Atom)) or node in condition.under_not:
+            continue
+        if impossible(test, earlier.values()) and not impossible(test, enclosing):
+            taker = max(conditionals.refuting(branch, test) or earlier, key=lambda each: each.index)
+            yield Problem(
+                conditionals.place(condition, node),
+                f"{test.number} never gets here: line {file.source.line_of(taker.start)} takes it first",
+                notes=[(file.source.place(None, taker), f"this takes {test.number}")],
+                help=f"remove {test.number} from one of the two conditions",
+            )
+
+
+def _ruled_out(file: FileFacts, condition: Condition) -> Iterator[Problem]:
+    """Some chips meet the condition and some come to it, but none does both."""
+    table, branch, goal = table_of(file.platform), condition.directive, condition.formula
+    premises = file.conditionals.nearest_premises(branch)
+    given = {each: formula for each, formula in premises.items() if tests_chip(formula, table)}
+    if not given or any(chips_meeting([goal, *given.values()], table)):
+        return
+    if any(chips_meeting([goal], table)) and any(chips_meeting(list(given.values()), table)):
+        causes = [each for each in given if not any(chips_meeting([goal, given[each]], table))][:1] or list(
+            given
+        )
+        yield Problem(
+            file.source.place(None, branch),
+            f"no known chip that meets this condition gets past line {file.source.line_of(causes[0].start)}",
+            notes=[
+                (file.source.place(None, cause), "this keeps such chips out")
+                for cause in causes[:_MOST_CAUSES]
+            ],
+            help="correct one of the conditions, or move or delete the code",
+        )

@@ -1,0 +1,117 @@
+"""Rules on the macros that the compiler and the operator build supply."""
+
+from collections.abc import Iterator
+from itertools import product
+
+from archpp.ascend.constants import header_constants
+from archpp.ascend.near_misses import meant_macro
+from archpp.ascend.platform import table_of
+from archpp.ascend.targets import MODE_MACROS, SIDE_MACROS
+from archpp.check.facts import FileFacts
+from archpp.check.registry import rule
+from archpp.diagnostics.finding import Severity
+from archpp.diagnostics.problem import Problem, Replacement
+from archpp.engine.expression import COMPARISONS, Node
+from archpp.engine.lexer import is_name
+from archpp.engine.source import Place
+from archpp.engine.table import bound_on
+
+
+@rule("misspelt-macro", Severity.ERROR)
+def misspelt_macro(file: FileFacts) -> Iterator[Problem]:
+    """A condition tests a near miss of a platform macro, which counts as 0.
+
+    ```c
+    #if __NPU_ARCH == 5102            // write __NPU_ARCH__
+    #if ORIG_DTYPE_X == DT_FLOAT32    // write DT_FLOAT
+    ```
+
+    If your build does define the name, list it under `known-macros` in `archpp.toml`.
+    """
+    target_macros = frozenset(file.platform.target_macros)
+    for condition in file.conditionals.conditions.values():
+        # `defined(X) && X == 1` is one slip, reported at the name's last use.
+        for name, last in {node.token.text: node for node in condition.uses}.items():
+            is_unknown = file.is_unknown(name) and name not in file.settings.known_macros
+            if is_unknown and (meant := meant_macro(name, target_macros)):
+                effect = "counts as 0" if last.op == "name" else "is never defined"
+                uses = (file.source.place(node.token) for node in condition.uses if node.token.text == name)
+                fix = [Replacement(use, meant) for use in uses]
+                yield Problem(
+                    file.source.place(last.token), f"{name} {effect}; did you mean {meant}?", fix=fix
+                )
+
+
+@rule("type-in-condition", Severity.ERROR)
+def type_in_condition(file: FileFacts) -> Iterator[Problem]:
+    """A `DTYPE_*` macro, which is a C++ type, is compared in a condition.
+
+    `#if` reads a type such as `half` as 0. The number is in `ORIG_DTYPE_*`.
+
+    ```c
+    #if DTYPE_Y != DT_INT8    // always true; write ORIG_DTYPE_Y
+    ```
+    """
+    for condition in file.conditionals.conditions.values():
+        for left, right in (node.operands for node in condition.nodes if node.op in COMPARISONS):
+            types = [
+                one for one, other in ((left, right), (right, left)) if _is_operand_type(file, one, other)
+            ]
+            if types:
+                name, places = types[0].token.text, [file.source.place(each.token) for each in types]
+                cure = [
+                    Replacement(place, f"ORIG_{each.token.text}")
+                    for place, each in zip(places, types, strict=True)
+                ]
+                is_cured = all(side in types or _is_type_number(side) for side in (left, right))
+                message = f"{name} is a C++ type, so it counts as 0 here; write ORIG_{name}"
+                yield Problem(places[0], message, fix=cure if is_cured else ())
+
+
+def _is_operand_type(file: FileFacts, node: Node, other: Node) -> bool:
+    """Not if the project makes it a number, nor if it is undefined and stands as a value of another macro."""
+    name = node.token.text
+    if not _has_type_prefix(node) or name in file.settings.known_macros:
+        return False
+    if bodies := [macro.text for _, macro in file.unit.macros.get(name, ())]:
+        return all(is_name(body) and not body.isupper() for body in bodies)
+    is_value = other.op == "name" and other.token.text.isupper() and not _is_type_number(other)
+    return not file.defines(name) and (_has_type_prefix(other) or not is_value)
+
+
+def _has_type_prefix(node: Node) -> bool:
+    return node.op == "name" and node.token.text.startswith("DTYPE_")
+
+
+def _is_type_number(node: Node) -> bool:
+    return node.op == "name" and node.token.text in header_constants()["data_types"]
+
+
+@rule("conflicting-defines", Severity.WARNING)
+def conflicting_defines(file: FileFacts) -> Iterator[Problem]:
+    """The flags describe a build that does not exist.
+
+    `-DASCENDC_CPU_DEBUG=0` gives half a debug build, since the SDK tests it both by `defined` and by value.
+    And no core is both `__DAV_CUBE__` and `__DAV_VEC__`. It is reported once, in the first file.
+    """
+    if not file.first:
+        return
+    given, top = file.predefined, Place(file.source, 0, 0)
+    (debug,) = MODE_MACROS["cpu"]
+    for mask, value in ((mask, macro.text) for mask, macro in given.get(debug, ()) if macro.text != "1"):
+        message = f"-D{debug}={value} is on for defined() but not for == 1, which gives a hybrid build"
+        yield Problem(top, message, mask, help="leave it undefined, or set it to 1")
+    for cube, vec in _opposite_sides(file):
+        if both := bound_on(given.get(cube, ())) & bound_on(given.get(vec, ())):
+            message = f"the flags define both {cube} and {vec}, but a core is one or the other"
+            yield Problem(
+                top, message, both, help="drop the -D, and choose a side with --arch, such as 2201-vec"
+            )
+            return
+
+
+def _opposite_sides(file: FileFacts) -> Iterator[tuple[str, ...]]:
+    yield tuple(SIDE_MACROS.values())
+    for chip in table_of(file.platform).values():
+        cube, vec = chip.cube_defines.keys(), chip.vec_defines.keys()
+        yield from product(sorted(cube - vec), sorted(vec - cube))

@@ -1,0 +1,95 @@
+"""Rules on what the branches of a conditional leave to each target."""
+
+from collections.abc import Iterator
+
+from archpp.check.facts import FileFacts
+from archpp.check.registry import rule
+from archpp.diagnostics.finding import Severity
+from archpp.diagnostics.problem import Problem
+from archpp.engine.facts import Kind
+from archpp.engine.scanner import Directive
+from archpp.syntax.braces import StrayBrace
+
+_MOST_CAUSES = 8
+_MOST_BRANCHES = 3
+
+
+@rule("dead-branch", Severity.WARNING)
+def dead_branch(file: FileFacts) -> Iterator[Problem]:
+    """No value of any macro can reach a branch, on any chip, known or not.
+
+    ```c
+    #if __NPU_ARCH__ == 3510
+    #if __NPU_ARCH__ == 2201    // never
+    ```
+
+    A branch that merely no known target takes is not dead, and `#if 0` is taken as meant.
+    """
+    source, conditionals = file.source, file.conditionals
+    for branch in conditionals.dead:
+        causes = conditionals.refuting(branch, conditionals.goal(branch))
+        if branch.kind == "else" and branch.previous:
+            causes.append(branch.previous)
+        causes = sorted(causes, key=lambda cause: cause.index)[:_MOST_CAUSES]
+        lines = ", ".join(str(source.line_of(cause.start)) for cause in causes)
+        reason = f"line{'s' * (len(causes) > 1)} {lines} rule{'s' * (len(causes) == 1)} it out"
+        yield Problem(
+            source.place(None, branch),
+            f"this branch is never compiled: {reason if causes else 'its condition contradicts itself'}",
+            notes=[(source.place(None, cause), _role(file, cause, branch)) for cause in causes],
+            help="correct the condition, or move or delete the code",
+        )
+
+
+def _role(file: FileFacts, cause: Directive, branch: Directive) -> str:
+    encloses = file.conditionals.encloses(cause, branch)
+    return "this encloses it" if encloses else "it is reached only where this is false"
+
+
+@rule("unbalanced-braces", Severity.ERROR)
+def unbalanced_braces(file: FileFacts) -> Iterator[Problem]:
+    """Braces do not balance on some target, or when the header is included a second time.
+
+    ```c
+    #if __NPU_ARCH__ == 2201
+    namespace AscendC {
+    #endif
+    }    // on every other chip this closes nothing
+    ```
+
+    Opening a brace separately in each branch of one `#if` is fine.
+    """
+    if file.source.faults or file.diagnostics(Kind.CALL):
+        return  # The imbalance would be an echo.
+    braces, guard = file.braces, file.guard
+    if not braces.are_divided or any(_awaits_operands(file, branch) for branch in braces.lopsided):
+        return
+    judged = file.unit.mask & ~_unsupported(file)
+    if stray := braces.stray(judged):
+        yield _problem(file, stray, "")
+        judged &= ~stray.mask
+    is_read_again = guard and guard.works and not file.source.may_have_pragma_once
+    if guard and is_read_again and (stray := braces.stray(judged, guard.offsets)):
+        yield _problem(file, stray, " on a second inclusion, as it is outside the guard")
+
+
+def _unsupported(file: FileFacts) -> int:
+    """Targets that meet an `#error`, or that nobody asked for and no branch provides for."""
+    unsupported = file.braces.unprovided & ~file.on_wanted_chips(file.unit.mask)
+    for diagnostic in file.diagnostics(Kind.ERROR):
+        unsupported |= diagnostic.mask
+    return unsupported
+
+
+def _awaits_operands(file: FileFacts, branch: Directive) -> bool:
+    """With an operand's type left out, no real build takes the path that was walked."""
+    names = (node.token.text for node in file.conditionals.conditions[branch].uses)
+    return any(file.platform.is_operand_macro(name) and file.is_unknown(name) for name in names)
+
+
+def _problem(file: FileFacts, stray: StrayBrace, when: str) -> Problem:
+    message = "this { is never closed" if stray.opens else "this } closes nothing"
+    causes = [each for each in file.braces.lopsided if file.unit.taken[each] != file.unit.mask]
+    notes = [(file.source.place(None, each), "the braces of this branch do not balance") for each in causes]
+    cure = "open and close it under the same conditions"
+    return Problem(stray.place, message + when, stray.mask, notes[-_MOST_BRANCHES:], cure)

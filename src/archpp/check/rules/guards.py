@@ -1,0 +1,90 @@
+"""Rules on include guards."""
+
+import os
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from itertools import islice
+
+from archpp.check.facts import FileFacts
+from archpp.check.registry import rule
+from archpp.check.siblings import has_sibling_guard, rival_guards
+from archpp.diagnostics.finding import Severity
+from archpp.diagnostics.problem import Problem, Replacement
+from archpp.syntax.guards import Guard, is_named_after, is_named_as_guard, is_named_as_switch
+
+_SURELY_ONE_NAME = 0.9
+_LIKELY_ONE_NAME = 0.85
+_MOST_RIVALS = 4
+
+
+@rule("guard-mismatch", Severity.ERROR)
+def guard_mismatch(file: FileFacts) -> Iterator[Problem]:
+    """An include guard tests one name and defines another, so it never guards.
+
+    ```c
+    #ifndef KERNEL_ADD_H
+    #define KERNEL_AD_H
+    ```
+
+    A header under a switch, such as `#ifndef NDEBUG` or a name in `known-macros`, is left alone.
+    """
+    guard = file.guard
+    if guard and not guard.works and guard.covers_all_text and _is_meant_as_guard(file, guard):
+        message = f"the guard tests {guard.tested} but defines {guard.defined}, so it never guards"
+        cures = [Replacement(guard.defined_place, guard.tested), Replacement(guard.place, guard.defined)]
+        fix = _only_cure(file, guard, *cures)
+        yield Problem(
+            guard.place, message, help="use one name in both lines", fix=fix, choices=() if fix else cures
+        )
+
+
+def _is_meant_as_guard(file: FileFacts, guard: Guard) -> bool:
+    """A whole header may also stand under a switch of the build, and only its name can tell the two apart."""
+    tested = guard.tested
+    if file.defines(tested):
+        return False
+    if is_named_as_guard(tested):
+        return True
+    if not file.is_unknown(tested) or file.is_left_to_build(tested) or tested == "NDEBUG":
+        return False
+    return _likeness(guard) > _SURELY_ONE_NAME or (file.is_header and not is_named_as_switch(tested))
+
+
+def _likeness(guard: Guard) -> float:
+    return SequenceMatcher(None, guard.tested, guard.defined).ratio()
+
+
+def _only_cure(
+    file: FileFacts, guard: Guard, to_tested: Replacement, to_defined: Replacement
+) -> list[Replacement]:
+    """For a slip, keep the name that fits the file, unless a sibling has it or the other is tested too."""
+    keeps_defined = is_named_after(guard.defined, file.source) and not is_named_after(
+        guard.tested, file.source
+    )
+    is_tested = any(
+        node.token.text == guard.defined
+        for each in file.conditionals.conditions.values()
+        for node in each.uses
+    )
+    cure = to_defined if keeps_defined or is_tested else to_tested
+    return [cure] if _likeness(guard) > _LIKELY_ONE_NAME and not has_sibling_guard(file, cure.text) else []
+
+
+@rule("guard-collision", Severity.WARNING)
+def guard_collision(file: FileFacts) -> Iterator[Problem]:
+    """Two different headers of one directory have the same include guard.
+
+    Whichever is included second comes out empty. Rename one guard after its file. Headers in different
+    directories may share one, as an SDK's per-architecture directories do.
+    """
+    guard = file.guard
+    if not (guard and guard.works and guard.covers_all_text and file.is_header):
+        return
+    if rivals := list(islice(rival_guards(file, guard.tested), _MOST_RIVALS))[::-1]:
+        yield Problem(
+            guard.place,
+            f"{os.path.basename(rivals[0].source.real_path)} has the guard {guard.tested} too, "
+            "so whichever is included second is empty",
+            notes=[(rival, "the same guard is here") for rival in rivals],
+            help="name each guard after its file",
+        )

@@ -1,0 +1,60 @@
+"""printf formats: how many arguments one asks for, and which functions are declared to take one."""
+
+import re
+from collections.abc import Sequence
+
+from archpp.engine.lexer import Token, is_string, unquote
+from archpp.engine.source import Source
+from archpp.syntax.statements import Statement, statement_start
+from archpp.targets.language import Language
+
+_CONVERSION = re.compile(
+    r"%(?:[%m]|[-+ #0']*(\*|\d*)(?:\.(\*|\d*))?(?:hh?|ll?|[jztLq])?([diouxXeEfFgGaAcspn]))|(%)"
+)
+_STANDARD_CONVERSION = re.compile(r"PRI[diouxX]\w+")
+_POSITIONS = r"\s*(\d{1,3})\s*,\s*(\d{1,3})\s*\)"
+_ATTRIBUTE = re.compile(rf"format_*\s*\(\s*_*(?:gnu_)?printf_*\s*,(?:{_POSITIONS})?")
+_DEFINE = re.compile(r"\s*#\s*define\s+(\w+)(?:\([^()]*\))?\s*(?:__attribute__|\[\[)")
+
+
+def conversions(argument: Sequence[Token]) -> int | None:
+    """How many arguments a format consumes. None unless it is a literal, and all of it is understood."""
+    pieces = []
+    for token in argument:
+        if is_string(token.text):
+            pieces.append(unquote(token.text))
+        elif _STANDARD_CONVERSION.fullmatch(token.text):
+            pieces.append("d")
+        else:
+            return None
+    found = _CONVERSION.findall("".join(pieces))
+    if not pieces or any(stray for *_, stray in found):
+        return None
+    return sum((width == "*") + (precision == "*") + bool(letter) for width, precision, letter, _ in found)
+
+
+def attribute_macros(source: Source) -> frozenset[str]:
+    """Macros that stand for a `format(printf, ...)` attribute, such as `PRINTF_LIKE(1, 2)`."""
+    code = source.code
+    lines = (code[code.rfind("\n", 0, each.start()) + 1 : each.start()] for each in _ATTRIBUTE.finditer(code))
+    return frozenset(define[1] for define in map(_DEFINE.match, lines) if define)
+
+
+def declared_formats(source: Source, macros: frozenset[str], language: Language) -> dict[str, int]:
+    """The format's position in each function with a `format(printf, ...)` attribute, or one of `macros`."""
+    code, declared = source.code, {}
+    used = sorted(name for name in macros if name in code)
+    patterns = [_ATTRIBUTE, *(re.compile(rf"\b{name}\b(?:\s*\({_POSITIONS})?") for name in used)]
+    for attribute in (each for pattern in patterns for each in pattern.finditer(code)):
+        if not source.in_directive(attribute.start()) and _values_follow_format(attribute):
+            start = statement_start(source, attribute.start())
+            found = Statement.around(source, start, start, macros).declaration(language)
+            # Counting back from the `...` also serves members, whose attribute counts `this`.
+            if found and found.most is None and found.least:
+                declared[found.name] = found.least
+    return declared
+
+
+def _values_follow_format(attribute: re.Match[str]) -> bool:
+    """Positions that are not written as numbers are taken to be the usual ones."""
+    return not attribute[1] or int(attribute[2]) == int(attribute[1]) + 1
