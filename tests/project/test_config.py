@@ -63,6 +63,12 @@ def test_defines_and_vary_may_be_tables(write):
     assert settings.vary == ("N", "L=1,two")
 
 
+def test_an_alias_may_have_the_name_of_a_key(write):
+    assert list(config_in(write("a.toml", '[include-aliases]\noperators = "ops"')).include_aliases) == [
+        "operators"
+    ]
+
+
 def test_a_file_saved_on_windows_reads_the_same(write):
     clean = config_in(write("archpp.toml", EVERY_KEY))
     saved = b"\xef\xbb\xbf" + ("# 配置\n" + EVERY_KEY.rstrip()).replace("\n", "\r\n").encode("gbk")

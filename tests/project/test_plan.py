@@ -1,13 +1,16 @@
 """Which settings each file gets, and that a commit hook agrees with a run on the whole tree."""
 
 import io
+import os
 import sys
+import time
 
 import pytest
 
 from archpp.project.config import Configs
 from archpp.project.includers import includers_of, outermost_includers
 from archpp.project.plan import Request, make_plan
+from archpp.workspace import disk
 from defaults import settings_with
 
 FAULT = "#if __NPU_ARCH__ == 3501\n#endif\n"
@@ -159,6 +162,34 @@ def test_includers_are_followed_through_headers_macros_and_all_branches(planned,
     units = [f"a/through_{way}.cpp" for way in ("header", "macro", "unknown_folder")]
     assert list(planned("inc/keys.h", includers=True)) == [*units, "inc/all.h", "inc/keys.h"]
     assert outermost_includers("inc/keys.h", Configs(settings_with())) == units
+
+
+def test_the_kept_index_of_includes_follows_every_change(tmp_path, planned, write, git, monkeypatch):
+    monkeypatch.setattr(disk, "_CLOCK_TICK_NS", 0)
+
+    def includers():
+        time.sleep(0.02)  # File systems take their times from a coarse clock.
+        kept, fresh = (includers_of(["a.h"], Configs(settings_with(cache=cache))) for cache in (True, False))
+        assert kept == fresh
+        return kept
+
+    write("a.h")
+    write(".gitignore", "gen/")
+    write("gen/g.cpp", '#include "../a.h"\n')
+    unit = write("src/k.cpp", '#include "../b.h"\n')
+    assert includers() == []
+    before = unit.stat()
+    write("src/k.cpp", '#include "../a.h"\n')
+    os.utime(unit, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert includers() == ["src/k.cpp"]
+    write("src/deep/new.h", '#include "../k.cpp"\n')
+    assert includers() == ["src/deep/new.h", "src/k.cpp"]
+    write("archpp.toml", 'exclude = ["deep"]')
+    git("add", "--force", "gen/g.cpp")
+    assert includers() == ["gen/g.cpp", "src/k.cpp"]
+    write("archpp.toml", 'exclude = ["gen"]')
+    unit.unlink()
+    assert includers() == []
 
 
 def test_includers_may_form_a_circle(planned, write):

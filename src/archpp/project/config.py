@@ -60,11 +60,15 @@ class Configs:
     def _paths_above(self, path: str) -> tuple[Path, ...]:
         if self.named:
             return (self.named,)
-        if path not in self._paths:
-            parent, own = os.path.dirname(path), os.path.join(path, CONFIG_NAME)
-            outer = self._paths_above(parent) if parent != path else ()
-            self._paths[path] = (Path(own), *outer) if self._workspace.is_file(own) else outer
-        return self._paths[path]
+        unseen: list[str] = []
+        while path not in self._paths and path not in unseen[-1:]:
+            unseen.append(path)
+            path = os.path.dirname(path)
+        found = self._paths.get(path, ())
+        for folder in reversed(unseen):
+            own = os.path.join(folder, CONFIG_NAME)
+            found = self._paths[folder] = (Path(own), *found) if self._workspace.is_file(own) else found
+        return found
 
     def _config(self, path: Path) -> Config:
         if path not in self._read:

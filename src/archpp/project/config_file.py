@@ -129,9 +129,15 @@ def _table(document: Mapping[str, Any], key: str) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise ArchppError(f"{key} must be a table")
     # A table runs on to the next heading, so a top-level key that is written below it lands in it.
-    for stray in (name for name in value if name in KEYS and not isinstance(value[name], dict)):
+    for stray in (name for name in value if _is_setting(name, value[name])):
         raise ArchppError(f"{stray} stands in [{key}]; move it above the first table")
     return value
+
+
+def _is_setting(name: str, value: object) -> bool:
+    """A target or an include's prefix may well have the name of a key."""
+    takes_text = name in ("platform", "sdk", "baseline")
+    return name in KEYS and not isinstance(value, dict) and takes_text == isinstance(value, str)
 
 
 def _patterns(document: Mapping[str, Any], key: str) -> tuple[str, ...]:
