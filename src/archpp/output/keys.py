@@ -87,12 +87,14 @@ def format_kernel(kernel: KernelKeys, decoded: int | None) -> str:
 
 def _rows_label(matrix: Matrix, arch: str, rows: Sequence[MacroFlags]) -> str:
     telling = matrix.builds(matrix.where(lambda target: target.arch == arch and target.defines in rows))
-    spelt = (" ".join(f"{name}={body}" for name, body in defines) for defines in telling)
-    return f", with {' or '.join(spelt)}" if telling else ""
+    spelt = [" ".join(f"{name}={body}" for name, body in defines) for defines in telling]
+    if len(spelt) > 1:
+        return ", with any of" + "".join(f"\n    {printable(each)}" for each in spelt)
+    return "".join(f", with {printable(each)}" for each in spelt)
 
 
 def _section(path: str, arches: Sequence[str], rows: str, body: str) -> str:
-    heading = style(printable(f"{path} on {', '.join(arches)}{rows}"), bold=True)
+    heading = style(f"{printable(path)} on {', '.join(arches)}{rows}", bold=True)
     return "\n  ".join((heading, *body.split("\n")))
 
 

@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 from archpp.ascend.operators.builds import catalog_of, entries_of
 from archpp.ascend.operators.operator import Row, SocConfig
 from archpp.ascend.operators.targets import declared_build, row_defines
-from archpp.ascend.tiling.extraction.keys import MOST_KEYS, Key, KeyLookup
+from archpp.ascend.tiling.extraction.keys import MOST_KEYS, Key
 from archpp.ascend.tiling.flaws import Topic
 from archpp.ascend.tiling.kernel import Kernel
 from archpp.ascend.tiling.listing import KeySet, key_sets
 from archpp.ascend.tiling.precompile import kernel_of, missing_includes, precompile_build
 from archpp.ascend.tiling.template.fields import Kind as FieldKind
 from archpp.ascend.tiling.template.fields import named_values
+from archpp.ascend.tiling.template.selections import Template
 from archpp.check.checker import apply_rules
 from archpp.check.facts import FileFacts
 from archpp.check.registry import enabled_rules
@@ -132,20 +133,25 @@ def _plain_cores(matrix: Matrix, axes: int) -> Matrix:
 
 def _for_row(keys: KeySet, row: Row | None) -> KeySet:
     """A field that names an operand is built only with the type or the format that the row gives it."""
-    tied = {}
-    for field in keys.template.declared if keys.template and row else ():
-        if row and field.operand and (operand := row.operand(*field.operand)):
-            tied[field.name] = operand.data_type if field.kind is FieldKind.DATATYPE else operand.format
+    tied = dict(_tied_fields(keys.template, row)) if keys.template and row else {}
+    if not (tied and keys.keys):
+        return keys
 
     def clashes(key: Key) -> list[str]:
         fields = (each for each in key.fields or () if each[0] in tied)
         return [name for name, value in fields if named_values().get(tied[name]) != value]
 
-    if not tied:
-        return keys
     kept = [key for key in keys.keys if not clashes(key)]
-    if keys.lookup and keys.lookup.key and not kept:
-        name = clashes(keys.lookup.key)[0]
-        obstacle = f"{name} follows an operand that is {tied[name]} here"
-        return replace(keys, keys=[], lookup=KeyLookup(keys.lookup.fields, obstacle, keys.lookup.place))
-    return replace(keys, keys=kept, count=len(kept) if keys.keys and not keys.lookup else keys.count)
+    if not keys.lookup:
+        return replace(keys, keys=kept, count=len(kept))
+    if kept:
+        return keys
+    name = clashes(keys.keys[0])[0]
+    obstacle = f"{name} follows an operand that is {tied[name]} here"
+    return replace(keys, keys=[], lookup=replace(keys.lookup, obstacle=obstacle, key=None))
+
+
+def _tied_fields(template: Template, row: Row) -> Iterator[tuple[str, str]]:
+    for field in template.declared:
+        if field.operand and (operand := row.operand(*field.operand)):
+            yield field.name, operand.data_type if field.kind is FieldKind.DATATYPE else operand.format

@@ -12,7 +12,7 @@ from archpp.project.settings import Settings
 from archpp.targets.build import Build
 from archpp.targets.matrix import Matrix
 from archpp.targets.platform import Platform
-from archpp.targets.target import MacroFlags, Target
+from archpp.targets.target import MacroFlags
 
 
 def arch_of(soc: str, platform: Platform) -> str | None:
@@ -37,7 +37,7 @@ def declared_build(
         chip = rows.setdefault(arch_of(config.soc, settings.platform), {})
         chip.update((defines, None) for defines, _ in row_defines(config, plain, passed))
     modes = operator_modes(settings.modes)
-    matrix = matrix_of(
+    matrix = Matrix.marking(
         (replace(target, defines=target.defines + defines), target.mode in modes)
         for target in plain.matrix.targets
         for defines in rows.get(target.arch, ())
@@ -62,24 +62,23 @@ def restricted(plain: Build, inclusions: Iterable[tuple[Build, int]], passed: Co
     """A header's build: some targets of other builds, without the macros that it cannot see."""
     own = {define for target in plain.matrix.targets for define in target.defines}
     order = {target.name: index for index, target in enumerate(plain.matrix.targets)}
-    targets = [
-        (
-            replace(
-                target, defines=tuple(each for each in target.defines if each[0] in passed or each in own)
-            ),
-            bool(build.matrix.wanted >> index & 1),
+
+    def seen(target: Target) -> Target:
+        return replace(
+            target, defines=tuple(each for each in target.defines if each[0] in passed or each in own)
         )
-        for build, mask in inclusions
-        for index, target in enumerate(build.matrix.targets)
-        if mask >> index & 1
+
+    targets = [
+        (seen(target), wanted) for build, mask in inclusions for target, wanted in marked(build.matrix, mask)
     ]
-    return _with_matrix(plain, matrix_of(sorted(targets, key=lambda each: order[each[0].name])), passed)
+    return _with_matrix(plain, Matrix.marking(sorted(targets, key=lambda each: order[each[0].name])), passed)
 
 
-def matrix_of(targets: Iterable[tuple[Target, bool]]) -> Matrix:
-    """Each target comes with whether it is wanted. Repeats merge."""
-    wanted = dict(targets)
-    return Matrix(tuple(wanted), sum(is_wanted << index for index, is_wanted in enumerate(wanted.values())))
+def marked(matrix: Matrix, mask: int) -> list[tuple[Target, bool]]:
+    """Some targets, each with whether it is wanted."""
+    return [
+        (each, bool(matrix.wanted >> bit & 1)) for bit, each in enumerate(matrix.targets) if mask >> bit & 1
+    ]
 
 
 def _with_matrix(plain: Build, matrix: Matrix, passed: Container[str]) -> Build:

@@ -24,11 +24,13 @@ from archpp.targets.platform import Platform
 from archpp.targets.target import HOST, MacroFlags
 
 PRECOMPILE = "precompile"
+EVERY_BRANCH = TextPolicy(Reach.PROJECT, complete=False, wanted=lambda source, start, end: False)
+"""It records the branches of all the project's headers, and expands none of their text."""
 
 _STANDARD = r"\w+|(?:std\w+|assert|ctype|errno|float|inttypes|limits|math|string|time|unistd|sys/\w+)\.h"
 _TOOLKIT = (
-    r"(?:kernel_tiling|lib|(?:adv|basic|simt|c)_api|impl/dav_\w+)/.*"
-    r"|kernel_(?:operator\w*|\w+_intf|utils|log|common|tensor|tpipe)\.h"
+    r"(?:kernel_tiling|lib|matmul|(?:adv|basic|simt|c)_api|impl/dav_\w+)/.*"
+    r"|kernel_(?:operator\w*|\w+_intf|utils|log|common|tensor|tpipe|event|macros)\.h"
 )
 _HARMLESS = re.compile(f'[<"](?:{_STANDARD}|{_TOOLKIT})[>"]')
 """Headers of the language and of the toolkit. They say nothing of a kernel's keys, found or not."""
@@ -131,9 +133,8 @@ def _operands(file: FileFacts, session: Session, unit: Unit) -> OperandNeeds:
     """An operand's type may choose among headers, so this follows the includes of every branch."""
     includers = include_graph(file.project_sources, session.preprocessor(file.path).finder)
     files = KernelFiles(list(includers), file.derived(files_of).summary)
-    every_branch = TextPolicy(Reach.PROJECT, complete=False, wanted=lambda source, start, end: False)
     return OperandNeeds(
-        unit, files, includers, lambda: session.run(file.path, every_branch, unit.mask).tested
+        unit, files, includers, lambda: session.run(file.path, EVERY_BRANCH, unit.mask).tested
     )
 
 
@@ -148,7 +149,7 @@ def _precompile_matrix(matrix: Matrix, macros: MacroFlags, vary: Sequence[str], 
     rows: dict[str, dict[MacroFlags, None]] = {}
     for target in matrix.targets:
         if target.arch != HOST:
-            rows.setdefault(target.arch, {})[_keyless(target.defines)] = None
+            rows.setdefault(target.arch, {})[keyless(target.defines)] = None
     arches = [arch for arch in rows if arch in table_of(platform)]
     cores = platform.matrix(arches, [PRECOMPILE], vary, macros).targets if rows else ()
     # The build fixes a key only after this pass, so a `-D` meant for one key's compilation is undone.
@@ -168,8 +169,8 @@ def _precompile_matrix(matrix: Matrix, macros: MacroFlags, vary: Sequence[str], 
 def counterparts(matrix: Matrix, precompile: Matrix, mask: int) -> int:
     """The targets, in any mode and with any key, that some targets of the precompile pass stand for."""
     passes = {(each.core, each.variant, each.defines) for each in precompile.members(mask)}
-    return matrix.where(lambda each: (each.core, each.variant, _keyless(each.defines)) in passes)
+    return matrix.where(lambda each: (each.core, each.variant, keyless(each.defines)) in passes)
 
 
-def _keyless(defines: MacroFlags) -> MacroFlags:
+def keyless(defines: MacroFlags) -> MacroFlags:
     return tuple(define for define in defines if define[0] != KEY_MACRO)

@@ -10,7 +10,7 @@ from archpp.ascend.operators.reading.program import Program
 from archpp.ascend.operators.reading.values import NotUnderstoodError
 from archpp.wording import counted
 
-MOST_ROWS = 10_000
+MOST_ROWS = 2_000
 _NOUNS = {"DataType": "data type", "Format": "format"}
 _DEFAULT_FORMAT = "FORMAT_ND"
 
