@@ -12,7 +12,7 @@ from archpp.project.settings import Settings
 from archpp.targets.build import Build
 from archpp.targets.matrix import Matrix
 from archpp.targets.platform import Platform
-from archpp.targets.target import MacroFlags
+from archpp.targets.target import MacroFlags, Target
 
 
 def arch_of(soc: str, platform: Platform) -> str | None:
