@@ -37,7 +37,7 @@ def whole_cores(file: FileFacts, mask: int) -> int:
     """A mode that compiles nothing goes with the rest of its core, so that a message can say just `2002`."""
     others = _compiled(file) & ~mask
     spared = {target.core for bit, target in enumerate(file.matrix.targets) if others >> bit & 1}
-    return mask | file.matrix.where(lambda target: target.core not in spared)
+    return mask | file.unit.mask & file.matrix.where(lambda target: target.core not in spared)
 
 
 def named_simply(file: FileFacts, problem: Problem) -> Problem:
@@ -45,7 +45,8 @@ def named_simply(file: FileFacts, problem: Problem) -> Problem:
 
 
 def _compiled(file: FileFacts) -> int:
-    return file.matrix.where(lambda target: target.mode not in file.platform.language.uncompiled_modes)
+    modes = file.platform.language.uncompiled_modes
+    return file.unit.mask & file.matrix.where(lambda target: target.mode not in modes)
 
 
 def _included_by_sdk_on(file: FileFacts) -> int:

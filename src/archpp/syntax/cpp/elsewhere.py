@@ -5,13 +5,14 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
+from archpp.engine.masks import union
 from archpp.engine.source import Place
 from archpp.syntax.cpp import standard, words
 from archpp.syntax.cpp.declarations import Kind
 from archpp.syntax.cpp.program import Program
 from archpp.syntax.cpp.scopes import Meaning
 from archpp.syntax.cpp.sight import Sight
-from archpp.syntax.cpp.symbols import Symbol, union
+from archpp.syntax.cpp.symbols import Symbol
 from archpp.syntax.cpp.uses import Fragment, Use
 
 _DEFINED = re.compile(r"#\s*define\s+(\w+)")

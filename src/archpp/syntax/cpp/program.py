@@ -5,14 +5,14 @@ from collections import defaultdict
 from functools import cached_property
 
 from archpp.engine.facts import Unit
-from archpp.engine.masks import split
+from archpp.engine.masks import split, union
 from archpp.engine.source import Place
 from archpp.syntax.cpp import grammar
 from archpp.syntax.cpp.declarations import Kind, Outline, outline
 from archpp.syntax.cpp.declarators import Path
 from archpp.syntax.cpp.expanded import Variant, variants
 from archpp.syntax.cpp.scopes import Scopes
-from archpp.syntax.cpp.symbols import Symbol, union
+from archpp.syntax.cpp.symbols import Symbol
 from archpp.syntax.cpp.words import words
 from archpp.targets.language import Language, Library
 

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from archpp.engine.masks import union
 from archpp.syntax.cpp import standard
 from archpp.syntax.cpp.declarations import Kind
 from archpp.syntax.cpp.instantiation import Instantiation
 from archpp.syntax.cpp.program import Program
-from archpp.syntax.cpp.symbols import Symbol, union
+from archpp.syntax.cpp.symbols import Symbol
 
 _LEAVES = re.compile(r"\b(?:return|co_return|co_yield|throw|goto|static_assert|_*asm_*)\b")
 _NEVER_ENDS = re.compile(r"while\s*\(\s*(?:1|true)\s*\)|for\s*\([^;]*;\s*;")

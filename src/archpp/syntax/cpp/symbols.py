@@ -1,9 +1,7 @@
 """Declarations as they stand in one unit: with their targets and their places."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property, reduce
-from operator import or_
+from functools import cached_property
 
 from archpp.engine.facts import Span
 from archpp.engine.source import Place
@@ -69,7 +67,3 @@ class Symbol:
     def place_of(self, offset: int) -> Place:
         """For an offset into the fragment."""
         return self.variant.place(self.offset_in_variant(offset))
-
-
-def union(masks: Iterable[int]) -> int:
-    return reduce(or_, masks, 0)
