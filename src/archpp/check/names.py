@@ -7,6 +7,11 @@ from archpp.diagnostics.problem import Problem
 from archpp.engine.facts import Reach, TextPolicy, Unit
 from archpp.syntax.cpp.program import Program
 from archpp.syntax.cpp.sight import Sight
+from archpp.targets.language import Library
+
+_MOST_FOR_A_HEADER = 400_000
+_MOST_FOR_A_UNIT = 5_000_000
+"""Characters of includes. Past these only the file's own text is read, or a library would take hours."""
 
 
 def program_of(file: FileFacts) -> Program:
@@ -20,12 +25,15 @@ def program_of(file: FileFacts) -> Program:
     mask = within_sdk or _compiled(file)
     if (file.is_included and not within_sdk) or not mask:
         return Program(Unit(file.source, 0), language)
-    policy = TextPolicy(Reach.MAIN if within_sdk else Reach.PROJECT, fallback=session.stand_in_macros)
-    return Program(session.run(file.path, policy, mask), language, file.platform.library(session))
+    reach = Reach.MAIN if within_sdk or file.derived(_is_too_large) else Reach.PROJECT
+    policy = TextPolicy(reach, skipped=file.derived(_sdk_files), fallback=session.stand_in_macros)
+    return Program(session.run(file.path, policy, mask), language, file.derived(_library))
 
 
 def sight_of(file: FileFacts) -> Sight:
-    return Sight(file.derived(program_of), not file.is_header, bool(file.derived(_included_by_sdk_on)))
+    program, within_sdk = file.derived(program_of), bool(file.derived(_included_by_sdk_on))
+    is_shallow = bool(program.variants) and (within_sdk or file.derived(_is_too_large))
+    return Sight(program, not file.is_header, within_sdk, is_shallow)
 
 
 def wanted_of(file: FileFacts) -> int:
@@ -44,11 +52,29 @@ def named_simply(file: FileFacts, problem: Problem) -> Problem:
     return replace(problem, mask=whole_cores(file, problem.mask))
 
 
+def _library(file: FileFacts) -> Library | None:
+    return file.platform.library(file.session)
+
+
 def _compiled(file: FileFacts) -> int:
     modes = file.platform.language.uncompiled_modes
     return file.unit.mask & file.matrix.where(lambda target: target.mode not in modes)
 
 
 def _included_by_sdk_on(file: FileFacts) -> int:
-    library = file.platform.library(file.session) if file.is_header else None
+    library = file.derived(_library) if file.is_header else None
     return library.included_on(file.source.real_path) & _compiled(file) if library else 0
+
+
+def _sdk_files(file: FileFacts) -> frozenset[str]:
+    """Those that are reached by a relative path or by `-I`, and so pass for the project's."""
+    library = file.derived(_library)
+    paths = (source.real_path for source in file.project_sources[1:])
+    return frozenset(filter(library.included_on, paths) if library else ())
+
+
+def _is_too_large(file: FileFacts) -> bool:
+    own = (source for source in file.project_sources[1:] if source.real_path not in file.derived(_sdk_files))
+    return sum(len(source.text) for source in own) > (
+        _MOST_FOR_A_HEADER if file.is_header else _MOST_FOR_A_UNIT
+    )

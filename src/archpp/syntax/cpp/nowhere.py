@@ -32,21 +32,14 @@ class Nowhere:
         )
 
     def is_proved(self, use: Use, user: Symbol, meant: str | None) -> bool:
-        """Headers seldom declare a variable in the style of a local, so a slip of that style needs none."""
         name, sight = use.path[-1], self._sight
         statements = (each for each in self._suspects.unknown_macros(user) if each.is_statement)
         if not all(self._is_declaring(each.name) for each in statements):
             return False
-        is_variable = use.role is Role.VALUE and len(use.path) == 1 and name[0].islower()
-        if sight.is_within_sdk:
-            return is_variable or (use.role is Role.CALL and name[0].isupper() and not name.isupper())
+        if sight.is_within_sdk and use.role is Role.CALL:
+            return name[0].isupper() and not name.isupper()
         if not self._sees_all:
-            is_object = _MEMBER_ACCESS.match(user.fragment.text, use.offset + len(name))
-            return (
-                is_variable
-                and not self._may_be_a_member(user)
-                and bool(meant or is_object or self._is_local_nearby(name, user))
-            )
+            return self._is_like_a_local(use, user, meant) and not self._may_be_a_member(user)
         if standard.is_upper_case(name):
             return meant is not None
         if use.role is Role.TYPE and sight.has_generated_types:
@@ -70,9 +63,17 @@ class Nowhere:
         parameters = user.declaration.template_parameters or ()
         return user.fragment.declared_words.union(parameters, *map(scopes.words_in, classes))
 
+    def _is_like_a_local(self, use: Use, user: Symbol, meant: str | None) -> bool:
+        """Headers seldom declare a variable in the style of a local, so a slip of that style needs none."""
+        name = use.path[-1]
+        if use.role is not Role.VALUE or len(use.path) > 1 or not name[0].islower():
+            return False
+        is_object = _MEMBER_ACCESS.match(user.fragment.text, use.offset + len(name))
+        return bool(meant or is_object or self._is_local_nearby(name, user))
+
     def _may_be_a_member(self, user: Symbol) -> bool:
         """A header may be included inside a class, whose members its functions then use."""
-        return not self._sight.is_whole_unit and not self._scopes.home(user)
+        return not (self._sight.is_whole_unit or self._sight.is_within_sdk or self._scopes.home(user))
 
     def _is_local_nearby(self, name: str, user: Symbol) -> bool:
         """Code that was copied from another function of the file keeps that one's names."""

@@ -9,8 +9,12 @@ from archpp.targets.language import Language
 
 
 class Sight:
-    def __init__(self, program: Program, is_whole_unit: bool, is_within_sdk: bool) -> None:
-        """A header is no whole unit: its includer may declare anything before it."""
+    def __init__(self, program: Program, is_whole_unit: bool, is_within_sdk: bool, is_shallow: bool) -> None:
+        """A header is no whole unit: its includer may declare anything before it.
+
+        `is_shallow` says that the program holds none of the headers that the file includes.
+        """
+        self._is_shallow = is_shallow
         language = program.language
         self.is_whole_unit = is_whole_unit
         self.is_within_sdk = is_within_sdk
@@ -36,8 +40,9 @@ class Sight:
         return bool((library.declared_on(name) | library.presumed_on(name)) & library.covered)
 
     def unread(self, mask: int) -> set[str]:
-        """The headers that some of the targets include, and that were not found."""
-        missing = {each.spelling for each in self._program.unit.unresolved if each.mask & mask}
+        """The headers that some of the targets include, and that were not read."""
+        includes = (each for each in self._program.unit.includes if each.mask & mask)
+        missing = {each.spelling for each in includes if self._is_shallow or not each.real_path}
         return {
             each for each in missing if not (standard.is_standard_header(each) or self._is_generated(each))
         }
