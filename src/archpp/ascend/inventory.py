@@ -9,6 +9,7 @@ from archpp.ascend.operators.folders import is_operator, operator_folder
 from archpp.ascend.operators.operator import Row
 from archpp.ascend.operators.targets import arch_of
 from archpp.ascend.tiling.extraction.keys import MOST_KEYS
+from archpp.ascend.tiling.files import FileSummary, loaded
 from archpp.ascend.tiling.listing import keys_of_build
 from archpp.project.inventory import Inventory, Keys, Rows
 from archpp.targets.build import Build
@@ -55,11 +56,19 @@ class OperatorInventory(Inventory):
         return rows
 
     def keys(self, build: Build) -> Keys:
+        source = loaded(build.path, self.session)
+        if not (
+            self.is_declared(self.session.workspace.real_path(build.path))
+            or (source and FileSummary(source).has_entry)
+        ):
+            return {}
         key_sets = keys_of_build(build, self.session)
         types: dict[str, dict[int, set[str]]] = {}
         for each in key_sets:
             for key in each.shown_keys:
-                types.setdefault(each.arch, {}).setdefault(key.number, set()).add(key.kernel_type or "")
+                types.setdefault(each.arch, {}).setdefault(key.number, set()).add(
+                    (key.kernel_type or "").removeprefix("KERNEL_TYPE_")
+                )
         listed = {
             arch: {number: " or ".join(sorted(filter(None, names))) for number, names in keys.items()}
             for arch, keys in types.items()

@@ -76,7 +76,7 @@ class _EntryComparison:
         )
         changes = list(key_changes(self._path, old, new))
         self._diff.keys += changes
-        arches = {each.arch for each in changes}
+        arches = {each.arch for each in changes} & old.keys() & new.keys()
         return [
             each.name
             for each in (*self._old.matrix.targets, *self._new.matrix.targets)

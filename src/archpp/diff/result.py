@@ -35,13 +35,15 @@ class Line:
 
 @dataclass(frozen=True)
 class Hunk:
-    """Neighbouring lines with the same causes."""
+    """Neighbouring lines, or all those of a file that is compiled on one side only."""
 
     lines: tuple[Line, ...]
 
     @property
     def causes(self) -> tuple[Note, ...]:
-        return tuple(dict.fromkeys(cause for line in self.lines for cause in line.causes))
+        """One for each place. Where a condition was edited, lost lines quote its present wording."""
+        lines = sorted(self.lines, key=lambda line: line.effect is Effect.LOST)
+        return tuple({(each.path, each.line): each for line in lines for each in line.causes}.values())
 
     @property
     def whole_file(self) -> bool:

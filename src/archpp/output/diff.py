@@ -126,8 +126,9 @@ def _file_lines(change: FileChange) -> Iterator[str]:
         else:
             yield from (each for line in hunk.lines for each in _source_lines(line))
         for cause in hunk.causes:
+            where = f"line {cause.line}" if cause.path == change.path else f"{cause.path}:{cause.line}"
             yield f"{_MARGIN}= {style('why:', fg='cyan', bold=True)} " + printable(
-                f"{cause.path}:{cause.line}: {cause.message}"
+                f"{where}: {cause.message}"
             )
 
 
