@@ -20,6 +20,13 @@ def test_lists_of_different_lengths(found, define):
     assert found("operator-definition", "--no-operators") == []
 
 
+@pytest.mark.parametrize("path", ["foo", "foo/op_kernel/foo.cpp"])
+def test_an_unread_definition_is_noted_once_whichever_files_are_checked(found, operator, path):
+    operator(rows="DeclareOperands();")
+    [message] = found("operator-definition", path)
+    assert message.startswith("note: the definition of Foo cannot be read")
+
+
 def test_an_unknown_soc_is_a_note(found, operator):
     operator(socs=("ascend910_55",))
     [message] = found("operator-definition")
@@ -30,7 +37,7 @@ def test_an_unknown_soc_is_a_note(found, operator):
     ("before", "count"),
     [
         ("#if ORIG_DTYPE_X1 == DT_FLOAT\n#endif", 1),
-        ("#if defined(FORMAT_Z)\n#endif", 1),
+        ("#if defined(FORMAT_Z) && FORMAT_Z == FORMAT_ND\n#endif", 1),
         ("#define IS(n) (ORIG_DTYPE_##n == DT_FLOAT)\n#if IS(Z)\n#endif", 1),
         ("#if ORIG_DTYPE_Y == DT_FLOAT && FORMAT_X == FORMAT_FRACTAL_NZ\n#endif", 0),
         ("#if FORMAT_X == FORMAT_OF_NEXT_YEAR\n#endif", 0),

@@ -76,6 +76,12 @@ def test_keys_that_take_the_same_branches_are_one(operator):
     assert targets() == [("2201", "1UL"), ("2201", "2UL"), ("2201", "50UL")]
 
 
+def test_a_finding_names_both_its_row_and_its_key(archpp, operator):
+    announced = "".join(f"TILING_KEY_IS({key});\n" for key in (1, 2, 3))
+    operator(announced + "#if ORIG_DTYPE_X == DT_BF16 && TILING_KEY_VAR == 2\n#error no\n#endif")
+    assert "with ORIG_DTYPE_X=DT_BF16 TILING_KEY_VAR=2UL)" in archpp("check").stdout
+
+
 def test_a_header_gets_the_targets_that_include_it(operator, write):
     operator(before='#if __NPU_ARCH__ == 3510\n#include "new.h"\n#endif', socs=("ascend910b", "ascend950"))
     write("foo/op_kernel/new.h", BY_TYPE)

@@ -73,5 +73,8 @@ def _told_apart(build: Build, session: Session) -> Build:
         plain = replace(target, defines=keyless(target.defines))
         compilations[plain] = compilations.get(plain, 0) | 1 << bit
     taken = set(session.of(build).run(build.path, EVERY_BRANCH).taken.values())
-    kept = sum(lowest(alike) for mask in compilations.values() for alike in split(mask, taken))
+    firsts = sum(lowest(alike) for mask in compilations.values() for alike in split(mask, taken))
+    # A key that matters in one row stays in all, or a finding there would seem to rest on the key alone.
+    keys = {dict(target.defines).get(KEY_MACRO) for target in matrix.members(firsts)}
+    kept = matrix.where(lambda target: dict(target.defines).get(KEY_MACRO) in keys)
     return replace(build, matrix=Matrix.marking(marked(matrix, kept)))

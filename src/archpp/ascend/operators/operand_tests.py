@@ -18,13 +18,15 @@ TESTED_PREFIXES = ("ORIG_DTYPE_", "FORMAT_")
 
 
 def operand_tests(file: FileFacts) -> Iterator[tuple[Place, str]]:
-    """Each use of an operand's macro in a branch that is not switched off."""
+    """The operands' macros in each condition that is not switched off, each at one of its uses there."""
     for condition in file.expanded_conditions(file.source):
         if condition.directive not in file.conditionals.disabled:
             values = {node.operands[1] for node in condition.nodes if _compares_operand(node)}
-            for node in condition.nodes:
-                if node.op in ("name", "defined") and _names_operand(node) and node not in values:
-                    yield condition.place(node), node.token.text
+            names = (
+                node for node in condition.nodes if node.op in ("name", "defined") and node not in values
+            )
+            uses = {node.token.text: node for node in names if _names_operand(node)}
+            yield from ((condition.place(node), name) for name, node in uses.items())
 
 
 def _names_operand(node: Node) -> bool:

@@ -1,6 +1,7 @@
 """The rules that hold an operator's definition, its host code and its kernels against each other."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from archpp.ascend.operators import host_keys, operand_tests
 from archpp.ascend.operators.builds import catalog_of
@@ -36,6 +37,18 @@ def operator_definition(file: FileFacts) -> Iterator[Problem]:
         for operator in catalog_of(file.session).at(folder):
             if operator.definition == file.source.real_path:
                 yield from definition_problems(operator, file.platform)
+    elif folder := not file.is_header and _operator_around(file, KERNEL_FOLDER):
+        yield from _unread_definitions(file, folder)
+
+
+def _unread_definitions(file: FileFacts, folder: str) -> Iterator[Problem]:
+    """Whoever checks only a kernel must still learn that it was not checked as it is built."""
+    for operator in catalog_of(file.session).at(folder):
+        if operator.obstacle and not file.is_asked(operator.place):
+            problem = next(definition_problems(operator, file.platform))
+            yield replace(
+                problem, place=file.source.place(None), notes=[(problem.place, "reading stops here")]
+            )
 
 
 @rule("unknown-operand", Severity.WARNING)

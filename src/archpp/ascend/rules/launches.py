@@ -1,7 +1,7 @@
 """The rules on kernels that a condition on the chip leaves with nothing to do, or never launched."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
 from archpp.ascend.tiling.vocabulary import ENTRY
@@ -9,7 +9,7 @@ from archpp.check.facts import FileFacts
 from archpp.check.registry import rule
 from archpp.diagnostics.finding import Severity
 from archpp.diagnostics.problem import Problem
-from archpp.engine.masks import lowest
+from archpp.engine.masks import lowest, union
 from archpp.engine.scanner import Directive
 from archpp.engine.source import Place, Source
 from archpp.syntax.cpp.program import Program
@@ -48,14 +48,15 @@ def empty_kernel(file: FileFacts) -> Iterator[Problem]:
     entries = _entries(file, _devices(matrix))
     for entry in filter(_is_empty, entries):
         with_code = [each.mask for each in entries if each.name == entry.name and not _is_empty(each)]
-        idle = sum(
-            bits
-            for bits in chips.values()
-            if bits & entry.mask and not any(bits & each for each in with_code)
-        )
+        idle = _idle_chips(matrix, chips, entry.mask, union(with_code))
         branches = _branches_in(entry, file)
         if idle and (with_code or _hold_code(file.source, branches)) and _only_chips_decide(file, branches):
             yield Problem(entry.place, f"the kernel {entry.name} has no code", idle)
+
+
+def _idle_chips(matrix: Matrix, chips: Mapping[str, int], empty: int, with_code: int) -> int:
+    idle = {arch for arch, bits in chips.items() if bits & empty and not bits & with_code}
+    return matrix.where(lambda target: target.arch in idle)
 
 
 def _devices(matrix: Matrix, arches: Collection[str] = ()) -> int:
