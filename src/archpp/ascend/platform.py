@@ -1,7 +1,7 @@
 """Ascend, as the generic layers see it."""
 
 import re
-from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar
@@ -21,8 +21,8 @@ from archpp.project.toolchain import IncludeFallback, Pass, Toolchain
 from archpp.targets.build import Build
 from archpp.targets.language import Library
 from archpp.targets.matrix import Matrix
-from archpp.targets.platform import Platform, Sdk
-from archpp.targets.target import DEVICE, MacroFlags, Target
+from archpp.targets.platform import Choice, Platform, Sdk
+from archpp.targets.target import MacroFlags, Target
 from archpp.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -54,25 +54,9 @@ class Ascend(Toolchain):
     def configured(self, entries: Mapping[str, object]) -> "Ascend":
         return Ascend(extend_table(self.table, entries))
 
-    def matrix(
-        self,
-        arches: Sequence[str],
-        modes: Sequence[str],
-        vary: Sequence[str],
-        macros: MacroFlags,
-        default_modes: Sequence[str] = (DEVICE,),
-    ) -> Matrix:
-        choosing = tuple(flag for flag in macros if flag[0] in self.target_macros)
-        key = *map(tuple, (arches, modes, vary, default_modes)), choosing
-        if key not in self._matrices:
-            table, chosen = chosen_by_flags(self.table, arches, choosing)
-            self._matrices[key] = build_matrix(table, chosen, modes, vary, default_modes)
-        return self._matrices[key]
-
-    @cached_property
-    def _matrices(self) -> dict[Hashable, Matrix]:
-        """A compilation database asks for the same few thousands of times."""
-        return {}
+    def _make_matrix(self, choice: Choice) -> Matrix:
+        table, arches = chosen_by_flags(self.table, choice.arches, choice.macros)
+        return build_matrix(table, arches, choice.modes, choice.vary, choice.default_modes)
 
     def arch_names(self) -> Iterable[str]:
         return arch_spellings(self.table)

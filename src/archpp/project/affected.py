@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from archpp.project.config import Configs
-from archpp.project.discovery import is_excluded, is_source
+from archpp.project.discovery import is_checked
 from archpp.project.includers import IncludeGraph, project_roots
 from archpp.targets.build import is_unit
 
@@ -38,8 +38,4 @@ def _operator_of(path: str, configs: Configs) -> str | None:
 
 
 def _checked(paths: Iterable[str], configs: Configs) -> set[str]:
-    """Those that a run on the whole tree would check."""
-    sources = (path for path in paths if is_source(path, configs.settings_for(path)))
-    return {
-        configs.given.workspace.shown(path) for path in sources if not is_excluded(path, configs.above(path))
-    }
+    return {configs.given.workspace.shown(path) for path in paths if is_checked(path, configs)}

@@ -123,9 +123,7 @@ def _compilations(entry: _Entry, project: Settings) -> Iterator[Compilation]:
         raise ArchppError("the command is not valid text")
     arguments = list(_unwrapped(words, project.workspace, entry.directory))
     for each in project.platform.passes(arguments, entry.file):
-        project.platform.matrix(
-            each.arches, (), (), ()
-        )  # An unknown chip shows here, where its entry is known.
+        project.platform.matrix(each.arches, (), (), ())  # Refuses an unknown chip, with the entry at hand.
         flags = build_flags(list(_flags_in(iter(each.arguments))), project.workspace, entry.directory)
         yield Compilation(
             replace(flags, macros=flags.macros + each.macros, complete=True), each.arches, each.on_host

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from archpp.project.compile_db import Compilation, CompileDatabase
 from archpp.project.config import Configs, overlay
-from archpp.project.discovery import is_excluded, is_source
+from archpp.project.discovery import is_checked
 from archpp.project.include_index import spellings_in
 from archpp.project.includers import resolved
 from archpp.project.session import Session
@@ -30,23 +30,18 @@ class DatabaseBuilds:
     def sources(self) -> list[str]:
         """Spelt as findings show them."""
         files = (*self._database.files, *self._wrappers)
-        return sorted(self._workspace.shown(path) for path in files if self._is_wanted(path))
+        return sorted(self._workspace.shown(path) for path in files if is_checked(path, self._configs))
 
     def knows(self, path: str) -> bool:
-        return self._database.lists(path) or (
-            is_unit(path) and self._workspace.real_path(path) in self._wrappers
-        )
+        if self._database.lists(path):
+            return True
+        return is_unit(path) and self._workspace.real_path(path) in self._wrappers
 
     def builds_of(self, path: str) -> list[Build]:
         listed = [path] if self._database.lists(path) else self._wrappers[self._workspace.real_path(path)]
         project = self._configs.project_settings_for(path)
         compilations = (each for file in listed for each in self._database.compilations_of(file, project))
         return _merged(path, compilations, project, self._configs.given)
-
-    def _is_wanted(self, path: str) -> bool:
-        return is_source(path, self._configs.settings_for(path)) and not is_excluded(
-            path, self._configs.above(path)
-        )
 
     @cached_property
     def _wrappers(self) -> dict[str, list[str]]:

@@ -1,12 +1,13 @@
 """Finding the source files that paths stand for."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from archpp.errors import ArchppError
+from archpp.project.config import Configs
 from archpp.project.config_file import CONFIG_NAME
 from archpp.project.gitignore import Tracked, gitignore_in, gitignores_above, is_ignored
 from archpp.project.patterns import Patterns
@@ -14,8 +15,6 @@ from archpp.project.settings import Settings
 from archpp.workspace.workspace import Entry
 
 SOURCE_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".c", ".cc", ".cpp", ".cxx", ".asc", ".cce", ".inl", ".tpp")
-
-_SCOPE_FILES = (".git", ".gitignore", CONFIG_NAME)
 
 Governing = Callable[[str], Sequence[Settings]]
 """The settings of each archpp.toml that has a say about an absolute path, the nearest first."""
@@ -63,6 +62,11 @@ def is_excluded(path: str, governing: Sequence[Settings]) -> bool:
     return any(exclusions(each).covers(path) for each in governing if each.exclude)
 
 
+def is_checked(path: str, configs: Configs) -> bool:
+    """Whether the archpp.toml files above an absolute path take it for one of the project's sources."""
+    return is_source(path, configs.settings_for(path)) and not is_excluded(path, configs.above(path))
+
+
 class _Scope(NamedTuple):
     """What holds in a folder, and is handed down to those in it."""
 
@@ -99,31 +103,17 @@ class _Search:
         pending = [(root, workspace.real_path(root), scope) for scope in self._scope_at(root)]
         while pending:
             folder, real_folder, scope = pending.pop()
-            entries = {entry.name: entry for entry in workspace.entries(folder)}
-            scope = (
-                scope if entries.keys().isdisjoint(_SCOPE_FILES) else self._entered(folder, entries, scope)
-            )
-            for entry in entries.values():
-                name, path, is_file, is_folder = entry
-                if not self._is_candidate(entry, scope):
+            entries = workspace.entries(folder)
+            scope = self._entered(folder, {entry.name for entry in entries}, scope)
+            for entry in entries:
+                if not (inner := self._scope_of(entry, scope)):
                     continue
-                ignored = not self._ignored_too and (
-                    scope.is_ignored or is_ignored(path, is_folder, scope.gitignores)
-                )
-                if ignored and path not in scope.tracked:
-                    self._tell_ignored(entry, scope.settings)
-                elif is_folder:
-                    pending.append(
-                        (
-                            path,
-                            os.path.join(real_folder, name),
-                            scope._replace(is_ignored=True) if ignored else scope,
-                        )
-                    )
-                elif is_file:
-                    yield path, os.path.join(real_folder, name)
-                elif workspace.is_file(path):  # Neither a pipe nor a dangling link, such as an editor's lock.
-                    yield path, workspace.real_path(path)
+                if entry.is_folder:
+                    pending.append((entry.path, os.path.join(real_folder, entry.name), inner))
+                elif entry.is_file:
+                    yield entry.path, os.path.join(real_folder, entry.name)
+                elif workspace.is_file(entry.path):  # Neither a pipe nor a dangling link, as editors make.
+                    yield entry.path, workspace.real_path(entry.path)
 
     def _scope_at(self, root: str) -> Iterator[_Scope]:
         """A project that is named is walked even if a project around it excludes it."""
@@ -134,20 +124,29 @@ class _Search:
             gitignores = gitignores_above(self._workspace, root)
             yield _Scope(governing[0], excludes, gitignores, Tracked(self._workspace, root))
 
-    def _entered(self, folder: str, entries: dict[str, Entry], scope: _Scope) -> _Scope:
-        if ".git" in entries:
+    def _entered(self, folder: str, names: Set[str], scope: _Scope) -> _Scope:
+        if ".git" in names:
             scope = scope._replace(gitignores=[], tracked=Tracked(self._workspace, folder), is_ignored=False)
-        if ".gitignore" in entries:
+        if ".gitignore" in names:
             scope = scope._replace(gitignores=gitignore_in(self._workspace, folder) + scope.gitignores)
-        for nearest in self._governing(folder)[:1] if CONFIG_NAME in entries else ():
+        for nearest in self._governing(folder)[:1] if CONFIG_NAME in names else ():
             excludes = [exclusions(nearest), *scope.excludes]
             scope = scope._replace(settings=nearest, excludes=excludes)
         return scope
 
-    @staticmethod
-    def _is_candidate(entry: Entry, scope: _Scope) -> bool:
-        wanted = entry.name != ".git" if entry.is_folder else is_source(entry.name, scope.settings)
-        return wanted and not any(each.selects(entry.path, entry.is_folder) for each in scope.excludes)
+    def _scope_of(self, entry: Entry, scope: _Scope) -> _Scope | None:
+        """None for an entry that is left out."""
+        name, path, _, is_folder = entry
+        if not (name != ".git" if is_folder else is_source(name, scope.settings)):
+            return None
+        if any(each.selects(path, is_folder) for each in scope.excludes):
+            return None
+        if self._ignored_too or not (scope.is_ignored or is_ignored(path, is_folder, scope.gitignores)):
+            return scope
+        if path in scope.tracked:
+            return scope._replace(is_ignored=True)
+        self._tell_ignored(entry, scope.settings)
+        return None
 
     def _tell_ignored(self, entry: Entry, settings: Settings) -> None:
         """A folder is searched only at its top, since it may be a huge build tree."""

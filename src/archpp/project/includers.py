@@ -27,11 +27,8 @@ def includers_of(paths: Sequence[str], configs: Configs, roots: Collection[str] 
 
 def outermost_includers(path: str, configs: Configs) -> list[str]:
     """Those that no file includes, or all where they include each other. The nearest come first."""
-    graph, roots, absolute = (
-        IncludeGraph(configs),
-        project_roots([path], configs),
-        configs.given.workspace.absolute,
-    )
+    graph, roots = IncludeGraph(configs), project_roots([path], configs)
+    absolute = configs.given.workspace.absolute
     includers = sorted(graph.reaching([path], roots))
     outermost = [each for each in includers if not any(graph.includers(absolute(each), roots))] or includers
     return sorted(outermost, key=lambda each: -nearness(absolute(each), absolute(path)))
@@ -42,10 +39,8 @@ def project_root(path: str, workspace: Workspace) -> str:
     file, here = Path(workspace.absolute(path)), Path(workspace.directory)
 
     def marked_above(folder: Path) -> Path | None:
-        folders = (folder, *folder.parents)
-        return next(
-            (each for each in folders if any(workspace.exists(each / it) for it in _ROOT_SIGNS)), None
-        )
+        signs = (each / sign for each in (folder, *folder.parents) for sign in _ROOT_SIGNS)
+        return next((sign.parent for sign in signs if workspace.exists(sign)), None)
 
     # A home folder holds far more than one project.
     unmarked = None if Path(os.path.expanduser("~")).is_relative_to(here) else here
@@ -113,7 +108,8 @@ class IncludeGraph:
             path = waiting.pop()
             session = self.session_for(path)
             found = {resolved(each, path, session) for each in spellings_in(path, self._workspace)} - seen
-            waiting += (new := [each for each in found if each and each.startswith(inside)])
+            new = [each for each in found if each and each.startswith(inside)]
+            waiting += new
             seen.update(new)
         return seen
 

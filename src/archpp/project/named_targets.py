@@ -1,6 +1,6 @@
 """`platform = "none"`: the project names its own targets, and nothing else is known."""
 
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,8 +8,8 @@ from archpp.errors import ArchppError, did_you_mean
 from archpp.project.toolchain import Toolchain
 from archpp.targets.axes import along_axes
 from archpp.targets.matrix import Matrix
-from archpp.targets.platform import UnknownTargetError
-from archpp.targets.target import DEVICE, HOST, MacroFlags, Target
+from archpp.targets.platform import Choice, UnknownTargetError
+from archpp.targets.target import DEVICE, HOST, Target
 from archpp.workspace.documents import macro_values
 
 _RESERVED_IN_NAMES = ",+*! "
@@ -26,26 +26,19 @@ class NamedTargets(Toolchain):
     def configured(self, entries: Mapping[str, object]) -> "NamedTargets":
         return NamedTargets(tuple(_target(*entry) for entry in entries.items()) or self.targets)
 
-    def matrix(
-        self,
-        arches: Sequence[str],
-        modes: Sequence[str],
-        vary: Sequence[str],
-        macros: MacroFlags,
-        default_modes: Sequence[str] = (DEVICE,),
-    ) -> Matrix:
-        for mode in (mode for mode in modes if mode.lower() != DEVICE):
+    def _make_matrix(self, choice: Choice) -> Matrix:
+        for mode in (mode for mode in choice.modes if mode.lower() != DEVICE):
             raise ArchppError(f'there is no mode {mode} under platform = "none"; use --vary or [target.NAME]')
         known = {target.arch: target for target in self.targets}
-        for name in (name for name in arches if name not in known and name != HOST):
+        for name in (name for name in choice.arches if name not in known and name != HOST):
             hint = did_you_mean(name, known) or f"; the known ones are {', '.join(known)}."
             raise UnknownTargetError(
                 f"unknown target {name}{hint} Declare one as [target.NAME] in archpp.toml"
             )
         # Plain preprocessing asks for the host, which a project need not declare.
         known.setdefault(HOST, Target(HOST))
-        chosen = [target for name, target in known.items() if name in arches]
-        return Matrix.of(along_axes(chosen or list(self.targets), vary), wanted=True)
+        chosen = [target for name, target in known.items() if name in choice.arches]
+        return Matrix.of(along_axes(chosen or list(self.targets), choice.vary), wanted=True)
 
     def arch_names(self) -> Iterable[str]:
         return [target.arch for target in self.targets]

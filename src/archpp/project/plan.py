@@ -60,10 +60,9 @@ class Plan:
     def baselines(self, named: Path | None = None) -> list[Baseline]:
         """The one that is named, or else those of the archpp.toml files that govern the jobs."""
         governing = (each for settings in self.settings for each in self.configs.above(settings.folder))
-        paths = (
-            [named] if named else dict.fromkeys(Path(each.baseline) for each in governing if each.baseline)
-        )
-        return [read_baseline(self.configs.given.workspace, path) for path in paths]
+        configured = dict.fromkeys(Path(each.baseline) for each in governing if each.baseline)
+        workspace = self.configs.given.workspace
+        return [read_baseline(workspace, path) for path in ([named] if named else configured)]
 
 
 def make_plan(request: Request, given: Settings, config: str | Path | None = None) -> Plan:
@@ -82,10 +81,8 @@ def make_plan(request: Request, given: Settings, config: str | Path | None = Non
     skipped = list(database.skipped()) if database else []
     if sources and not plan.jobs:
         raise ArchppError(skipped[0] if skipped else "the database compiles nothing for the chosen targets")
-    plan.hints = [
-        *dict.fromkeys(hint for settings in plan.settings for hint in hints_for(settings)),
-        *skipped,
-    ]
+    hints = (hint for settings in plan.settings for hint in hints_for(settings))
+    plan.hints = [*dict.fromkeys(hints), *skipped]
     return plan
 
 

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import ClassVar
 
 from archpp.engine.facts import Span
@@ -17,6 +18,18 @@ from archpp.workspace.workspace import Workspace
 
 class UnknownTargetError(ArchppError):
     """A name that stands for no known chip."""
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Of targets, in the user's spelling."""
+
+    arches: tuple[str, ...]
+    modes: tuple[str, ...]
+    vary: tuple[str, ...]
+    macros: MacroFlags
+    """The `-D` and `-U` of macros that some target predefines."""
+    default_modes: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -51,7 +64,6 @@ class Platform(ABC):
 
     # Targets
 
-    @abstractmethod
     def matrix(
         self,
         arches: Sequence[str],
@@ -61,6 +73,19 @@ class Platform(ABC):
         default_modes: Sequence[str] = (DEVICE,),
     ) -> Matrix:
         """The targets for users' spellings. No architectures means all, none of them wanted."""
+        choosing = tuple(flag for flag in macros if flag[0] in self.target_macros)
+        choice = Choice(tuple(arches), tuple(modes), tuple(vary), choosing, tuple(default_modes))
+        if choice not in self._matrices:
+            self._matrices[choice] = self._make_matrix(choice)
+        return self._matrices[choice]
+
+    @abstractmethod
+    def _make_matrix(self, choice: Choice) -> Matrix: ...
+
+    @cached_property
+    def _matrices(self) -> dict[Choice, Matrix]:
+        """A compilation database asks for the same few, thousands of times."""
+        return {}
 
     @abstractmethod
     def arch_names(self) -> Iterable[str]:
