@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
@@ -13,6 +12,7 @@ from typing import NamedTuple
 from archpp.engine.lexer import Fault, Token, as_written
 from archpp.engine.scanner import Directive
 from archpp.engine.source import Place, Source, SourceCache
+from archpp.workspace.disk import Entry
 from archpp.workspace.encoding import encode
 from archpp.workspace.memo import Memo
 
@@ -128,8 +128,47 @@ class IncludeFinder:
         return Header(real_path, directory, position, toolkit)
 
     def _beside(self, name: str, directory: str, toolkit: bool) -> Header | None:
-        path = os.path.join(directory, name)
-        return self.header_at(path, BESIDE, toolkit) if self.sources.exists(path) else None
+        if toolkit and not os.path.isabs(name):
+            return self._in_toolkit(directory, name, BESIDE)
+        return self._at(os.path.join(directory, name), BESIDE, toolkit)
+
+    def _at(self, path: str, position: int, toolkit: bool) -> Header | None:
+        return self.header_at(path, position, toolkit) if self.sources.exists(path) else None
+
+    def _in_toolkit(self, directory: str, name: str, position: int) -> Header | None:
+        """From listings. A few hundred of those stand for ten thousand lookups, in the cache's checks too."""
+        path, entry = directory, None
+        for part in name.split("/"):
+            if entry and not entry.is_folder:
+                break
+            if part in ("", ".", ".."):
+                path, entry = os.path.dirname(path) if part == ".." else path, None
+                continue
+            listing = self._memo(self._listing, path)
+            if listing is not None and part.casefold() not in listing:
+                return None
+            if listing is None or not (entry := listing[part.casefold()]) or entry.name != part:
+                break
+            path = entry.path
+        else:
+            if entry and entry.is_file:
+                return Header(path, os.path.dirname(path), position, toolkit=True)
+        return self._at(os.path.join(directory, name), position, True)  # A link, or the like.
+
+    def _listing(self, folder: str) -> dict[str, Entry | None] | None:
+        """By name without case, as some file systems compare. It lacks only what is surely not there."""
+        try:
+            listing: dict[str, Entry | None] = {
+                it.name.casefold(): it for it in self.workspace.entries(folder)
+            }
+        except (FileNotFoundError, NotADirectoryError):
+            listing = {}
+        except OSError:
+            return None
+        for path in self.sources.overlay:
+            if path.startswith(folder + os.sep):
+                listing[path[len(folder) + 1 :].partition(os.sep)[0].casefold()] = None
+        return listing
 
     def _search(self, spelling: str, folders: int, toolkit: bool) -> Header | None:
         """In so many folders at the end of the search path."""
@@ -138,8 +177,14 @@ class IncludeFinder:
             return self._beside(name, "", toolkit)
         for position in reversed(range(folders)):
             entry = self.search_path[-1 - position]
-            if (path := self._path_in(entry, spelling)) and self.sources.exists(path):
-                return self.header_at(path, position, toolkit or entry.toolkit)
+            if not (path := self._path_in(entry, spelling)):
+                continue
+            if entry.toolkit and not entry.prefix:
+                found = self._in_toolkit(self._memo(self.workspace.real_path, entry.path), name, position)
+            else:
+                found = self._at(path, position, toolkit or entry.toolkit)
+            if found:
+                return found
         return None
 
     def _path_in(self, entry: SearchDir, spelling: str) -> str | None:
@@ -150,15 +195,13 @@ class IncludeFinder:
         return path.removesuffix(os.sep)
 
     def _has_any(self, entry: SearchDir, spellings: frozenset[str]) -> bool:
-        """One listing rules out nearly all. It is compared without case, as some file systems do."""
-        if not entry.prefix:
-            if not self.workspace.is_folder(entry.path):
-                return False
-            with suppress(OSError):
-                heads = {".", "..", *(each.name.casefold() for each in self.workspace.entries(entry.path))}
-                spellings = frozenset(
-                    it for it in spellings if it[1:-1].partition("/")[0].casefold() in heads
-                )
+        """One listing rules out nearly all."""
+        if (
+            not entry.prefix
+            and (listing := self._memo(self._listing, self.workspace.absolute(entry.path))) is not None
+        ):
+            heads = {".", "..", *listing}
+            spellings = frozenset(it for it in spellings if it[1:-1].partition("/")[0].casefold() in heads)
         paths = filter(None, (self._path_in(entry, spelling) for spelling in spellings))
         return any(map(self.sources.exists, paths))
 

@@ -93,7 +93,9 @@ class Outcomes:
                 context.table.log += rebound  # First, since the earliest entry for a name counts.
                 _replay(outcome, context, unit)
                 return 0
-        files = 0
+        guarded, files = bound_on(bindings.get(frame.source.likely_guard, ())), 0
+        if not mask & ~guarded:
+            return mask
         for effect in self._shared.of(frame.header, frame.source.dialect, finder):
             pairs = effect.pairing(mask, bindings)
             if pairs and finder.shadowing(effect.sought) == effect.shadowed_by:
@@ -101,7 +103,7 @@ class Outcomes:
                 effect.replay(pairs, context, unit)
                 mask &= ~sum(targets for _, targets in pairs)
                 files = max(files, effect.files)
-            if not mask:
+            if not mask & ~guarded:
                 # One walk would have opened each file once for all these. A sum would grow with the cache.
                 context.budget.includes += files
                 break

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from archpp.engine import limits
 from archpp.engine.dialect import Dialect
 from archpp.engine.lexer import NOWHERE, Token, blank, tokenize
-from archpp.engine.scanner import BRANCHES, Directive, scan
+from archpp.engine.scanner import BRANCHES, INCLUDES, Directive, scan
 from archpp.workspace.disk import DEVICE, FOLDER, SPECIAL
 from archpp.workspace.inputs import Inputs
 from archpp.workspace.memo import Memo
@@ -59,13 +59,14 @@ class Source:
         return any("once" in self.line_code(pragma) for pragma in pragmas) or "_Pragma" in self.code
 
     @cached_property
-    def guard(self) -> str | None:
-        """The name that, if it is defined, makes a walk skip every directive."""
+    def likely_guard(self) -> str:
+        """The name in an `#ifndef` around all the includes. It tells only where a walk will be short."""
         directives = self.directives
-        if self.faults or not directives or directives[0].kind != "ifndef":
-            return None
-        name = self.code[directives[0].body : directives[0].end].strip()
-        return name if directives[0].following == len(directives) - 1 and name.isidentifier() else None
+        includes = [each.index for each in directives if each.kind in INCLUDES] or [len(directives) // 2]
+        for each in directives[: includes[0]]:
+            if each.kind == "ifndef" and each.following > includes[-1]:
+                return self.code[each.body : each.end].strip()
+        return ""
 
     def tokens(self, start: int, end: int) -> Iterator[Token]:
         tokens = tokenize(self.text, self.code, self.dialect, start, end)

@@ -226,8 +226,6 @@ class Walk:
         inner = self._open(frame, header, spelling)
         if inner.expands_text or inner.source.may_have_pragma_once or kind == "import":
             mask = self._not_yet_read(inner, mask, imported=kind == "import")
-        if not inner.expands_text and (guard := inner.source.guard):
-            mask &= ~self._table.defined_on(guard)
         if mask:
             self._enter(inner, place, mask)
 

@@ -50,8 +50,7 @@ class Session:
         self.matrix = settings.matrix(default_modes)
         self.workspace, self.platform = workspace, platform = settings.workspace, settings.platform
         self._stand_in = platform.stand_in()
-        variable = None if plain else platform.sdk_variable
-        self.sdk_directory = settings.sdk or (variable and os.environ.get(variable)) or None
+        self.sdk_directory = settings.sdk if plain else settings.sdk_directory
         self.has_sdk = self.sdk_directory is not None
         if self.sdk_directory:
             self.sdk = platform.open_sdk(self.sdk_directory, workspace)

@@ -100,6 +100,7 @@ class Workspace:
         if self._recording and len(data) == most_bytes:
             self._ask(_CONTENT, real_path)
         elif self._recording:
+            self._recording[-1].answers.pop((_KIND, real_path), None)  # Only a file has content.
             self._note((_CONTENT, real_path), self._digest_at(real_path, stamp, data))
         return data
 
