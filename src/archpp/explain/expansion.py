@@ -1,6 +1,6 @@
 """What some text, or a line of a file, becomes on each target."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,7 +8,7 @@ from archpp.diagnostics.finding import Defines, Finding
 from archpp.diagnostics.pipeline import diagnostic_findings
 from archpp.diagnostics.problem import builds_of
 from archpp.engine.facts import Diagnostic, Span, TextPolicy, Unit, alike
-from archpp.engine.lexer import WORD
+from archpp.engine.lexer import WORD, Token
 from archpp.engine.masks import lowest
 from archpp.engine.printer import output_lines, output_tokens
 from archpp.errors import ArchppError
@@ -110,16 +110,20 @@ def _inspect_text(session: Session, text: str, files: Sequence[str], steps: bool
 def _inspect_line(viewpoint: Viewpoint, location: Location, steps: bool) -> Inspection:
     session = viewpoint.session
     walk = viewpoint.walk(_policy(session))
-    unit, matrix = walk.unit, walk.matrix
-    line = _line_of_code(unit, location)
-    compiling = unit.reaching(unit.source.branch_at(line.start))
-    shown = _excerpts(unit, compiling, line)
+    line = _line_of_code(walk.unit, location)
+    # Rows are told apart only by the macros that conditions test, unless more are asked for.
+    left = (token.text for token in _tokens_in(_excerpts(walk.unit, line)))
+    if operands := set(filter(session.platform.is_operand_macro, left)):
+        viewpoint.also = operands
+        walk = viewpoint.walk(_policy(session))
+    unit, matrix, shown = walk.unit, walk.matrix, _excerpts(walk.unit, line)
+    compiling = sum(shown)
     extents = [range(span.start, span.end) for [span] in shown.values()]
     if steps and extents:
         # Only now is it known where the calls start that reach into the line.
         traced = range(min(each.start for each in extents), max(each.stop for each in extents))
         unit = viewpoint.walk(replace(_policy(session), traced=traced), _TRACE_COST).unit
-        shown = _excerpts(unit, compiling, line)
+        shown = _excerpts(unit, line)
     diagnostics = [
         fact
         for fact in unit.diagnostics
@@ -152,7 +156,8 @@ def _line_of_code(unit: Unit, location: Location) -> range:
     return line
 
 
-def _excerpts(unit: Unit, mask: int, line: range) -> Shown:
+def _excerpts(unit: Unit, line: range) -> Shown:
+    mask = unit.reaching(unit.source.branch_at(line.start))
     return {each: [excerpt_at(unit, lowest(each), line)] for each in alike(unit.spans, mask)}
 
 
@@ -214,10 +219,12 @@ def _findings(diagnostics: Iterable[Diagnostic], mask: int, matrix: Matrix) -> t
     return tuple(diagnostic_findings(within, matrix))
 
 
-def _leftovers(session: Session, unit: Unit, shown: Shown) -> list[str]:
-    advice: list[str] = []
+def _tokens_in(shown: Shown) -> Iterator[Token]:
     for mask, spans in shown.items():
         target = lowest(mask)
-        result = [token for span in spans if span.mask & target for token in output_tokens(span, target)]
-        advice += hints.unexpanded(result, unit, session)
-    return list(dict.fromkeys(advice))
+        yield from (token for span in spans if span.mask & target for token in output_tokens(span, target))
+
+
+def _leftovers(session: Session, unit: Unit, shown: Shown) -> list[str]:
+    results = (list(_tokens_in({mask: spans})) for mask, spans in shown.items())
+    return list(dict.fromkeys(hint for result in results for hint in hints.unexpanded(result, unit, session)))

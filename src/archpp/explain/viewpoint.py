@@ -1,7 +1,7 @@
 """See a file as it is built: an entry file with its operands and keys, a header where it is included."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar
 
@@ -45,9 +45,9 @@ class Way(NamedTuple):
     hints: Sequence[str] = ()
 
 
-def ways_to(path: str, session: Session, configs: Configs) -> Iterator[Way]:
+def ways_to(path: str, session: Session, configs: Configs, also: Set[str] = frozenset()) -> Iterator[Way]:
     """The best first: its operator's builds, the SDK's umbrella, its includers, and last the file alone."""
-    declared, real_path = compiling_builds(path, session), session.workspace.real_path
+    declared, real_path = compiling_builds(path, session, also), session.workspace.real_path
     if any(real_path(build.path) != real_path(path) for build in declared):
         yield Way(declared)
     elif umbrella := _sdk_umbrella(real_path(path), session):
@@ -56,11 +56,12 @@ def ways_to(path: str, session: Session, configs: Configs) -> Iterator[Way]:
         unread = len(includers) - _MOST_INCLUDERS
         hints = [f"{counted(unread, 'other includer')} went unread"] if unread > 0 else []
         yield Way([_own_build(each, session) for each in includers[:_MOST_INCLUDERS]], hints)
-    yield Way([_own_build(path, session)])
+    yield Way([_own_build(path, session, also)])
 
 
-def _own_build(path: str, session: Session) -> Build:
-    return build_of(path, session) or plain_build(path, session)
+def _own_build(path: str, session: Session, also: Set[str] = frozenset()) -> Build:
+    own = (build for build in compiling_builds(path, session, also) if build.path == path)
+    return next(own, None) or build_of(path, session) or plain_build(path, session)
 
 
 def _sdk_umbrella(real_path: str, session: Session) -> str | None:
@@ -78,6 +79,8 @@ class Viewpoint:
         """`includer` overrides those that are known. It may be the file itself."""
         # A condition that is answered from a cache may list macros that it no longer reads.
         self.session = session = Session(configs.settings_for(path), cache=False)
+        self.also: Set[str] = frozenset()
+        """The builds' macros to define although no condition tests them."""
         self._path = path
         self._configs = configs
         self._real_path = session.workspace.real_path(path)
@@ -87,8 +90,8 @@ class Viewpoint:
 
     def walk(self, policy: TextPolicy, cure: str = "") -> JoinedWalk:
         """`cure` is added to the message if a limit ends a walk."""
-        named = [Way([_own_build(self._includer, self.session)])] if self._includer else None
-        for builds, hints in named or ways_to(self._path, self.session, self._configs):
+        named = [Way([_own_build(self._includer, self.session, self.also)])] if self._includer else None
+        for builds, hints in named or ways_to(self._path, self.session, self._configs, self.also):
             walks = [(build, unit) for build in builds if (unit := self._walk(build, policy, cure))]
             if walks:
                 return self._joined(walks, hints)

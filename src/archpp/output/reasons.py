@@ -15,6 +15,8 @@ from archpp.targets.matrix import Matrix
 from archpp.wording import clipped
 
 LONGEST_VALUE = 40
+MOST_NAMES_FOR_ALL = 2
+"""After `--arch 2201`, a bare "all" would read as every chip."""
 
 _MARGIN = " " * (GUTTER + 3)
 
@@ -22,6 +24,9 @@ _MARGIN = " " * (GUTTER + 3)
 def reason_lines(reasons: Reasons) -> Iterator[str]:
     matrix = reasons.matrix
     compiling = _named(reasons.compiling, matrix) if reasons.compiling else "no target"
+    names = matrix.names(reasons.compiling)
+    if matrix.fold(reasons.compiling) == "all" and len(names) <= MOST_NAMES_FOR_ALL:
+        compiling = compiling.replace("all", printable(", ".join(names)), 1)
     yield style(f"{printable(str(reasons.location))} is compiled on {compiling}", bold=True)
     yield _numbered(reasons.location.line, clipped(reasons.excerpt.strip(), EXCERPT_LENGTH))
     if not reasons.gates:
