@@ -78,3 +78,16 @@ def test_an_attribute_behind_a_macro(found, write):
     prelude = '#include "attribute.h"\nvoid say(int, const char *, ...) LIKE(2, 3);\n'
     assert found(prelude + 'say(1, "%d");\n') == [("format-arguments", 3)]
     assert found(prelude + 'say(1, "%d", 2); plain("%d");\n') == []
+
+
+@pytest.mark.parametrize(
+    ("prelude", "format", "count"),
+    [
+        ('#include "absent.h"', "%d %d", 0),
+        ('#include "absent.h"', "none", 1),
+        ('#include "absent.h"\nint both(int);', "%d %d", 1),
+        ("#include <cstdio>", "%d %d", 1),
+    ],
+)
+def test_a_call_may_be_a_macro_of_a_missing_header(found, prelude, format, count):
+    assert len(found(f'{prelude}\nprintf("{format}", both(1));\n')) == count

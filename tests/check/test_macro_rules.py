@@ -156,3 +156,19 @@ def test_a_wrong_call_in_a_branch_that_no_target_takes(found, write):
 )
 def test_calls_that_another_build_may_make_right(found, text):
     assert found(text) == []
+
+
+@pytest.mark.parametrize(
+    ("function", "count"),
+    [
+        ("void f() { long left = 9; while (busy()) { DCHECK(left-- > 0); } }", 0),
+        ("void f() { for (int n = 1; busy();) DCHECK((n *= 2) < 9); }\nint n;", 0),
+        ("void f() { int n = 0; while (n < 9) { DCHECK(++n < 9); } }", 1),
+        ("int n = 0;\nvoid f() { while (busy()) { DCHECK(++n < 9); } }", 1),
+        ("void f(int m) { int &n = m; DCHECK(++n < 9); }", 1),
+        ("void f(int *p) { int *n = p; DCHECK(++*n < 9); }", 1),
+    ],
+)
+def test_a_side_effect_counts_if_something_can_observe_it(found, function, count):
+    text = f"bool busy();\nvoid check(bool);\n{DCHECK}{function}\n"
+    assert [rule for rule, _ in found(text, "--vary", "NDEBUG")] == ["dropped-side-effect"] * count

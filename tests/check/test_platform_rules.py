@@ -194,3 +194,35 @@ def test_underscores_around_a_plain_platform_macro(findings):
 
 def test_both_sides_of_one_chip_conflict(found):
     assert found("int a;\n", "-D__DAV_C220_CUBE__", "-D__DAV_C220_VEC__") == [("conflicting-defines", 1)]
+
+
+def test_unknown_arch_through_macros_in_a_branch_that_no_target_takes(findings, write):
+    write("is.h", "#define IS(n) (__NPU_ARCH__ == (n))\n#define NEW 3501\n")
+    text = '#include "is.h"\n#ifdef NEVER\n#if IS(3501)\n#elif __NPU_ARCH__ == NEW\n#endif\n#endif\n'
+    written, named = findings(text)
+    assert (written["line"], written["column"], named["line"]) == (3, 8, 4)
+    assert (named["notes"][0]["path"], named["notes"][0]["line"]) == ("is.h", 2)
+
+
+def test_a_wrong_test_in_a_macro_is_reported_there_only(found):
+    assert found("#define IS_NEW (__NPU_ARCH__ == 3501)\n" + branch("IS_NEW")) == [("unknown-arch", 1)]
+
+
+@pytest.mark.parametrize(
+    ("outer", "inner", "count"),
+    [
+        ("__CCE_AICORE__ == 220", "__NPU_ARCH__ == 3510 && FAST", 1),
+        ("__NPU_ARCH__ == 3510", "__CCE_AICORE__ < 300", 1),
+        ("__NPU_ARCH__ == 3510", "defined(__DAV_C220_VEC__)", 1),
+        ("__CCE_AICORE__ == 220", "__NPU_ARCH__ == 3510 || FAST", 0),
+        ("__CCE_AICORE__ == 310", "__NPU_ARCH__ == 5102", 0),
+        ("__CCE_AICORE__ == 220", "__NPU_ARCH__ == 3113", 0),
+        ("__CCE_AICORE__ == 220", "__NPU_ARCH__ == 2103", 0),
+        ("__NPU_ARCH__ == 3510", "__CCE_AICORE__ == 350", 0),
+        ("__NPU_ARCH__ == 2002", "defined(__DAV_VEC__)", 0),
+    ],
+)
+def test_a_chip_that_the_enclosing_condition_rules_out(found, outer, inner, count):
+    assert (
+        found(f"#if {outer}\n#if {inner}\n{branch(inner)}#endif\n#endif\n") == [("shadowed-arch", 2)] * count
+    )

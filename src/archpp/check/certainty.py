@@ -4,14 +4,14 @@ A walk takes a name that nothing defines for 0, and a guessed value for the true
 *open* instead, and a branch on the way to the place may then go either way.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
 from archpp.diagnostics.problem import EVERY_TARGET, Problem
 from archpp.engine.facts import Diagnostic
 from archpp.engine.logic import Atom, Formula, assign, atoms, formulas_of, impossible, join, negation
-from archpp.engine.masks import split
+from archpp.engine.masks import split, union
 from archpp.engine.source import Place, Source
 from archpp.engine.table import bound_on
 from archpp.syntax.expansion import ExpandedCondition
@@ -19,26 +19,41 @@ from archpp.syntax.expansion import ExpandedCondition
 if TYPE_CHECKING:
     from archpp.check.facts import FileFacts
 
-Values = Mapping[str, Sequence[int]]
-"""The values that some open names are limited to."""
-
 
 def resting_on_guesses(file: "FileFacts", problem: Problem) -> int:
     """The targets of a problem that come to its places, or miss them, by a macro whose value is a guess."""
-    guessed = 0
-    places = [problem.place, *(place for place, _ in problem.notes)]
-    for bit, values in _guesses(file, problem.mask) if problem.mask != EVERY_TARGET else ():
-        guessed |= sum({_undecided(file, place, bit, values.__contains__, values) for place in places})
-    return guessed
+    guesses = _guesses(file, problem.mask) if problem.mask != EVERY_TARGET else {}
+    places = [problem.place, *(_inside(file, place) for place, _ in problem.notes)] if guesses else []
+    return union(
+        _undecided(file, place, mask, {name}.__contains__, _among(name, values))
+        for (name, values), mask in guesses.items()
+        for place in places
+    )
 
 
-def _guesses(file: "FileFacts", mask: int) -> Iterator[tuple[int, Values]]:
-    """A `-D` of the macro makes it certain."""
+def _guesses(file: "FileFacts", mask: int) -> dict[tuple[str, tuple[int, ...]], int]:
+    """The targets of each guessed macro, with the values that it may have. A `-D` makes it certain."""
     given = dict(file.settings.flags.macros)
+    guesses: dict[tuple[str, tuple[int, ...]], int] = {}
     for index, target in enumerate(file.matrix.targets):
-        values = file.platform.uncertain_macros(target) if mask >> index & 1 else {}
-        if values := {name: each for name, each in values.items() if name not in given}:
-            yield 1 << index, values
+        for name, values in file.platform.uncertain_macros(target).items() if mask >> index & 1 else ():
+            if name not in given and name not in dict(target.defines):
+                guesses[name, tuple(values)] = guesses.get((name, tuple(values)), 0) | 1 << index
+    return guesses
+
+
+def _inside(file: "FileFacts", place: Place) -> Place:
+    """A note on a condition speaks of the branch below it."""
+    condition = (
+        file.conditionals_of(place.source).at(place.start) if place.source in file.project_sources else None
+    )
+    return (
+        Place(place.source, condition.directive.end + 1, condition.directive.end + 1) if condition else place
+    )
+
+
+def _among(name: str, values: Sequence[int]) -> Formula:
+    return join("||", (Atom(name, "==", value) for value in values))
 
 
 def awaiting_macros(file: "FileFacts", diagnostic: Diagnostic) -> int:
@@ -57,10 +72,8 @@ def awaiting_macros(file: "FileFacts", diagnostic: Diagnostic) -> int:
         in_sight = name in bindings or any(_changes(file, source, name) for source in file.project_sources)
         return not in_sight and (file.is_implicit(name) or not file.settings.flags.complete)
 
-    awaiting = 0
-    for place in filter(None, (diagnostic.place, diagnostic.via)):
-        awaiting |= _undecided(file, place, diagnostic.mask, is_open, {})
-    return awaiting
+    places = filter(None, (diagnostic.place, diagnostic.via))
+    return union(_undecided(file, place, diagnostic.mask, is_open) for place in places)
 
 
 def _changes(file: "FileFacts", source: Source, name: str) -> Sequence[int]:
@@ -84,26 +97,25 @@ def _is_defined_before(file: "FileFacts", name: str, diagnostic: Diagnostic) -> 
 
 
 def _undecided(
-    file: "FileFacts", place: Place, mask: int, is_open: Callable[[str], bool], values: Values
+    file: "FileFacts", place: Place, mask: int, is_open: Callable[[str], bool], given: Formula = True
 ) -> int:
-    """The targets for which open names decide whether a place is compiled."""
+    """The targets for which open names decide whether a place is compiled. `given` limits their values."""
     source = place.source
     branch = source.branch_at(place.start)
     if not branch:
         return 0
     conditionals, expander = file.conditionals_of(source), file.expander(source, is_open, {})
-    limits = [join("||", (Atom(name, "==", value) for value in each)) for name, each in values.items()]
     undecided = excluded = 0
     for deciding in (branch, *conditionals.nearest_premises(branch)):
         is_entered = conditionals.encloses(deciding, branch)
         for condition in expander.expand(deciding):
             for targets, formula in _formulas(file, condition, mask, is_open):
                 goal = formula if is_entered else negation(formula)
-                if impossible(goal, limits):
+                if impossible(goal, [given]):
                     excluded |= targets
-                elif not impossible(negation(goal), limits):
+                elif not impossible(negation(goal), [given]):
                     undecided |= targets
-    return undecided & ~excluded if values else undecided
+    return undecided & ~excluded
 
 
 def _formulas(

@@ -25,7 +25,7 @@ from archpp.syntax.equalities import Equality, equalities_in, equalities_outside
 from archpp.syntax.expansion import ConditionExpander, ExpandedCondition
 from archpp.syntax.guards import Guard, find_guard
 from archpp.targets.build import UNIT_SUFFIXES as UNIT_SUFFIXES
-from archpp.targets.build import is_unit
+from archpp.targets.build import Build, is_unit
 from archpp.targets.target import HOST
 
 T = TypeVar("T")
@@ -118,6 +118,13 @@ class FileFacts:
         directory, name = os.path.dirname(include.place.source.real_path), include.spelling[1:-1]
         return self.settings.operators and self.platform.is_lost_include(
             directory, name, self.settings.workspace
+        )
+
+    def defining(self, macro: str) -> "FileFacts":
+        """The same file, with one more `-D`."""
+        flags = replace(self.settings.flags, macros=(*self.settings.flags.macros, (macro, "1")))
+        return FileFacts(
+            self.path, self.session.of(Build(self.path, flags, self.matrix)), self.policy, self._asked
         )
 
     def is_stand_in(self, source: Source) -> bool:

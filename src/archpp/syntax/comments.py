@@ -1,39 +1,20 @@
 """What an edit must know of comments: where they are, and how much of one is a suppression."""
 
 import re
+from bisect import bisect_right
+from functools import lru_cache
 
-from archpp.engine.source import Place
+from archpp.engine.source import Place, Source
 
+_OPENER = re.compile(r"/(?=[/*])")
+_COMMENT = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _NEXT_NAME = re.compile(r"[\s,]+(?=[^\s,\]])")
-_BEFORE_ONLY_NAME = re.compile(r"(?P<opener>(?://+|/\*+)[ \t]*)?archpp:[ \t]*ignore[^\[\n]*\[[\s,]*\Z")
 _BLANKS = " \t"
 
 
 def has_comment(place: Place) -> bool:
     """For a place without literals."""
     return place.source.text[place.start : place.end] != place.source.code[place.start : place.end]
-
-
-def suppression_extent(name: Place) -> Place:
-    """What to delete to be rid of a name: itself and a comma or, if it is the only one, the suppression.
-
-    A comment that starts with the suppression goes whole, since the rest gives its reason.
-    """
-    source, text = name.source, name.source.text
-    if comma := _NEXT_NAME.match(text, name.end):
-        return Place(source, name.start, comma.end())
-    line_start = text.rfind("\n", 0, name.start) + 1
-    before = _BEFORE_ONLY_NAME.search(
-        text, max(text.rfind("archpp:", 0, name.start) - 80, line_start), name.start
-    )
-    if not before:
-        return Place(source, line_start + len(text[line_start : name.start].rstrip(", \t")), name.end)
-    start, end = before.start(), text.index("]", name.end) + 1
-    if before["opener"] and _opens_comment(name, line_start, start):
-        end = _comment_end(text, before["opener"], end)
-    else:
-        start += len(before["opener"] or "")
-    return _with_blanks(Place(source, start, end), line_start)
 
 
 def separates_tokens(comment: Place) -> bool:
@@ -43,21 +24,41 @@ def separates_tokens(comment: Place) -> bool:
     return all(character.strip() for character in beside)
 
 
-def _opens_comment(name: Place, line_start: int, offset: int) -> bool:
-    """Not if it stands in a comment that opens earlier on the line."""
-    code_end = line_start + len(name.source.code[line_start:offset].rstrip())
-    return not name.source.text[code_end:offset].strip()
+def suppression_extent(name: Place) -> Place:
+    """What to delete to be rid of a name in an `archpp: ignore[...]`.
+
+    That is the name and a comma or, if it is the only one, the suppression. A comment of one line that starts
+    with the suppression goes whole, since the rest gives its reason.
+    """
+    source, text = name.source, name.source.text
+    if comma := _NEXT_NAME.match(text, name.end):
+        return Place(source, name.start, comma.end())
+    start, end = text.rindex("archpp:", 0, name.start), text.index("]", name.end) + 1
+    before = text[start : name.start].rstrip(_BLANKS + ",")
+    if not before.endswith("["):
+        return Place(source, start + len(before), name.end)
+    comments = _comments(source)
+    comment = comments[bisect_right(comments, start, key=lambda each: each.start) - 1]
+    if not text[comment.start : start].strip(_BLANKS + "/*") and "\n" not in text[end : comment.end]:
+        return _with_blanks(comment)
+    kept = text[comment.start : start].rstrip(_BLANKS + "/")
+    return Place(source, comment.start + len(kept), end) if "\n" not in kept else Place(source, start, end)
 
 
-def _comment_end(text: str, opener: str, inside: int) -> int:
-    closer = "\n" if opener.startswith("//") else "*/"
-    end = text.find(closer, inside)
-    return len(text) if end < 0 else end + len(closer.strip())
+@lru_cache(maxsize=1)
+def _comments(source: Source) -> list[Place]:
+    comments: list[Place] = []
+    for opener in _OPENER.finditer(source.text):
+        is_new = source.code[opener.start()] == " " and not (comments and opener.start() < comments[-1].end)
+        if is_new and (comment := _COMMENT.match(source.text, opener.start())):
+            comments.append(Place(source, *comment.span()))
+    return comments
 
 
-def _with_blanks(place: Place, line_start: int) -> Place:
+def _with_blanks(place: Place) -> Place:
     """With the blanks before it if it ends its line, and with that line if nothing else is on it."""
     text = place.source.text
+    line_start = text.rfind("\n", 0, place.start) + 1
     line_end = len(text) if (found := text.find("\n", place.end)) < 0 else found
     if text[place.end : line_end].strip(_BLANKS):
         return place

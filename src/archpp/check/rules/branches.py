@@ -7,6 +7,7 @@ from archpp.check.registry import rule
 from archpp.diagnostics.finding import Severity
 from archpp.diagnostics.problem import Problem
 from archpp.engine.facts import Kind
+from archpp.engine.masks import union
 from archpp.engine.scanner import Directive
 from archpp.syntax.braces import StrayBrace
 
@@ -59,26 +60,43 @@ def unbalanced_braces(file: FileFacts) -> Iterator[Problem]:
 
     Opening a brace separately in each branch of one `#if` is fine.
     """
-    if file.source.faults or file.diagnostics(Kind.CALL):
-        return  # The imbalance would be an echo.
+    if problems := list(_stray_braces(file, "")):
+        yield from problems
+        return
+    # A file that has a branch for a mode is meant to build in it, even if the mode is not checked.
+    for macro in _unchecked_modes(file):
+        yield from _stray_braces(file.defining(macro), f" when {macro} is defined")
+
+
+def _stray_braces(file: FileFacts, when: str) -> Iterator[Problem]:
     braces, guard = file.braces, file.guard
-    if not braces.are_divided or any(_awaits_operands(file, branch) for branch in braces.lopsided):
+    is_echo = file.source.faults or file.diagnostics(Kind.CALL)
+    if is_echo or not braces.are_divided or any(_awaits_operands(file, each) for each in braces.lopsided):
         return
     judged = file.unit.mask & ~_unsupported(file)
     if stray := braces.stray(judged):
-        yield _problem(file, stray, "")
+        yield _problem(file, stray, when)
         judged &= ~stray.mask
     is_read_again = guard and guard.works and not file.source.may_have_pragma_once
     if guard and is_read_again and (stray := braces.stray(judged, guard.offsets)):
-        yield _problem(file, stray, " on a second inclusion, as it is outside the guard")
+        yield _problem(file, stray, f"{when} on a second inclusion, as it is outside the guard")
+
+
+def _unchecked_modes(file: FileFacts) -> list[str]:
+    """The macros of those modes on which some braces depend. None if the user has named the modes."""
+    if file.settings.modes or not file.braces.are_divided:
+        return []
+    deciding = (node for branch in file.braces.lopsided for node in file.conditionals.deciding_nodes(branch))
+    tested = {node.token.text for node in deciding}
+    return sorted(
+        name for name in tested if name in file.platform.mode_macros and name not in file.predefined
+    )
 
 
 def _unsupported(file: FileFacts) -> int:
     """Targets that meet an `#error`, or that nobody asked for and no branch provides for."""
-    unsupported = file.braces.unprovided & ~file.on_wanted_chips(file.unit.mask)
-    for diagnostic in file.diagnostics(Kind.ERROR):
-        unsupported |= diagnostic.mask
-    return unsupported
+    refused = union(diagnostic.mask for diagnostic in file.diagnostics(Kind.ERROR))
+    return refused | file.braces.unprovided & ~file.on_wanted_chips(file.unit.mask)
 
 
 def _awaits_operands(file: FileFacts, branch: Directive) -> bool:
@@ -89,7 +107,8 @@ def _awaits_operands(file: FileFacts, branch: Directive) -> bool:
 
 def _problem(file: FileFacts, stray: StrayBrace, when: str) -> Problem:
     message = "this { is never closed" if stray.opens else "this } closes nothing"
-    causes = [each for each in file.braces.lopsided if file.unit.taken[each] != file.unit.mask]
+    lopsided = [each for each in file.braces.lopsided if each is not (file.guard and file.guard.branch)]
+    causes = [each for each in lopsided if file.unit.taken[each] != file.unit.mask] or lopsided
     notes = [(file.source.place(None, each), "the braces of this branch do not balance") for each in causes]
     cure = "open and close it under the same conditions"
     return Problem(stray.place, message + when, stray.mask, notes[-_MOST_BRANCHES:], cure)

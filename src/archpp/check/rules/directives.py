@@ -9,6 +9,7 @@ from archpp.check.registry import rule
 from archpp.diagnostics.finding import Severity
 from archpp.diagnostics.problem import Problem, diagnosed
 from archpp.engine.facts import Diagnostic, Kind
+from archpp.engine.masks import union
 from archpp.engine.source import Place
 from archpp.syntax.damage import NUMBERED_LINES, numbered_directive
 from archpp.syntax.directives import unmet_faults
@@ -85,10 +86,7 @@ def error_directive(file: FileFacts) -> Iterator[Problem]:
 
 def _broken_builds(file: FileFacts, diagnostics: Sequence[Diagnostic]) -> int:
     """Modes and `--vary` values that the user named are wanted too, even on the default chips."""
-    matrix = file.matrix
-    mask = 0
-    for diagnostic in diagnostics:
-        mask |= diagnostic.mask
+    matrix, mask = file.matrix, union(diagnostic.mask for diagnostic in diagnostics)
     if matrix.wanted:
         return file.on_wanted_chips(mask)
     named = bool(file.settings.modes)
