@@ -31,6 +31,16 @@ def column(build, macro):
     [
         (f"static const std::vector<ge::DataType> types = {PAIR};", USE, ""),
         (f"#define types {PAIR}", USE, ""),
+        (
+            f"using Types = std::vector<ge::DataType>; std::array<ge::DataType, 2> all{{{PAIR}}};",
+            "auto types = Types(all.begin(), all.end());" + USE,
+            "",
+        ),
+        (
+            f"ge::DataType all[] = {PAIR};",
+            "typedef std::vector<ge::DataType> T; T types(all, all + 2);" + USE,
+            "",
+        ),
         ("", USE, f"const std::vector<ge::DataType> types{PAIR};"),
         ("using namespace ge;", "std::vector<DataType> types = {DT_FLOAT, DT_BF16};" + USE, ""),
         ("", "std::vector<ge::DataType> types(1, ge::DT_FLOAT); types.push_back(ge::DT_BF16);" + USE, ""),

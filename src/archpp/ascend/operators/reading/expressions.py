@@ -95,6 +95,8 @@ class Expressions:
             return value
         if _VENDOR_NAME.fullmatch(name) or name in self.program.enumerators:
             return name
+        if name in self.program.aliases:
+            return self.value(self.program.type_of(self.program.aliases[name]), scope)
         if name == "OpAICoreConfig":
             return lambda *soc: Config()
         if name in FUNCTIONS:
@@ -126,7 +128,7 @@ class Expressions:
         return _QUALIFIED.findall(text) if _ENUMERATORS.fullmatch(text) else self.items(node, scope)
 
     def _compound_literal_expression(self, node: Node, scope: Scope) -> Value:
-        is_config = name_of(node.children_by_field_name("type")[0]) == "OpAICoreConfig"
+        is_config = name_of(self.program.type_of(node)) == "OpAICoreConfig"
         return Config() if is_config else self.field(node, "value", scope)
 
     def _parenthesized_expression(self, node: Node, scope: Scope) -> Value:
@@ -216,6 +218,8 @@ def _sign(node: Node) -> str:
 
 
 def _combined(sign: str, left: Value, right: Value) -> Value:
+    if isinstance(left, list) and sign == "+":
+        left = Position(left, 0)  # An array is a pointer to its first item.
     if isinstance(left, Position) and isinstance(right, int):
         return Position(left.items, _BINARY[sign](left.offset, right))
     result = _BINARY[sign](left, right)

@@ -24,7 +24,7 @@ from archpp.syntax.cpp.grammar import spelling
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_ENUMERATOR_LIST = re.compile(r"[\w:]*vector<[\w:]*(?:DataType|Format)>")
+_ENUMERATOR_LIST = re.compile(r"[\w:]*(?:vector|array)<[\w:]*(?:DataType|Format)\b[^<>]*>")
 
 
 class _Jump(NamedTuple):
@@ -88,7 +88,8 @@ class Interpreter(Expressions):
             scope[name_of(declarator)] = value if is_shared else copied(value)
 
     def _initial_value(self, declaration: Node, declarator: Node, scope: Scope) -> Value:
-        type_name = name_of(declaration.children_by_field_name("type")[0])
+        declared = self.program.type_of(declaration)
+        type_name = name_of(declared)
         written = (
             declarator.child_by_field_name("value")
             or declaration.child_by_field_name("default_value")
@@ -108,7 +109,7 @@ class Interpreter(Expressions):
             and not part_of(declarator, "array_declarator")
         ):
             return Config()
-        if _ENUMERATOR_LIST.fullmatch(spelling(declaration.children_by_field_name("type")[0])):
+        if _ENUMERATOR_LIST.fullmatch(spelling(declared)):
             return braced(value)
         return dict(value) if type_name.endswith("map") else value
 
@@ -127,7 +128,12 @@ class Interpreter(Expressions):
     def _using_declaration(self, node: Node, scope: Scope) -> None:
         pass
 
-    _alias_declaration = _type_definition = _static_assert_declaration = _using_declaration
+    _static_assert_declaration = _using_declaration
+
+    def _alias_declaration(self, node: Node, scope: Scope) -> None:
+        self.program.aliases[name_of(node)] = node
+
+    _type_definition = _alias_declaration
 
     def _compound_statement(self, node: Node, scope: Scope) -> _Jump | None:
         return self._run(node.named_children, scope.new_child())

@@ -45,6 +45,7 @@ class Program:
         self.members: dict[str, set[int]] = {"first": {0}, "second": {1}}
         """The positions that each name has among the members of a struct."""
         self.enumerators: set[str] = set()
+        self.aliases: dict[str, Node] = {}
         self.root = parse(self.text)
         self._index(self.root)
 
@@ -56,6 +57,13 @@ class Program:
             return place
         start = place.start + node.start_byte - self._starts[index]
         return Place(place.source, start, start + len(spelling(node).partition("\n")[0]))
+
+    def type_of(self, declaration: Node) -> Node:
+        """The type that a declaration has, or that an alias stands for."""
+        written = declaration.children_by_field_name("type")[0]
+        written = written.children_by_field_name("type")[0] if written.type == "type_descriptor" else written
+        alias = self.aliases.get(name_of(written))
+        return self.type_of(alias) if alias else written
 
     def bases(self, name: str) -> list[str]:
         clauses = (each for each in self.classes[name].children if each.type == "base_class_clause")
@@ -71,6 +79,8 @@ class Program:
                 self.classes[name_of(node)] = node
                 self._index_members(body)
                 waiting.append(body)
+            elif node.type in ("alias_declaration", "type_definition"):
+                self.aliases[name_of(node)] = node
             elif node.type == "function_definition":
                 self.functions.setdefault(name_of(node), []).append(node)
             elif node.type == "enum_specifier" and (body := node.child_by_field_name("body")):

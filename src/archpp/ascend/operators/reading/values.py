@@ -59,6 +59,8 @@ def sequence(*arguments: Value) -> list[Value]:
             return []
         case (Position() as first, Position() as last):
             return first.up_to(last)
+        case (list(items), Position() as last):
+            return items[: last.offset]
         case (list(items),):
             return list(items)
         case (int(count),):
