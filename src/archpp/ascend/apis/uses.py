@@ -94,9 +94,7 @@ def _has_namesake(use: Reached, cores: int, library: SdkLibrary) -> bool:
     """An unqualified name may be found in another namespace: through its arguments, or a header not read."""
     if (use.name,) not in use.paths:
         return False
-    others = [
-        each for each in library.index.named(use.name).values() if each.is_public and not each.is_member
-    ]
+    others = [each for each in library.index.named(use.name).values() if not each.is_member]
     verdict = _verdict(use, Found(others, 0), cores, library)
     return verdict is not None and verdict.is_usable
 
