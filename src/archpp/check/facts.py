@@ -91,7 +91,8 @@ class FileFacts:
         branches = {branch for branch in self.conditionals.live if not self.unit.taken.get(branch)}
         if not branches:
             return Unit(self.source, 0)
-        devices = self.matrix.where(lambda target: target.arch != HOST) or self.matrix.all
+        walked = self.unit.mask or self.matrix.all
+        devices = walked & self.matrix.where(lambda target: target.arch != HOST) or walked
         return self.session.preprocessor(self.path).walk_untaken(
             self.unit, branches, self.policy, lowest(devices)
         )
