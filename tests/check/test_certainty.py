@@ -63,6 +63,7 @@ def test_a_condition_may_call_a_macro_of_the_includer(archpp, write, found):
         (error_if("__CCE_AICORE__ != 300 && __CCE_AICORE__ != 310"), [], 0),
         (error_if("__CCE_AICORE__ != 300 && __CCE_AICORE__ != 310"), ["-D__CCE_AICORE__=311"], 1),
         (error_if("__CCE_AICORE__ != 220"), [], 1),
+        ("#undef __CCE_AICORE__\n#define __CCE_AICORE__ 300\n" + error_if("__CCE_AICORE__ == 300"), [], 1),
         ("#define F(a) a\n#if __CCE_AICORE__ == 300\n#else\nint a = F(1, 2);\n#endif\n", [], 0),
         ("#if __CCE_AICORE__ == 300\nnamespace a {\n#endif\n#if __NPU_ARCH__ == 3113\n}\n#endif\n", [], 0),
     ],

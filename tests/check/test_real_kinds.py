@@ -96,6 +96,7 @@ IDIOMS = {
         "#if !defined(LIB_INSIDE)\n#error use lib.h\n#define LIB_INSIDE\n#endif\nint a;\n#undef LIB_INSIDE\n"
     ),
     "generated and external includes": operator('#include "scale_tiling_data.h"\n#include "../other/a.h"\n'),
+    "an SDK header by way of a deeper folder": operator('#include "../kernel_operator.h"\n'),
     "an undefined name in a condition": "#if TRACE_LEVEL\nint a;\n#endif\n",
     "mixed && and ||": "#if defined(A) && B == 1 || C == 2\n#endif\n",
     "two macros one letter apart": "#define TILE_M 1\n#if TILE_N\n#endif\n",

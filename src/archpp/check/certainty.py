@@ -32,12 +32,13 @@ def resting_on_guesses(file: "FileFacts", problem: Problem) -> int:
 
 
 def _guesses(file: "FileFacts", mask: int) -> dict[tuple[str, tuple[int, ...]], int]:
-    """The targets of each guessed macro, with the values that it may have. A `-D` makes it certain."""
+    """The targets of each guessed macro, with its possible values. A definition makes it certain."""
     given = dict(file.settings.flags.macros)
     guesses: dict[tuple[str, tuple[int, ...]], int] = {}
     for index, target in enumerate(file.matrix.targets):
         for name, values in file.platform.uncertain_macros(target).items() if mask >> index & 1 else ():
-            if name not in given and name not in dict(target.defines):
+            is_predefined = file.unit.macros.get(name) == file.predefined.get(name)
+            if is_predefined and name not in given and name not in dict(target.defines):
                 guesses[name, tuple(values)] = guesses.get((name, tuple(values)), 0) | 1 << index
     return guesses
 

@@ -115,11 +115,16 @@ class FileFacts:
         return any(not each.real_path or (each.toolkit and stand_in) for each in self.unit.includes)
 
     def is_lost(self, include: Include) -> bool:
-        """Whether an include that was not found can be neither generated nor external."""
-        directory, name = os.path.dirname(include.place.source.real_path), include.spelling[1:-1]
-        return self.settings.operators and self.platform.is_lost_include(
-            directory, name, self.settings.workspace
-        )
+        """Whether a wanted target misses an include that can be neither generated nor external."""
+        if not (self.settings.operators and include.mask & self.matrix.wanted):
+            return False
+        includer, name = include.place.source.real_path, include.spelling[1:-1]
+        if not self.platform.is_lost_include(os.path.dirname(includer), name, self.settings.workspace):
+            return False
+        # `../x.h` also finds the SDK's x.h, from one of its deeper folders. The stand-in has none of those.
+        finder = self.session.preprocessor(self.path).finder
+        header = finder.find(f"<{name.lstrip('./')}>", finder.header_at(includer))
+        return not (header and header.toolkit)
 
     def defining(self, macro: str) -> "FileFacts":
         """The same file, with one more `-D`."""
