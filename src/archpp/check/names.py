@@ -1,10 +1,12 @@
 """The C++ of a checked file and of its project's headers, for the rules on names."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from archpp.check.facts import FileFacts
 from archpp.diagnostics.problem import Problem
 from archpp.engine.facts import Reach, TextPolicy, Unit
+from archpp.syntax.cpp.captures import Capture, captures
 from archpp.syntax.cpp.program import Program
 from archpp.syntax.cpp.sight import Sight
 from archpp.targets.language import Library
@@ -36,15 +38,22 @@ def sight_of(file: FileFacts) -> Sight:
     return Sight(program, not file.is_header, within_sdk, is_shallow)
 
 
+def captures_in(file: FileFacts) -> Iterator[Capture]:
+    """The stand-in's macros are only a guess that the file is a kernel, unless it includes them."""
+    program = file.derived(program_of)
+    guessed = file.session.stand_in_macros.keys() - program.unit.macros.keys()
+    return (capture for capture in captures(program) if capture.name not in guessed)
+
+
 def wanted_of(file: FileFacts) -> int:
-    """An SDK means a header for every target on which it includes it."""
-    return file.derived(_included_by_sdk_on) or file.matrix.wanted
+    """Every mode of a wanted core. An SDK means a header for every target on which it includes it."""
+    cores = {target.core for target in file.matrix.members(file.matrix.wanted)}
+    return file.derived(_included_by_sdk_on) or file.matrix.where(lambda target: target.core in cores)
 
 
 def whole_cores(file: FileFacts, mask: int) -> int:
     """A mode that compiles nothing goes with the rest of its core, so that a message can say just `2002`."""
-    others = _compiled(file) & ~mask
-    spared = {target.core for bit, target in enumerate(file.matrix.targets) if others >> bit & 1}
+    spared = {target.core for target in file.matrix.members(_compiled(file) & ~mask)}
     return mask | file.unit.mask & file.matrix.where(lambda target: target.core not in spared)
 
 

@@ -145,5 +145,4 @@ def test_clang_confirms_every_finding_and_most_damage_is_found(check, damage):
         broken += bool(failing)
         caught += bool(findings)
         if failing and not findings:
-            print("MISS", clang_errors(text, min(failing))[0])
     assert caught >= 0.8 * broken > 0

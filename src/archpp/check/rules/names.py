@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 
 from archpp.check.facts import FileFacts
-from archpp.check.names import named_simply, program_of, sight_of, wanted_of, whole_cores
+from archpp.check.names import captures_in, named_simply, program_of, sight_of, wanted_of, whole_cores
 from archpp.check.registry import rule
 from archpp.diagnostics.finding import Severity
 from archpp.diagnostics.problem import Problem, Remark, Replacement
 from archpp.engine.source import Place
-from archpp.syntax.cpp.captures import captures
 from archpp.syntax.cpp.punctuation import Mispunctuation, mispunctuations
 from archpp.syntax.cpp.returns import lacking_return
 from archpp.syntax.cpp.undeclared import Undeclared, undeclared_names
@@ -76,10 +75,8 @@ def macro_captures_name(file: FileFacts) -> Iterator[Problem]:
     Macros ignore namespaces. Rename one of the two, or make the macro a constant.
     """
     program = file.derived(program_of)
-    for capture in captures(program):
-        name = _written(capture.place)
-        if name in file.session.stand_in_macros and name not in program.unit.macros:
-            continue  # Only a guess that the file is a kernel has made it a macro.
+    for capture in captures_in(file):
+        name = capture.name
         macros = (macro for mask, macro in program.unit.macros.get(name, ()) if mask & capture.mask)
         notes: list[Remark] = [(macro.place, f"{name} is defined here") for macro in macros if macro.place]
         message = f"{name} is a macro, so this declares `{capture.result}`"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from archpp.engine.lexer import WORD, as_written
+from archpp.engine.lexer import as_written
 from archpp.engine.source import Place
 from archpp.syntax.cpp import standard, words
 from archpp.syntax.cpp.program import Program
@@ -14,14 +14,14 @@ _VALUE = re.compile(r"""[(\s+~-]*(?:\.?\d|["']|(?:true|false|nullptr|sizeof|\w+_
 _LAST_WORDS = re.compile(r"([\s*&]*)(\w+)(?:\s+(\w+))?")
 _BUILT_IN_TYPE = re.compile(r"bool|char|short|int|long|float|double|auto|void|unsigned|\w+_t").fullmatch
 _BEFORE_TYPES = ("const", "constexpr", "static", "typedef")
-_AFTER_DECLARATOR = re.compile(r"\s*(?:=(?!=)|[;,\[{():}])")
+_AFTER_DECLARATOR = re.compile(r"\s*(?:=(?!=)|[;,\[{():}>])")
 _ENUM_HEAD = re.compile(r"\benum\b[\w\s:]*\Z")
 
 
 @dataclass(frozen=True, slots=True)
 class Capture:
+    name: str
     place: Place
-    """The name."""
     mask: int
     result: str
 
@@ -31,9 +31,8 @@ def captures(program: Program) -> Iterator[Capture]:
         text = outline.text
         for start, end, span, expansion in variant.expansions_with_ends():
             if _is_no_name(text[start:end]) and _is_declarator(text, start, end):
-                word = WORD.match(span.source.code, expansion.start)
-                place = Place(span.source, expansion.start, word.end() if word else expansion.end)
-                yield Capture(place, variant.mask, as_written(expansion.tokens))
+                name = next(span.source.tokens(expansion.start, span.end))
+                yield Capture(name.text, span.source.place(name), variant.mask, as_written(expansion.tokens))
 
 
 def _is_no_name(result: str) -> bool:

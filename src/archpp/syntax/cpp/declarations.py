@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _BODY = re.compile(r"\)\s*(?:(?:const|noexcept|override|final)\s*)*\{")
+_DEEPEST_SCOPE = 32
 _CLASSES = frozenset({"class_specifier", "struct_specifier", "union_specifier"})
 _WITH_DECLARATORS = frozenset({"declaration", "field_declaration", "function_definition", "type_definition"})
 _TRANSPARENT = frozenset({"declaration_list", "field_declaration_list", "linkage_specification"})
@@ -154,7 +155,9 @@ class _Reader:
 
     def _visit(self, node: "Node", context: _Context) -> None:
         kind = node.type
-        if kind in _WITH_DECLARATORS:
+        if len(context.enclosing) > _DEEPEST_SCOPE:
+            self._skip(node, context)
+        elif kind in _WITH_DECLARATORS:
             self._declarators(node, context)
         elif kind == "template_declaration":
             own = template_parameters(node.child_by_field_name("parameters"))
@@ -177,7 +180,10 @@ class _Reader:
         elif kind == "friend_declaration":
             self._enter(node.named_children, replace(context, enclosing=context.enclosing[:-1]))
         elif node.has_error or (kind == "expression_statement" and node.named_child_count):
-            self._result.unparsed.append((context.enclosing, node.start_byte, node.end_byte))
+            self._skip(node, context)
+
+    def _skip(self, node: "Node", context: _Context) -> None:
+        self._result.unparsed.append((context.enclosing, node.start_byte, node.end_byte))
 
     def _add(self, kind: Kind, name: "Node", node: "Node", context: _Context) -> Declaration:
         path = path_of(name) or ("",)
@@ -195,7 +201,7 @@ class _Reader:
         declarators = [read_declarator(each) for each in node.children_by_field_name("declarator")]
         is_macro_call = not type_node and _is_macro_call(declarators, context)
         if node.has_error or is_macro_call:
-            self._result.unparsed.append((context.enclosing, node.start_byte, node.end_byte))
+            self._skip(node, context)
         if is_macro_call:
             return
         if type_node and (type_node.type in _CLASSES or type_node.type == "enum_specifier"):
@@ -232,7 +238,7 @@ class _Reader:
             if name := node.child_by_field_name("name"):
                 self._add(Kind.ENUMERATOR, name, node, context)
             else:
-                self._result.unparsed.append((context.enclosing, node.start_byte, node.end_byte))
+                self._skip(node, context)
 
     def _namespace(self, node: "Node", context: _Context) -> None:
         name, body = node.child_by_field_name("name"), node.children[-1]

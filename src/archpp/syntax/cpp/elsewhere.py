@@ -61,7 +61,7 @@ class OtherTargets:
         if name in self.uneven or name in self._untaken or name in self._program.unit.macros:
             return True
         return bool(self._in_sdk(name)) or any(
-            name in twin.fragment.declared_words for twin in self._program.twins(user)
+            name in each.fragment.declared_words for each in self._program.versions(user)
         )
 
     def declaration(self, use: Use, user: Symbol, lack: Meaning) -> Elsewhere | None:
@@ -100,12 +100,13 @@ class OtherTargets:
         return Elsewhere(None, mask, is_private=False, is_function=True) if mask else None
 
     def _local(self, name: str, user: Symbol) -> Elsewhere | None:
-        """Only a twin on which every use finds the local shows that targets differ."""
-        twins = [each for each in self._program.twins(user) if _has_local(each.fragment, name)]
-        if not twins:
+        """Only a version in which every use finds the local shows that targets differ."""
+        versions = self._program.versions(user)
+        having = [each for each in versions if _has_local(each.fragment, name)]
+        if not having:
             return None
-        first = twins[0].fragment.locals(name)[0]
-        return Elsewhere(twins[0].place_of(first.offset), union(each.mask for each in twins), is_private=True)
+        place = having[0].place_of(having[0].fragment.locals(name)[0].offset)
+        return Elsewhere(place, union(map(versions.__getitem__, having)), is_private=True)
 
     def _symbol(self, name: str, lack: Meaning) -> Elsewhere | None:
         groups = self._program.groups

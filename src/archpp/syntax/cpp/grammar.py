@@ -19,6 +19,7 @@ _EXTENSIONS = (
     r"__(?:inline|restrict|extension|volatile)(?:__)?|__forceinline|__(?:host|device|global|shared)__"
 )
 _ANNOTATIONS = r"__attribute__|__attribute|__declspec|__launch_bounds__|_Pragma|alignas"
+_LONG_BLANK = re.compile(r"  \s{100,}")
 _LAUNCH = re.compile(r"<<\s*<(?:[^;{}<>]|->|<[^;{}<>]*>)*>\s*>\s*>")
 _REWRITES = [
     (re.compile(pattern), replacement)
@@ -33,8 +34,18 @@ _REWRITES = [
 
 
 def parse(text: str) -> "Node":
-    """The tree of mended text. Its byte offsets are offsets into the text."""
-    return _parser().parse(text.encode()).root_node
+    """The tree of mended text. Its byte offsets are offsets into the text.
+
+    Long blanks are left out, since the parser would read them a character at a time.
+    """
+    from tree_sitter import Range
+
+    inner = (edge for blank in _LONG_BLANK.finditer(text) for edge in (blank.start() + 1, blank.end()))
+    edges = [0, *inner, len(text)]
+    parser = _parser()
+    ranges = zip(edges[::2], edges[1::2], strict=True)
+    parser.included_ranges = [Range((0, start), (0, end), start, end) for start, end in ranges]
+    return parser.parse(text.encode()).root_node
 
 
 def parse_body(body: str) -> "Node":

@@ -4,11 +4,14 @@ from functools import cached_property
 
 from archpp.syntax.brackets import closing_offset
 from archpp.syntax.cpp import standard, words
+from archpp.syntax.cpp.declarations import Kind
 from archpp.syntax.cpp.program import Program
 from archpp.syntax.cpp.reach import Step, reached
 from archpp.syntax.cpp.scopes import Scopes
 from archpp.syntax.cpp.symbols import Symbol
 from archpp.syntax.cpp.uses import Role, Use
+
+_ROOTS = (Kind.FUNCTION, Kind.VARIABLE)
 
 
 class Instantiation:
@@ -45,7 +48,7 @@ class Instantiation:
 
     @cached_property
     def _steps(self) -> dict[Symbol, Step]:
-        """A compiler instantiates what any ordinary function needs, whether or not that is ever called."""
+        """A compiler instantiates what any ordinary function or variable needs, even an unused one."""
         program = self._program
-        ordinary = (each for each in program.functions if not each.is_templated)
+        ordinary = (each for each in self._scopes.symbols if each.kind in _ROOTS and not each.is_templated)
         return reached([*program.entries, *ordinary], self._scopes)

@@ -56,26 +56,30 @@ class Program:
             for mask in masks
         ]
 
-    def twins(self, symbol: Symbol) -> list[Symbol]:
-        """The same declaration as other targets get it."""
-        namesakes = self._by_path[symbol.declaration.path]
-        others = (each for each in namesakes if not each.mask & symbol.mask)
-        return [each for each in others if each.place == symbol.place]
+    def versions(self, symbol: Symbol) -> dict[Symbol, int]:
+        """One symbol for each text that targets get for the same declaration, with those targets."""
+        if symbol.mask == self.unit.mask:
+            return {symbol: symbol.mask}
+        return self._versions[symbol.declaration.path, symbol.place]
 
     def conditional_words(self, symbol: Symbol) -> set[str]:
         """The words in the branches inside a declaration, whichever targets take them."""
         if len(symbol.spans) == 1:
             return set()
-        versions = (symbol, *self.twins(symbol))
+        versions = self.versions(symbol)
         inner = (span for each in versions for span in each.spans if span.mask != each.spans[0].mask)
         return set().union(*(span.source.words(span.start, span.end) for span in inner))
 
     @cached_property
-    def _by_path(self) -> dict[Path, list[Symbol]]:
-        by_path = defaultdict(list)
+    def _versions(self) -> dict[tuple[Path, Place], dict[Symbol, int]]:
+        versions: dict[tuple[Path, Place], dict[Symbol, int]] = defaultdict(dict)
+        firsts: dict[tuple[Place, str], Symbol] = {}
         for symbol in self.symbols:
-            by_path[symbol.declaration.path].append(symbol)
-        return by_path
+            if symbol.mask != self.unit.mask:
+                first = firsts.setdefault((symbol.place, symbol.fragment.text), symbol)
+                masks = versions[symbol.declaration.path, symbol.place]
+                masks[first] = masks.get(first, 0) | symbol.mask
+        return versions
 
     def is_balanced(self, mask: int) -> bool:
         """If braces are not, no scope is what it seems."""

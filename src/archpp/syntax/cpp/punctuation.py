@@ -5,7 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from archpp.engine.source import Place
+from archpp.engine.facts import Kind
+from archpp.engine.masks import union
+from archpp.engine.source import Place, Source
 from archpp.syntax.cpp.declarations import without_bodies
 from archpp.syntax.cpp.expanded import Variant
 from archpp.syntax.cpp.program import Program
@@ -26,36 +28,39 @@ class Mispunctuation:
 
 
 def mispunctuations(program: Program) -> Iterator[Mispunctuation]:
-    masks: dict[tuple[Place, str], int] = defaultdict(int)
-    found: dict[tuple[Place, str], tuple[Repair, bool]] = {}
-    for variant, offset, needed in _repairs(program):
-        origin = variant.origin(offset - needed.is_missing)
-        masks[origin.place, needed.mark] |= variant.mask
-        found[origin.place, needed.mark] = needed, origin.call is not None
-    for key, mask in masks.items():
-        if mask != program.unit.mask:
-            yield Mispunctuation(key[0], mask, *found[key])
+    """A line that fails on every target is not a matter of branches. A failed macro call has its own rule."""
+    miscalled = union(each.mask for each in program.unit.diagnostics if each.kind is Kind.CALL)
+    faults = [each for each in _faults(program) if not each.mask & miscalled]
+    failing: dict[tuple[Source, int], int] = defaultdict(lambda: miscalled)
+    for fault in faults:
+        failing[fault.place.source, fault.place.line] |= fault.mask
+    return (each for each in faults if failing[each.place.source, each.place.line] != program.unit.mask)
 
 
-def _repairs(program: Program) -> Iterator[tuple[Variant, int, Repair]]:
-    def is_judged(variant: Variant) -> bool:
-        return variant.mask != program.unit.mask and program.is_balanced(variant.mask)
-
+def _faults(program: Program) -> Iterator[Mispunctuation]:
+    judged = {
+        each for each in program.variants if each.mask != program.unit.mask and program.is_balanced(each.mask)
+    }
     for variant, outline in program.outlines:
-        if is_judged(variant) and not outline.is_sound and (needed := repair(without_bodies(outline.text))):
-            yield variant, needed.offset, needed
+        if variant in judged and not outline.is_sound and (needed := repair(without_bodies(outline.text))):
+            yield _located(variant, needed.offset, needed)
     for function in program.functions:
         is_suspect = (
-            is_judged(function.variant) and function.declaration.is_sound and _is_suspect(function, program)
+            function.variant in judged and function.declaration.is_sound and _is_suspect(function, program)
         )
         if is_suspect and not function.fragment.is_sound and (needed := repair(function.fragment.text)):
-            yield function.variant, function.offset_in_variant(needed.offset), needed
+            yield _located(function.variant, function.offset_in_variant(needed.offset), needed)
+
+
+def _located(variant: Variant, offset: int, needed: Repair) -> Mispunctuation:
+    origin = variant.origin(offset - needed.is_missing)
+    return Mispunctuation(origin.place, variant.mask, needed, origin.call is not None)
 
 
 def _is_suspect(function: Symbol, program: Program) -> bool:
     """A body that is the same on all its targets can mostly be seen to be sound without a parse."""
     body = function.body
-    if len(function.spans) > 1 or any(twin.body != body for twin in program.twins(function)):
+    if len(function.spans) > 1 or len(program.versions(function)) > 1:
         return True
     if body.count("(") != body.count(")") or body.count("[") != body.count("]"):
         return True

@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 _MOST_TRIES = 16
 _LONGEST_STATEMENT = 400
 
-_LINE_END = re.compile(r"(?<=[\w)\]}\"'+>-])(?=[ \t]*\n|\s*\}|\s+(?:return|if|for|while|else)\b)")
+_LINE_END = re.compile(
+    r"(?<=[\w)\]}\"'+>-])(?=[ \t]*\n|\s*\}|\s+(?:return|if|for|while|else)\b|(?<=\))\s+\w)"
+)
 _SEPARATOR = re.compile(r"(?<=[\w)\]])(?=\s*[;{])")
 _SURPLUS = re.compile(r",(?=\s*[,);>{])|(?<=[(,:<{])\s*,|;(?=\s*(?:[,)]|else\b))")
 _LAST_CALL = re.compile(r"(\w+)\s*(?:\((?:[^()]|\([^()]*\))*\))?\Z")

@@ -22,8 +22,7 @@ def lacking_return(program: Program, wanted: int, is_whole_unit: bool) -> Iterat
     """With their targets: the wanted ones or, if no target at all gets a `return`, all."""
     for function in program.functions:
         if _owes_a_value(function, program) and _runs_off_its_end(function, program):
-            twins = program.twins(function)
-            is_everywhere = all(_runs_off_its_end(twin, program) for twin in twins)
+            is_everywhere = all(_runs_off_its_end(each, program) for each in program.versions(function))
             mask = function.mask & (-1 if is_everywhere else wanted)
             if mask and function.is_templated and is_whole_unit:
                 groups = (each for each in program.groups if each.mask & mask)
@@ -52,6 +51,8 @@ def _owes_a_value(function: Symbol, program: Program) -> bool:
     meaning = scopes.followed(scopes.lookup(declaration.type, declaration.enclosing))
     if meaning.symbols or not meaning.outside:
         return any(each.kind in (Kind.CLASS, Kind.ENUM) for each in meaning.symbols)
+    if meaning.outside[0][-1] == "void":
+        return False
     head = function.outline.text[declaration.start : declaration.offset]
     is_computed = len(declaration.type) > 1 or re.search(rf"\b{name}\s*<", head)
     is_class = program.library and program.library.members(name) is not None
