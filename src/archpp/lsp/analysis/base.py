@@ -1,0 +1,53 @@
+"""What both workers do: mirror the editor's buffers, and know which documents a change has made stale."""
+
+import os
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Generic, TypeVar
+
+from archpp.lsp.analysis.entries import Entries
+from archpp.lsp.analysis.setup import Setups
+from archpp.project.config import CONFIG_NAME
+from archpp.project.settings import Settings
+from archpp.workspace.inputs import Inputs
+
+Result = TypeVar("Result")
+Buffers = Mapping[str, str]
+
+
+class Analysis(ABC, Generic[Result]):
+    def __init__(self, given: Settings, config: str | None) -> None:
+        self.workspace = given.workspace
+        self.setups = Setups(given, config)
+        self.entries = Entries(given, config)
+        self.inputs: dict[str, Inputs] = {}
+        """What the last result for each open document rests on."""
+
+    def stale(self, buffers: Buffers) -> list[str]:
+        """The open sources that were never analysed, or rest on something that has changed since."""
+        self.mirror(buffers)
+        inputs = self.inputs = {path: each for path, each in self.inputs.items() if path in buffers}
+        self.entries.keep_only(buffers)
+        sources = (path for path in buffers if os.path.basename(path) != CONFIG_NAME)
+        return [path for path in sources if path not in inputs or not self.workspace.holds(inputs[path])]
+
+    def analyse(self, path: str, buffers: Buffers) -> Result:
+        self.mirror(buffers)
+        with self.workspace.recording() as self.inputs[path]:
+            return self.result_for(path)
+
+    @abstractmethod
+    def result_for(self, path: str) -> Result: ...
+
+    def look_at_disk(self) -> float:
+        """Returns the seconds of CPU that it took."""
+        started = time.process_time()
+        self.workspace.refresh()
+        return time.process_time() - started
+
+    def mirror(self, buffers: Buffers) -> None:
+        edited = {path for path, _ in self.workspace.buffers.items() ^ buffers.items()}
+        self.workspace.buffers = dict(buffers)
+        if edited:
+            self.workspace.changed(edited)

@@ -1,0 +1,55 @@
+"""The entry files through which a document is read: those that `why` and `expand --at` would choose."""
+
+from collections.abc import Container
+from dataclasses import replace
+
+from archpp.engine.facts import Reach, TextPolicy
+from archpp.errors import ArchppError
+from archpp.explain.viewpoint import ways_to
+from archpp.project.builds import build_of, compiling_builds, plain_build
+from archpp.project.config import Configs
+from archpp.project.session import Session
+from archpp.project.settings import Settings
+from archpp.targets.build import Build, is_unit
+from archpp.workspace.workspace import Workspace
+
+_MOST_ENTRIES = 4
+"""Each costs a walk at every edit."""
+
+
+class Entries:
+    def __init__(self, given: Settings, config: str | None) -> None:
+        self._given = given
+        self._config = config
+        self._includers: dict[str, list[str]] = {}
+        """Finding them reads the whole project, so it is done once each time that a header is opened."""
+
+    def builds(self, path: str, session: Session) -> list[Build]:
+        workspace, builds = session.workspace, compiling_builds(path, session)
+        if not is_unit(path) and all(workspace.real_path(build.path) == path for build in builds):
+            includers = filter(workspace.is_file, self._includers_of(path, session.settings))
+            builds = [build_of(each, session) or plain_build(each, session) for each in includers] or builds
+        return builds[:_MOST_ENTRIES]
+
+    def keep_only(self, paths: Container[str]) -> None:
+        self._includers = {path: each for path, each in self._includers.items() if path in paths}
+
+    def _includers_of(self, path: str, settings: Settings) -> list[str]:
+        if path not in self._includers:
+            # Through another workspace, or the document would come to rest on every file of the project.
+            apart = Workspace(settings.workspace.directory, settings.workspace.buffers)
+            session = Session(replace(settings, workspace=apart))
+            try:
+                way = next(
+                    ways_to(path, session, Configs(replace(self._given, workspace=apart), self._config))
+                )
+            except ArchppError:  # Some archpp.toml is broken, and the next edit tries again.
+                return []
+            reaching = [build for build in way.builds if _reaches(build, path, session)]
+            self._includers[path] = [build.path for build in reaching or way.builds[:1]]
+        return self._includers[path]
+
+
+def _reaches(build: Build, path: str, session: Session) -> bool:
+    unit = session.of(build).run(build.path, TextPolicy(Reach.NONE))
+    return any(include.real_path == path for include in unit.includes)

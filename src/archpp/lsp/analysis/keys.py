@@ -1,0 +1,99 @@
+"""What `archpp keys` says of the tiling key, selection or field under the cursor."""
+
+import re
+from collections.abc import Iterator
+
+from archpp.ascend.tiling import vocabulary
+from archpp.ascend.tiling.extraction.keys import Key
+from archpp.ascend.tiling.listing import KeySet, keys_of_build
+from archpp.ascend.tiling.template.fields import Field
+from archpp.ascend.tiling.template.selections import Template
+from archpp.engine.source import Place
+from archpp.explain.location import whole_lines
+from archpp.lsp.analysis.sections import Section, by_targets
+from archpp.lsp.analysis.view import View
+from archpp.wording import counted, first_few
+
+_MOST_KEYS = 12
+_ABOUT_KEYS = re.compile(r"tiling.?key|\bkey\b", re.IGNORECASE)
+_NUMBER = re.compile(r"([0-9]{2,20})[uUlL]*")
+_TEMPLATE_MACROS = (
+    vocabulary.DECLARATIONS | vocabulary.SELECTION_LISTS | vocabulary.SELECTIONS | vocabulary.FIELDS
+)
+
+
+def is_template_macro(word: Place) -> bool:
+    """What these expand to is of no interest: they exist to be read by the build."""
+    return word.source.text[word.start : word.end] in _TEMPLATE_MACROS
+
+
+def key_hover(view: View, word: Place) -> str:
+    """One section for each group of chips that agree."""
+    source = word.source
+    line = whole_lines(source, word.start, word.end)
+    is_pasted = _number(word) is not None and _ABOUT_KEYS.search(source.text, line.start, line.stop)
+    if not is_pasted and source.words(line.start, line.stop).isdisjoint(vocabulary.WATCHED):
+        return ""
+    by_arch: dict[str, dict[str, None]] = {}
+    for reading in view.readings:
+        for keys in view.session.memo(keys_of_build, reading.build, view.session):
+            by_arch.setdefault(keys.arch, {}).update(dict.fromkeys(_lines(keys, word)))
+    sections = {arch: Section(_abridged(list(lines))) for arch, lines in by_arch.items() if lines}
+    said = ((1 << bit, sections[each.arch]) for bit, each in enumerate(view.built) if each.arch in sections)
+    return by_targets(view, said, "text")
+
+
+def _lines(keys: KeySet, word: Place) -> Iterator[str]:
+    name, template = word.source.text[word.start : word.end], keys.template
+    if not template:
+        yield from (_key_line(keys, key) for key in keys.shown_keys if _holds(key.place, word))
+    elif name in vocabulary.SELECTIONS | vocabulary.SELECTION_LISTS:
+        every = name in vocabulary.SELECTION_LISTS
+        yield from (_key_line(keys, key) for key in keys.shown_keys if every or _holds(key.place, word))
+    elif name in vocabulary.DECLARATIONS:
+        yield from _field_lines(template, {field.name for field in template.declared})
+    elif names := {field.name for field in _fields(template) if _holds(field.place, word)}:
+        yield from _field_lines(template, names)
+    elif (number := _number(word)) is not None:
+        decoding = template.decode(number)
+        yield f"key {number}: {keys.spell(decoding.fields.items())}"
+        if decoding.obstacle:
+            yield f"not built: {decoding.obstacle}"
+
+
+def _fields(template: Template) -> list[Field]:
+    return [*template.declared, *(field for each in template.selections for field in each.fields)]
+
+
+def _key_line(keys: KeySet, key: Key) -> str:
+    number, kernel_type, struct, group, fields = keys.cells(key)
+    traits = ", ".join(filter(None, (fields, kernel_type, struct, group and f"in the group of {group}")))
+    return f"key {number}: {traits}" if traits else f"key {number}"
+
+
+def _field_lines(template: Template, names: set[str]) -> Iterator[str]:
+    first = 0
+    for field in template.declared:
+        if field.name in names:
+            bits = f"bits {first} to {first + field.bits - 1}" if field.bits > 1 else f"bit {first}"
+            values = map(field.values.at, range(min(field.values.count, _MOST_KEYS + 1)))
+            spelt = [template.spell(field.name, value).partition("=")[2] for value in values]
+            yield f"{field.name}, {bits} of the key: {first_few(spelt, _MOST_KEYS)}"
+        first += field.bits
+
+
+def _abridged(lines: list[str]) -> tuple[str, ...]:
+    if (left_out := len(lines) - _MOST_KEYS) > 1:
+        lines[_MOST_KEYS:] = [f"... and {counted(left_out, 'other')}; `archpp keys` lists all"]
+    return tuple(lines)
+
+
+def _holds(call: Place | None, word: Place) -> bool:
+    return bool(
+        call and call.source.real_path == word.source.real_path and call.start <= word.start < call.end
+    )
+
+
+def _number(word: Place) -> int | None:
+    match = _NUMBER.fullmatch(word.source.text, word.start, word.end)
+    return int(match[1]) if match else None

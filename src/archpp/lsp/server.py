@@ -1,0 +1,119 @@
+"""The server's state, and its life: from the first message, through each edit, to the last."""
+
+import asyncio
+from collections.abc import Callable
+from functools import partial
+from importlib.metadata import version
+from operator import attrgetter
+from pathlib import Path
+from typing import TypeVar
+
+from lsprotocol import types
+from pygls.lsp.server import LanguageServer
+from pygls.protocol import LanguageServerProtocol, lsp_method
+
+from archpp.lsp.analysis.checks import Checks
+from archpp.lsp.analysis.inspector import Inspector
+from archpp.lsp.diagnostics import RulePages
+from archpp.lsp.documents import Document, Documents
+from archpp.lsp.follower import Follower
+from archpp.lsp.indexing import index_aside
+from archpp.lsp.publisher import Publisher
+from archpp.lsp.worker import Worker, WorkerError
+from archpp.project.settings import Settings
+
+Answer = TypeVar("Answer")
+
+
+class _Protocol(LanguageServerProtocol):
+    @lsp_method(types.TEXT_DOCUMENT_DID_CHANGE)
+    def lsp_text_document__did_change(self, params: types.DidChangeTextDocumentParams) -> None:
+        """pygls's own handler keeps a future for every edit, and a text that the server never reads."""
+        self.fm.features[types.TEXT_DOCUMENT_DID_CHANGE](params)
+
+
+class Server(LanguageServer):
+    def __init__(self, given: Settings, config: str | None, scratch: Path) -> None:
+        # pygls would apply partial changes to lines that it splits at form feeds too.
+        super().__init__("archpp", version("archpp"), types.TextDocumentSyncKind.Full, protocol_cls=_Protocol)
+        self.documents = Documents(given.workspace)
+        self._checker = Worker(partial(Checks, given, config))
+        self._inspector = Worker(partial(Inspector, given, config))
+        self._checks = Follower(Checks, self._checker, self.documents, self._on_check)
+        self._outlines = Follower(Inspector, self._inspector, self.documents, self._on_progress)
+        pages = RulePages(scratch, given.platform)
+        send = self.text_document_publish_diagnostics
+        self.publisher = Publisher(self.documents, self._checks, self._outlines, pages, send)
+        self._labels: dict[str, list[str]] = {}
+        self._progress = asyncio.Event()
+        self._indexed: set[str | None] = set()
+        self._tasks: list[asyncio.Task[None]] = []
+
+    def supports(self, capability: str) -> bool:
+        """Whether the editor has a capability, such as `text_document.inlay_hint`."""
+        try:
+            return attrgetter(capability)(self.client_capabilities) not in (None, False)
+        except AttributeError:
+            return False
+
+    def begin(self) -> None:
+        self._tasks = [asyncio.create_task(each.run()) for each in (self._checks, self._outlines)]
+        self.wake()
+
+    def wake(self) -> None:
+        self._checks.wake()
+        self._outlines.wake()
+
+    def close(self) -> None:
+        self._checker.close()
+        self._inspector.close()
+
+    def choose_target(self, target: object) -> None:
+        self.publisher.target = str(target) if target else None
+        self.publisher.publish()
+
+    async def ask(
+        self, question: Callable[..., Answer], document: Document, *arguments: object
+    ) -> Answer | None:
+        """Put a question to the inspector. There is no answer if the document changes meanwhile."""
+        try:
+            answer = await self._inspector.call(question, document.path, self.documents.buffers, *arguments)
+        except WorkerError:  # It is in the log, and an error at every move of the mouse would help nobody.
+            return None
+        return answer if self.documents.get(document.uri) is document else None
+
+    async def settled(self, document: Document) -> None:
+        """Wait until the document's findings are those of its text, or it has another text."""
+        while self.documents.get(document.uri) is document and not self.publisher.is_settled(document.path):
+            await self._progress.wait()
+
+    def _on_check(self) -> None:
+        self._on_progress()
+        for checked in self._checks.results.values():
+            if checked.unindexed and checked.unindexed.sdk not in self._indexed:
+                self._indexed.add(checked.unindexed.sdk)
+                self._tasks.append(asyncio.create_task(self._index(checked.unindexed)))
+
+    async def _index(self, settings: Settings) -> None:
+        await index_aside(
+            settings, self.work_done_progress if self.supports("window.work_done_progress") else None
+        )
+        await self._checker.call(Checks.use_index, settings.sdk)
+        self._checks.wake()
+
+    def _on_progress(self) -> None:
+        self.publisher.publish()
+        self._progress.set()
+        self._progress.clear()
+        outlines = self._outlines.results.items()
+        labels = {path: [branch.label for branch in outline.branches] for path, outline in outlines}
+        if any(labels.get(path, old) != old for path, old in self._labels.items()):
+            self._refresh_labels()
+        self._labels = labels
+
+    def _refresh_labels(self) -> None:
+        """An editor asks again by itself only for the document that was edited."""
+        if self.supports("workspace.inlay_hint.refresh_support"):
+            self.workspace_inlay_hint_refresh(None)
+        elif self.supports("workspace.code_lens.refresh_support"):
+            self.workspace_code_lens_refresh(None)
