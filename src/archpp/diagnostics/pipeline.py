@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from archpp.diagnostics.finding import Defines, Finding, Note, Severity
-from archpp.diagnostics.problem import Problem, diagnosed
+from archpp.diagnostics.problem import EVERY_TARGET, Problem, diagnosed
 from archpp.diagnostics.suppressions import suppressions_in
 from archpp.engine.facts import Diagnostic
 from archpp.engine.source import Place
@@ -33,8 +33,11 @@ class Sifted:
     used_suppressions: list[Place] = field(default_factory=list)
 
 
-def sift(reported: Sequence[Reported], matrix: Matrix) -> Sifted:
-    """What the problems of one file come to."""
+def sift(reported: Sequence[Reported], matrix: Matrix, whole: Matrix | None = None) -> Sifted:
+    """What the problems of one file come to.
+
+    `whole` has the run's targets, where the file is built for fewer. A fault of every target is put on those.
+    """
     sifted = Sifted()
     for rule, severity, problem in _without_echoes(reported):
         if rule not in (*_GENERIC, UNUSED_SUPPRESSION):
@@ -43,7 +46,8 @@ def sift(reported: Sequence[Reported], matrix: Matrix) -> Sifted:
         if covering := suppressions_in(place.source).covering(rule, place):
             sifted.used_suppressions += covering
         else:
-            sifted.findings.append(problem.finding(rule, severity, matrix))
+            targets = whole if whole and problem.mask == EVERY_TARGET else matrix
+            sifted.findings.append(problem.finding(rule, severity, targets))
     return sifted
 
 

@@ -1,8 +1,9 @@
 """Which targets compile which lines of a file."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import groupby, zip_longest
 
 from archpp.engine.facts import Unit
 from archpp.engine.scanner import BRANCHES, Directive
@@ -16,10 +17,35 @@ from archpp.targets.platform import Platform
 class Coverage:
     runs: Sequence[tuple[int, tuple[str, ...]]]
     """The lines at which the compiling targets change, each with the new targets."""
-    conditional_lines: dict[tuple[str, ...], int]
-    """By the targets that compile them, the number of lines of code under architecture conditions."""
+    conditional: dict[int, int]
+    """For each stretch under architecture conditions, by its first line: how many lines of code it has."""
     differing: Sequence[MacroVariants]
     """The macros that the file defines and that are not the same on every target."""
+
+    @property
+    def conditional_lines(self) -> dict[tuple[str, ...], int]:
+        """The same lines, by the targets that compile them."""
+        counts: dict[tuple[str, ...], int] = {}
+        for line, count in self.conditional.items():
+            targets = self.targets_at(line)
+            counts[targets] = counts.get(targets, 0) + count
+        return counts
+
+    def targets_at(self, line: int) -> tuple[str, ...]:
+        index = bisect_right(self.runs, line, key=lambda run: run[0])
+        return self.runs[index - 1][1] if index else ()
+
+
+def merged(coverages: Sequence[Coverage], matrix: Matrix) -> Coverage:
+    """Of several builds of one file. A target compiles a line if it does in any."""
+    starts = sorted({line for each in coverages for line, _ in each.runs})
+    masks = (matrix.mask_of(name for each in coverages for name in each.targets_at(line)) for line in starts)
+    runs = groupby(zip(starts, map(matrix.names, masks), strict=True), lambda run: run[1])
+    return Coverage(
+        [next(alike) for _, alike in runs],
+        {line: count for each in coverages for line, count in each.conditional.items()},
+        list(dict.fromkeys(macro for each in coverages for macro in each.differing)),
+    )
 
 
 def coverage_of(unit: Unit, matrix: Matrix, mask: int, platform: Platform) -> Coverage:
@@ -27,7 +53,7 @@ def coverage_of(unit: Unit, matrix: Matrix, mask: int, platform: Platform) -> Co
     own = (variants(name, unit.macros.get(name, ()), matrix, mask) for name in _defined_names(unit.source))
     return Coverage(
         [(line, matrix.names(targets)) for line, targets in _runs(unit, mask)],
-        {matrix.names(targets): lines for targets, lines in _conditional_lines(unit, mask, platform).items()},
+        _conditional_lines(unit, mask, platform),
         [
             macro
             for macro in own
@@ -69,8 +95,7 @@ def _conditional_lines(unit: Unit, mask: int, platform: Platform) -> dict[int, i
         branch = directive if opens else directive.parent
         if branch in conditional:
             code = source.code[directive.end : closing.start if closing else None]
-            targets = unit.reaching(branch) & mask
-            counts[targets] = counts.get(targets, 0) + sum(1 for line in code.split("\n") if line.strip())
+            counts[source.line_of(directive.end) + 1] = sum(1 for line in code.split("\n") if line.strip())
     return counts
 
 
