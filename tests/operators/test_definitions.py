@@ -1,6 +1,8 @@
 """What `archpp operators` reads from definitions."""
 
 import json
+import random
+import re
 from pathlib import Path
 
 import pytest
@@ -158,6 +160,17 @@ def test_what_cannot_be_read_is_a_note(archpp, define, before, body, reason):
     [finding] = run.json["findings"]
     assert (finding["severity"], run.status, run.json["operators"][0]["builds"]) == ("note", 0, [])
     assert reason in finding["message"]
+
+
+def test_a_damaged_definition_never_gives_a_traceback(archpp, define):
+    path = define("for (auto n : {1, 2}) Add(n);" + USE, f"auto types = {PAIR};", "void Add(int& n) {}")
+    words, chance = re.findall(r"\w+|\s+|.", path.read_text()), random.Random(1)
+    for _ in range(150):
+        at = chance.randrange(len(words))
+        path.write_text(
+            "".join((*words[:at], *chance.choices(words, k=chance.randrange(2)), *words[at + 1 :]))
+        )
+        assert archpp("operators").status == 0
 
 
 def test_the_listing_narrows_and_shows_the_rows_of_one_operator(archpp, operator):

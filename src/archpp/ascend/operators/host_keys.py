@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 from archpp.ascend.operators.builds import catalog_of, entries_of
 from archpp.ascend.operators.conditions import ConditionNames
+from archpp.ascend.operators.facts import folder_around
+from archpp.ascend.operators.folders import HOST_FOLDER
 from archpp.ascend.operators.targets import declared_build, known_configs
 from archpp.ascend.tiling.extraction.keys import Extraction
 from archpp.ascend.tiling.files import reachable_files
@@ -26,7 +28,17 @@ _CALL = re.compile(rf"->\s*({SETTER})\s*\(")
 _CAST = re.compile(r"static_cast\s*<\s*u?int(?:32|64)_t\s*>|\(\s*u?int(?:32|64)_t\s*\)")
 
 
-def constant_keys(file: FileFacts) -> Iterator[tuple[Place, int]]:
+def unbuilt_keys(file: FileFacts) -> Iterator[tuple[Place, int, list[int]]]:
+    """Each constant key that a file sets and no build has, with the keys that there are."""
+    folder = folder_around(file, HOST_FOLDER) if SETTER in file.words else None
+    keys = dict(_constant_keys(file)) if folder else {}
+    built = file.session.memo(_extractions, folder, file.session) if keys else None
+    for place, key in keys.items():
+        if built and not any(extraction.has_key(key) for extraction in built):
+            yield place, key, sorted({each.number for extraction in built for each in extraction.keys})
+
+
+def _constant_keys(file: FileFacts) -> Iterator[tuple[Place, int]]:
     unit = file.session.run(file.path, TextPolicy(Reach.MAIN))
     constants = file.derived(files_of).constants
     for variant in variants(unit.spans, unit.mask, lambda name: False):
@@ -41,7 +53,7 @@ def constant_keys(file: FileFacts) -> Iterator[tuple[Place, int]]:
                 yield variant.place(call.start(1)), key
 
 
-def built_keys(folder: str, session: Session) -> list[Extraction] | None:
+def _extractions(folder: str, session: Session) -> list[Extraction] | None:
     """What all the builds of an operator have, whatever chips were chosen. None unless all of it is known."""
     for operator in catalog_of(session).at(folder):
         known = [

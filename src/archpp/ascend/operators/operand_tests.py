@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from archpp.ascend.operators.builds import catalog_of, entries_of
+from archpp.ascend.operators.facts import folder_around
 from archpp.ascend.operators.folders import KERNEL_FOLDER
 from archpp.ascend.operators.layout import FlatLayout
 from archpp.ascend.operators.sharing import Sharing
@@ -14,10 +16,40 @@ from archpp.engine.expression import Node
 from archpp.engine.source import Place
 from archpp.project.session import Session
 
-TESTED_PREFIXES = ("ORIG_DTYPE_", "FORMAT_")
+_PREFIXES = ("ORIG_DTYPE_", "FORMAT_")
 
 
-def operand_tests(file: FileFacts) -> Iterator[tuple[Place, str]]:
+class UnknownOperand(NamedTuple):
+    place: Place
+    macro: str
+    name: str
+    known: list[str]
+    """The operands that the operator has."""
+
+
+def unknown_operands(file: FileFacts) -> Iterator[UnknownOperand]:
+    folder = folder_around(file, KERNEL_FOLDER)
+    tests = list(_operand_tests(file)) if folder else []
+    passed = _operand_macros([folder], file.session) if folder and tests else None
+    if not (folder and passed):
+        return
+    given = {*passed, *file.settings.known_macros, *file.unit.macros}
+    for place, macro in tests:
+        if macro not in given and _is_never_defined(macro, file, folder):
+            prefix = next(filter(macro.startswith, _PREFIXES))
+            known = sorted(each.removeprefix(prefix) for each in passed if each.startswith(prefix))
+            yield UnknownOperand(place, macro, macro.removeprefix(prefix), known)
+
+
+def _is_never_defined(macro: str, file: FileFacts, folder: str) -> bool:
+    defined = _names_defined_around(file, folder)
+    if defined is None or macro in defined:
+        return False
+    shared = _operand_macros(_sharers_of(folder, file.session), file.session)
+    return shared is not None and macro not in shared
+
+
+def _operand_tests(file: FileFacts) -> Iterator[tuple[Place, str]]:
     """The operands' macros in each condition that is not switched off, each at one of its uses there."""
     for condition in file.expanded_conditions(file.source):
         if condition.directive not in file.conditionals.disabled:
@@ -31,7 +63,7 @@ def operand_tests(file: FileFacts) -> Iterator[tuple[Place, str]]:
 
 def _names_operand(node: Node) -> bool:
     name = node.token.text
-    return name.startswith(TESTED_PREFIXES) and name not in named_values()
+    return name.startswith(_PREFIXES) and name not in named_values()
 
 
 def _compares_operand(node: Node) -> bool:
@@ -39,7 +71,7 @@ def _compares_operand(node: Node) -> bool:
     return node.op in ("==", "!=") and all(each.token.text.startswith("FORMAT_") for each in node.operands)
 
 
-def operand_macros(folders: Iterable[str], session: Session) -> set[str] | None:
+def _operand_macros(folders: Iterable[str], session: Session) -> set[str] | None:
     """Those of all rows of some operators. None if a definition does not give them."""
     operators = [operator for folder in folders for operator in catalog_of(session).at(folder)]
     configs = [config for operator in operators for config in operator.configs]
@@ -48,7 +80,7 @@ def operand_macros(folders: Iterable[str], session: Session) -> set[str] | None:
     return {name for config in configs for name in (*config.rows[0].macros, *dict(config.options))}
 
 
-def names_defined_around(file: FileFacts, folder: str) -> set[str] | None:
+def _names_defined_around(file: FileFacts, folder: str) -> set[str] | None:
     """The macros of the entry files that include a file, and of their headers. None if there are none."""
     reachable = (reachable_files(entry, file.session) for entry in entries_of(folder, file.session))
     path = file.source.real_path
@@ -58,6 +90,6 @@ def names_defined_around(file: FileFacts, folder: str) -> set[str] | None:
     return {name for files in including for name in files.definitions} if including else None
 
 
-def sharers_of(folder: str, session: Session) -> set[str]:
+def _sharers_of(folder: str, session: Session) -> set[str]:
     root = FlatLayout(session.workspace).root_of(os.path.join(folder, KERNEL_FOLDER))
     return session.memo(Sharing, root, session.workspace).users_of(folder)

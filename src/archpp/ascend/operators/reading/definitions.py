@@ -36,7 +36,7 @@ def _constructed(program: Program, name: str) -> OpDef:
         raise NotUnderstoodError(f"no one constructor of {name} was found")
     interpreter = Interpreter(program)
     try:
-        interpreter.construct(name, [name])
+        interpreter.construct(program.functions[name][0])
     except RecursionError:
         raise NotUnderstoodError("it nests too deeply") from None
     return interpreter.this

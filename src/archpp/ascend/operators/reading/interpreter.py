@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import ChainMap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -41,8 +41,12 @@ class Interpreter(Expressions):
         super().__init__(program)
         self._variables: dict[str, Value] = {}
 
-    def construct(self, name: str, arguments: Sequence[Value]) -> None:
-        self._call_overload(name, *arguments)
+    def construct(self, constructor: Node) -> None:
+        self.value(constructor, ChainMap())
+
+    def _function_definition(self, node: Node, scope: Scope) -> None:
+        """As `OP_ADD` does, it passes the operator's constructor its own name."""
+        self._call(node, scope, name_of(node))
 
     def outer(self, name: str) -> Value:
         if name in self.program.functions:
@@ -69,7 +73,7 @@ class Interpreter(Expressions):
         lists = (each for each in function.children if each.type == "field_initializer_list")
         for base, written in (each.named_children for found in lists for each in found.named_children):
             if name_of(base) in self.program.functions:
-                self.construct(name_of(base), self.items(written, scope))
+                self._call_overload(name_of(base), *self.items(written, scope))
             elif name_of(base) in self.program.variables:
                 [self._variables[name_of(base)]] = self.items(written, scope)
         jump = self.field(function, "body", scope)
