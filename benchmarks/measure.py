@@ -3,7 +3,7 @@
 import os
 import subprocess
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,10 +24,18 @@ class Cost:
         return f"{self.cpu:7.2f} s CPU {self.wall:7.2f} s wall {self.peak_mb:5.0f} MB"
 
 
-def measure(command: Command, cwd: Path, accepted: Sequence[int] = (0,)) -> Cost:
+def measure(
+    command: Command, cwd: Path, accepted: Sequence[int] = (0,), variables: Mapping[str, str] | None = None
+) -> Cost:
     """A command that fails may have stopped early, so that ends the benchmark."""
     started = time.perf_counter()
-    process = subprocess.Popen(command, cwd=cwd, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    process = subprocess.Popen(
+        command,
+        cwd=cwd,
+        env={**os.environ, **(variables or {})},
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+    )
     assert process.stderr
     errors = process.stderr.read().decode(errors="replace")
     _, status, usage = os.wait4(process.pid, 0)
@@ -56,6 +64,6 @@ def compare(title: str, above: tuple[str, Cost], below: tuple[str, Cost]) -> Non
     first, second = above[1], below[1]
     print(title)
     for label, cost in (above, below):
-        print(f"  {label:<44}{cost}")
+        print(f"  {label:<52}{cost}")
     ratios = first.cpu / second.cpu, first.wall / second.wall, first.peak_mb / second.peak_mb
-    print("  {:<44}{:7.2f} x CPU {:7.2f} x wall {:5.2f} x memory\n".format("ratio", *ratios), flush=True)
+    print("  {:<52}{:7.2f} x CPU {:7.2f} x wall {:5.2f} x memory\n".format("ratio", *ratios), flush=True)

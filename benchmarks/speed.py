@@ -4,96 +4,106 @@ python benchmarks/speed.py CORPUS [CASE...]
 """
 
 import compileall
-import random
+import json
+import shutil
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import click
-from measure import Command, Cost, compare, measure, median, total
+from bench import DEVICE_TARGETS, KERNELS, Bench, defines
+from growth import INPUTS, Files
+from measure import Cost, compare, measure, median, total
 
 import archpp
-from archpp.ascend.architectures import builtin_table
-from archpp.ascend.sdk import open_sdk
-from archpp.ascend.targets import build_matrix
-from archpp.targets.target import HOST, Target
-from archpp.workspace.workspace import Workspace
+from archpp.ascend.platform import Ascend
+from archpp.check.registry import enabled_rules
 
-KERNELS = Path(__file__).with_name("kernels.txt").read_text().split()
-DEVICE_TARGETS = [each for each in build_matrix(builtin_table(), (), ["device"]).targets if each.arch != HOST]
 ONE_TARGET = next(target for target in DEVICE_TARGETS if target.name == "3510-vec")
-SEED = 1
-
-
-@dataclass
-class Bench:
-    corpus: Path
-    scratch: Path
-    sample: int
-    repeats: int
-
-    @property
-    def sdk(self) -> Path:
-        return self.corpus / "asc-devkit"
-
-    @property
-    def operators(self) -> Path:
-        return self.corpus / "ops-nn"
-
-    @cached_property
-    def kernel_folders(self) -> list[str]:
-        return sorted({kernel.partition("/op_kernel/")[0] + "/op_kernel" for kernel in KERNELS})
-
-    @cached_property
-    def include_flags(self) -> list[str]:
-        """The SDK's folders, and the headers that exist only after installation."""
-        installed = self.scratch / "installed"
-        (installed / "kernel_tiling").mkdir(parents=True)
-        (installed / "kernel_tiling/kernel_tiling.h").touch()
-        search_path = open_sdk(str(self.sdk), Workspace(Path.cwd())).search_path
-        for alias in (entry for entry in search_path if entry.prefix):
-            real = Path(alias.path)
-            for header in real.rglob("*.h") if real.is_dir() else [real]:
-                spelt = installed / alias.prefix / header.relative_to(real)
-                if not spelt.exists():
-                    spelt.parent.mkdir(parents=True, exist_ok=True)
-                    spelt.write_text(f'#include "{header}"\n')
-        return [f"-I{path}" for path in (*(each.path for each in search_path if not each.prefix), installed)]
-
-    def archpp(self, *arguments: str | Path, cwd: Path | None = None) -> Cost:
-        command: Command = [sys.executable, "-m", "archpp", *arguments]
-        return median(measure(command, cwd or self.operators, accepted=(0, 1)) for _ in range(self.repeats))
-
-    def check_kernels(self, *options: str) -> Cost:
-        return self.archpp("check", "-j1", "--sdk", self.sdk, *options, *self.kernel_folders)
-
-    def clang_loop(self, kernel: str) -> Cost:
-        command = ["clang", "-E", "-w", "-x", "c++", "-std=c++17", *self.include_flags, kernel]
-        return total(measure([*command, *defines(target)], self.operators) for target in DEVICE_TARGETS)
-
-
-def defines(target: Target) -> list[str]:
-    return [f"-D{name}={body}" for name, body in target.macros]
+_LATER_RULES = (
+    *("operator-definition", "unknown-operand", "tiling-key-unbuilt", "empty-kernel", "hidden-launch"),
+    *("unsupported-api", "undeclared-name", "macro-captures-name", "branch-syntax", "missing-return"),
+    "reserved-ubuf-call",
+)
+"""The rules on builds and on names. The others need only the preprocessor."""
+PREPROCESSOR_ONLY = (
+    *("--no-cache", "--no-operators", "--select"),
+    ",".join(rule.name for rule in enabled_rules(Ascend(), (), _LATER_RULES)),
+)
+_DATABASE_ENTRIES = 500
+_CORES_FOLDERS = ("activation", "loss", "optim")
 
 
 def loop(bench: Bench) -> None:
-    sample = random.Random(SEED).sample(KERNELS, bench.sample)
-    clang = total(map(bench.clang_loop, sample)).scaled(len(KERNELS) / len(sample))
+    check = ("check", "-j1", "--sdk", bench.sdk, "--mode", "device", *bench.kernel_folders)
+    clang = f"clang -E loop, scaled from {len(bench.sample)} kernels", bench.clang.scaled(len(KERNELS))
+    title = f"{len(KERNELS)} kernels on {len(DEVICE_TARGETS)} device targets"
     compare(
-        f"{len(KERNELS)} kernels on {len(DEVICE_TARGETS)} device targets",
-        (f"clang -E loop, scaled from {len(sample)} kernels", clang),
-        ("archpp check --sdk --mode device", bench.check_kernels("--mode", "device")),
+        title,
+        clang,
+        ("no cache, no operators, the preprocessor's rules", bench.archpp(*check, *PREPROCESSOR_ONLY)),
+    )
+    caches = [bench.folder(bench.first_run[1]) for _ in range(bench.repeats)]
+    for label in "the SDK cached, all rules, every build", "the same run again":
+        compare(title, clang, (label, median(bench.once(cache, *check) for cache in caches)))
+
+
+def hook(bench: Bench) -> None:
+    clang = f"clang -E on its {len(DEVICE_TARGETS)} targets", bench.clang
+    first, cache = bench.first_run
+    runs = [bench.archpp("check", "--sdk", bench.sdk, kernel, cache=cache) for kernel in bench.sample]
+    mean = total(runs).scaled(1 / len(runs))
+    compare(f"One kernel not seen before, the mean of {len(runs)}", clang, ("the SDK cached", mean))
+    compare("The first run ever, on one kernel", ("an empty cache", first), clang)
+
+
+def diff(bench: Bench) -> None:
+    tree, kernel, cache = bench.scratch / "repository", bench.sample[0], bench.first_run[1]
+    shutil.copytree(bench.operators, tree, symlinks=True, ignore=shutil.ignore_patterns(".git"))
+    git = ["git", "-c", "user.name=archpp", "-c", "user.email=archpp@example.com", "-c", "gc.auto=0"]
+    for step in ["init"], ["add", "--force", "."], ["commit", "-m", "All"]:
+        measure([*git, *step], tree)
+    with (tree / kernel).open("a") as file:
+        file.write("\n#if __NPU_ARCH__ != 2002\nconstexpr int added = 1;\n#endif\n")
+    measure([*git, "commit", "-am", "One kernel"], tree)
+    compare(
+        "A commit to one operator of ops-nn",
+        ("diff", bench.archpp("diff", "HEAD~", "HEAD", "--sdk", bench.sdk, cwd=tree, cache=cache)),
+        ("check", bench.archpp("check", "--includers", "--sdk", bench.sdk, kernel, cwd=tree, cache=cache)),
+    )
+
+
+def database(bench: Bench) -> None:
+    def check(flag: str) -> Cost:
+        text = '#include "kernel_operator.h"\n#if N > 1\nint large;\n#endif\n'
+        folder = _written(bench, {f"k{n}.cpp": text for n in range(_DATABASE_ENTRIES)})
+        entries = [
+            {
+                "directory": str(folder),
+                "file": f"k{n}.cpp",
+                "command": f"bisheng --npu-arch=dav-2201 {flag.format(n)} k{n}.cpp",
+            }
+            for n in range(_DATABASE_ENTRIES)
+        ]
+        (folder / "compile_commands.json").write_text(json.dumps(entries))
+        return bench.archpp(
+            "check", "-j1", "-p", ".", "--sdk", bench.sdk, cwd=folder, cache=bench.first_run[1]
+        )
+
+    compare(
+        f"A compilation database of {_DATABASE_ENTRIES} entries",
+        ("each with its own -D", check("-DN={}")),
+        ("all with the same", check("-DN=1")),
     )
 
 
 def matrix(bench: Bench) -> None:
+    check = ("check", "-j1", "--sdk", bench.sdk, *PREPROCESSOR_ONLY, *bench.kernel_folders[::4])
     compare(
-        "The same folders, by size of matrix",
-        ("every target and mode", bench.check_kernels()),
-        ("one target", bench.check_kernels("--arch", ONE_TARGET.name, "--mode", "device")),
+        "A quarter of the kernels, by size of matrix",
+        ("every target and mode", bench.archpp(*check)),
+        ("one target", bench.archpp(*check, "--arch", ONE_TARGET.name, "--mode", "device")),
     )
 
 
@@ -113,51 +123,30 @@ def preprocess(bench: Bench) -> None:
 
 def cores(bench: Bench) -> None:
     compare(
-        "All of ops-nn",
-        ("one core", bench.archpp("check", "-j1")),
-        ("two cores", bench.archpp("check", "-j2")),
-    )
-
-
-def hook(bench: Bench) -> None:
-    sample = random.Random(SEED).sample(KERNELS, 5)
-    mean = 1 / len(sample)
-    compare(
-        f"One kernel, the mean of {len(sample)}",
-        (f"clang -E on its {len(DEVICE_TARGETS)} targets", total(map(bench.clang_loop, sample)).scaled(mean)),
-        (
-            "archpp check --sdk",
-            total(bench.archpp("check", "--sdk", bench.sdk, k) for k in sample).scaled(mean),
-        ),
+        f"The folders {', '.join(_CORES_FOLDERS)} of ops-nn",
+        ("one core", bench.archpp("check", "-j1", *_CORES_FOLDERS)),
+        ("two cores", bench.archpp("check", "-j2", *_CORES_FOLDERS)),
     )
 
 
 def growth(bench: Bench) -> None:
-    def section(number: int) -> str:
-        return (
-            f"#if __NPU_ARCH__ == 2201 && defined(FEATURE_{number})\n#define TILE_{number}(n) ((n) * 2)\n"
-            f"#elif __NPU_ARCH__ == 3510\n#define TILE_{number}(n) ((n) * 4)\n"
-            f"#else\n#define TILE_{number}(n) (n)\n#endif\n"
-            f"// Section {number}.\n__aicore__ inline int Run{number}(int n)\n"
-            f'{{\n    if ASCEND_IS_AIV {{ printf("%d", TILE_{number}(n)); }}\n    return n;\n}}\n'
+    for what, smaller, files, command in INPUTS:
+        larger, small = (
+            (f"{size:,}", bench.archpp(*command, cwd=_written(bench, files(size))))
+            for size in (10 * smaller, smaller)
         )
+        compare(f"Ten times the {what}", larger, small)
 
-    def check(files: int, sections: int) -> Cost:
-        folder = bench.scratch / f"{files}x{sections}"
-        folder.mkdir()
-        for file in range(files):
-            numbers = range(file * sections, (file + 1) * sections)
-            (folder / f"k{file}.h").write_text(
-                '#include "kernel_operator.h"\n' + "".join(map(section, numbers))
-            )
-        return bench.archpp("check", "-j1", cwd=folder)
 
-    compare("Ten times the files", ("3,000 files", check(3000, 5)), ("300 files", check(300, 5)))
-    compare("Ten times the size", ("15,000 sections", check(1, 15_000)), ("1,500 sections", check(1, 1500)))
+def _written(bench: Bench, files: Files) -> Path:
+    folder = bench.folder()
+    for name, text in files.items():
+        (folder / name).write_text(text)
+    return folder
 
 
 CASES: dict[str, Callable[[Bench], None]] = {
-    case.__name__: case for case in (loop, matrix, preprocess, cores, hook, growth)
+    case.__name__: case for case in (hook, loop, diff, database, matrix, preprocess, cores, growth)
 }
 
 
@@ -165,9 +154,9 @@ CASES: dict[str, Callable[[Bench], None]] = {
 @click.argument("corpus", type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path))
 @click.argument("cases", nargs=-1, type=click.Choice(list(CASES)))
 @click.option(
-    "--sample", default=20, type=click.IntRange(1, len(KERNELS)), help="Kernels that clang runs on."
+    "--sample", default=20, type=click.IntRange(1, len(KERNELS) - 1), help="Kernels that clang runs on."
 )
-@click.option("--repeats", default=3, type=click.IntRange(1), help="Runs of archpp; the median counts.")
+@click.option("--repeats", default=1, type=click.IntRange(1), help="Runs of archpp; the median counts.")
 def main(corpus: Path, cases: tuple[str, ...], sample: int, repeats: int) -> None:
     """CORPUS holds checkouts of asc-devkit and ops-nn."""
     compileall.compile_dir(Path(archpp.__file__).parent, quiet=1)  # As installing does.

@@ -55,9 +55,9 @@ def test_large_input_gives_the_right_result(name: str, result: list[str]) -> Non
         ("INCLUDES", INPUTS["includes-fan-out"](), "1,000 includes"),
         ("CALL_TOKENS", IDENTITY + "F(" + "a " * 1000 + ")", "arguments of one call"),
         ("CALL_TOKENS", IDENTITY + "F(\n" + "#\na a a a a\n" * 200, "arguments of one call"),
-        ("EXPANSION_TOKENS", doubling(40) + "A40", "one expansion"),
-        ("EXPANSION_TOKENS", doubling(40) + "#if A40\n#endif", "one expansion"),
-        ("EXPANSION_TOKENS", INPUTS["doubles-by-quoting"](), "one expansion"),
+        ("UNIT_TOKENS", doubling(40) + "A40", "one expansion"),
+        ("UNIT_TOKENS", doubling(40) + "#if A40\n#endif", "one expansion"),
+        ("UNIT_TOKENS", INPUTS["doubles-by-quoting"](), "one expansion"),
         ("UNIT_TOKENS", IDENTITY + "F(1)" * 100, "tokens handled"),
         ("UNIT_TOKENS", doubling(4).replace("x", "x" * 1000) + "A4", "tokens handled"),
         ("DIAGNOSTICS", "\\u0061 " * 1001, "1,000 errors"),
@@ -89,3 +89,11 @@ def test_what_is_not_text_is_refused(archpp, write, command: str, content: bytes
     run = archpp(command, write("input.h", content))
     assert run.status == 1
     assert "binary or UTF-16" in run.stdout + run.stderr
+
+
+def test_the_work_limit_can_be_raised_and_the_message_says_how(archpp, write) -> None:
+    write("a.h", "#define TWICE(x) x x\n" + "TWICE(" * 14 + "a" + ")" * 14 + "\n")
+    write("archpp.toml", "work-limit = 30000\n")
+    assert "set work-limit above 30000 in archpp.toml" in archpp("preprocess", "a.h").stderr
+    write("archpp.toml", "work-limit = 300000\n")
+    assert archpp("preprocess", "-P", "a.h").stdout.count("a") == 2**14

@@ -54,7 +54,9 @@ class Checker:
         result = _result(file, reported, asked)
         if not file.is_header:
             session.sources.forget(file.source)
-        return (result if build else replace(result, unbuilt=True, included={}, unresolved=[])), file
+        return (
+            result if build else replace(result, unbuilt=True, targets=[], included={}, unresolved=[])
+        ), file
 
 
 def apply_rules(file: FileFacts, rules: Sequence[Rule]) -> list[Reported]:
@@ -74,7 +76,10 @@ def apply_rules(file: FileFacts, rules: Sequence[Rule]) -> list[Reported]:
 
 def _policy(session: Session) -> TextPolicy:
     watched = frozenset(name for rule in all_rules(session.platform).values() for name in rule.watches)
-    policy = TextPolicy(Reach.MAIN, complete=False, watched=watched, fallback=session.stand_in_macros)
+    of_builds = frozenset(name for target in session.matrix.targets for name, _ in target.defines)
+    policy = TextPolicy(
+        Reach.MAIN, complete=False, symbolic=of_builds, watched=watched, fallback=session.stand_in_macros
+    )
     return watching(policy, format_positions(session.settings), session.matrix.all)
 
 
@@ -88,7 +93,7 @@ def _result(file: FileFacts, reported: Sequence[Reported], asked: _Asked) -> Fil
         [replace(each, path=spelt[each.path]) for each in sifted.findings],
         [(spelling(each), each.line, each.column) for each in sifted.used_suppressions],
         [(each.place.source.real_path, each.place.start, each.spelling) for each in file.unit.unresolved],
-        list(matrix.names(matrix.all)),
+        list(matrix.names(file.unit.mask)),
         asked=asked.consulted,
     )
     masks: dict[str, int] = {}

@@ -23,9 +23,8 @@ class FileResult:
     unbuilt: bool = False
     """Whether only chips that were not chosen compile it."""
 
-    def including(self, real_path: str) -> set[str]:
-        """The names of the targets that include a header."""
-        return {name for bit, name in enumerate(self.targets) if self.included[real_path] >> bit & 1}
+    def names(self, mask: int) -> set[str]:
+        return {name for bit, name in enumerate(self.targets) if mask >> bit & 1}
 
     def plain(self) -> dict[str, Any]:
         return vars(self) | {"findings": [astuple(finding) for finding in self.findings]}

@@ -218,7 +218,7 @@ def _merged(checked: Sequence[Checked], matrix: Matrix) -> CheckResult:
     return CheckResult(
         tuple(consolidate(findings, matrix)),
         len({task.real_path for task, result in checked if not result.unreadable}),
-        matrix.names(matrix.all),
+        matrix.names(matrix.mask_of(name for result in results for name in result.targets) or matrix.all),
         len(unresolved),
         tuple(sorted({result.unreadable for result in results if result.unreadable})),
         tuple((includer, spelling) for (includer, _), spelling in unresolved.items()),

@@ -1,6 +1,7 @@
 """Single checks, and the choice of the includers through which a header is read."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from archpp.check.results import FileResult
@@ -31,8 +32,9 @@ def as_included(headers: Sequence[Task], includers: Iterable[Checked]) -> Mappin
     covered: dict[str, set[str]] = {}
     tasks: dict[Task, list[Task]] = {}
     for includer, result in sorted(includers, key=lambda checked: checked[0].real_path):
+        names = cache(result.names)
         for real_path in wanted.keys() & result.included.keys() - {includer.real_path}:
-            if further := result.including(real_path) - covered.setdefault(real_path, set()):
+            if further := names(result.included[real_path]) - covered.setdefault(real_path, set()):
                 covered[real_path] |= further
                 for header in wanted[real_path]:
                     task = header._replace(includer=includer.path, build=includer.build)

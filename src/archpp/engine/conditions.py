@@ -3,13 +3,14 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
-from archpp.engine import expression
-from archpp.engine.dialect import NAMED_OPERATORS
+from archpp.engine import expression, numeric
+from archpp.engine.dialect import NAMED_OPERATORS, Dialect
 from archpp.engine.expander import Expander
 from archpp.engine.facts import Diagnostic, Kind
-from archpp.engine.lexer import Fault, Token, is_name
+from archpp.engine.lexer import Fault, Token, is_name, lex
 from archpp.engine.macro import parse_name
 from archpp.engine.scanner import Directive
 from archpp.engine.site import Context, Frame, Site
@@ -102,19 +103,33 @@ class Conditions:
         if decision is None or [table.read(name) for name in decision.reads] != list(decision.reads.values()):
             decision = _Decision({})
         true = decision.true & mask
-        if mask & ~decision.known:
+        if unknown := mask & ~decision.known:
             logged = len(table.log)
-            for site, value in interpret_operands(
-                context, frame, directive, mask & ~decision.known, _evaluate
+            postfix = _unexpanded(test.text, frame.source.dialect) if self._cache else None
+            if postfix and (taken := numeric.holds_on(postfix, table, unknown)) is not None:
+                context.budget.spend(len(postfix))
+                true |= taken
+                self._keep(test.text, decision, unknown, taken)
+                unknown = 0
+            for site, value in (
+                interpret_operands(context, frame, directive, unknown, _evaluate) if unknown else ()
             ):
                 taken = site.view.agreeing if value else 0
                 true |= taken
                 if value is not None and not site.positional and self._cache:
-                    decision.known |= site.view.agreeing
-                    decision.true |= taken
-                    self._decisions[test.text] = decision
+                    self._keep(test.text, decision, site.view.agreeing, taken)
             decision.reads.update(table.log[logged:])
         return true
+
+    def _keep(self, text: str, decision: _Decision, mask: int, true: int) -> None:
+        decision.known |= mask
+        decision.true |= true
+        self._decisions[text] = decision
+
+
+@lru_cache(maxsize=4096)
+def _unexpanded(text: str, dialect: Dialect) -> list[expression.Node]:
+    return numeric.unexpanded_nodes(lex(text, dialect), dialect)
 
 
 def _evaluate(tokens: list[Token], site: Site) -> int:

@@ -9,7 +9,7 @@ is sent the result, so that no depth of nesting can overflow Python's stack.
 """
 
 import sys
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -60,7 +60,14 @@ class _Invocation:
 class Expander:
     """Serves one run. What it noticed is left in its lists, with no targets filled in."""
 
-    def __init__(self, site: Site, watched: frozenset[str] = frozenset(), trace: bool = False) -> None:
+    def __init__(
+        self,
+        site: Site,
+        watched: frozenset[str] = frozenset(),
+        trace: bool = False,
+        symbolic: Mapping[str, int] | None = None,
+    ) -> None:
+        """`symbolic` gives, for some names, the targets on which the result keeps them."""
         self.site = site
         self.diagnostics: list[Diagnostic] = []
         self.calls: list[Call] = []
@@ -73,6 +80,7 @@ class Expander:
         self.cost = 0
         self._watched = watched
         self._trace = trace
+        self._symbolic = symbolic or {}
         self._active: dict[str, Macro] = {}
         self._following: Iterator[Token] | None = None
         self._in_condition = False
@@ -112,6 +120,7 @@ class Expander:
         view, active = self.site.view, self._active
         output: list[Token] = []
         space = False
+        symbolic = self._symbolic if first else {}  # An argument may yet be pasted, and needs its value.
         while stack:
             token = stack.pop()
             if isinstance(token, Macro):
@@ -119,6 +128,9 @@ class Expander:
                 continue
             if space:
                 token, space = token.spaced(True), False
+            if token.text in symbolic and not first and view.is_among(symbolic[token.text]):
+                output.append(token)
+                continue
             macro, first = first or view[token.text], None
             if macro is None or token.blocked:
                 output.append(token)

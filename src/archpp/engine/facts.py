@@ -27,6 +27,8 @@ class TextPolicy:
     reach: Reach = Reach.ALL
     complete: bool = True
     """If false, skip macros such as `#define N 8`, whose use can neither fail nor hide anything."""
+    symbolic: frozenset[str] = frozenset()
+    """Names that an expansion keeps where they stand for a number, so that it serves all their values."""
     wanted: Callable[[Source, int, int], bool] | None = None
     """Picks the stretches of included files that are worth expanding."""
     skipped: frozenset[str] = frozenset()

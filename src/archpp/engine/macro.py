@@ -61,6 +61,13 @@ class Macro:
     def text(self) -> str:
         return as_written(self.body)
 
+    @cached_property
+    def only_word(self) -> str:
+        """The body of an object-like macro, if that is one token in any number of parentheses."""
+        texts, depth = [token.text for token in self.body], len(self.body) // 2
+        is_one = len(texts) % 2 and texts == [*"(" * depth, texts[depth], *")" * depth]
+        return texts[depth] if is_one and self.parameters is None else ""
+
     @property
     def written_parameters(self) -> list[str] | None:
         if self.parameters is None or not self.variadic:

@@ -21,7 +21,7 @@ Bindings = Mapping[str, Binding]
 
 def bound_on(binding: Binding) -> int:
     """The targets on which a binding has a value."""
-    return binding[0][0] if len(binding) == 1 else sum(mask for mask, _ in binding)
+    return binding[0][0] if len(binding) == 1 else sum([mask for mask, _ in binding])
 
 
 def rebind(binding: Binding, mask: int, value: object) -> Binding:
@@ -120,9 +120,15 @@ class View(dict[str, Macro | None]):
         return macro
 
     def choose(self, binding: Binding) -> Any:
+        target = self._target
         for mask, value in binding:
-            if mask & self._target:
+            if mask & target:
                 self.agreeing &= mask
                 return value
-            self.agreeing &= ~mask
+        self.agreeing &= ~bound_on(binding)
         return None
+
+    def is_among(self, mask: int) -> bool:
+        """Whether its target is one of some. That is an answer too, and narrows `agreeing`."""
+        self.agreeing &= mask if mask & self._target else ~mask
+        return bool(mask & self._target)

@@ -17,6 +17,7 @@ from archpp.engine.limits import LimitExceeded
 from archpp.engine.macro import Macro
 from archpp.engine.site import Context, Frame, Site
 from archpp.engine.source import Place
+from archpp.engine.table import Binding
 
 _BRACES = ("{", "}", "<%", "%>")
 _MOST_NAMES_SOUGHT = 32
@@ -35,6 +36,9 @@ class TextExpander:
         """The expansions of this span that may reach past the word at hand."""
         self._names: set[str] = set()
         """The macros of this span that are worth expanding."""
+        self._symbolic: dict[str, int] = {}
+        """The policy's symbolic names, with the targets on which they are numbers."""
+        self._symbolic_bindings: list[Binding | None] = []
 
     def expand(self, frame: Frame, start: int, end: int, mask: int) -> None:
         source, wanted = frame.source, self._policy.wanted
@@ -68,6 +72,12 @@ class TextExpander:
         words = span.source.words(span.start, span.end)
         names = (bindings.keys() & words) | (fallback.keys() & words)
         self._names = names if self._policy.complete else set(filter(self._matters, names))
+        if (now := list(map(bindings.get, self._policy.symbolic))) != self._symbolic_bindings:
+            self._symbolic_bindings = now
+            self._symbolic = {
+                name: sum(mask for mask, macro in bindings.get(name, ()) if macro.only_word[:1].isdigit())
+                for name in self._policy.symbolic
+            }
 
     def _macro_words(self, span: Span) -> Iterator[re.Match[str]]:
         """Most spans use a few macros, and searching for each is quicker than reading every word."""
@@ -147,7 +157,7 @@ class TextExpander:
         focus = self._policy.focus
         in_focus = span.source.real_path == focus if focus else not site.frame.depth
         traced = in_focus and name.offset in self._policy.traced
-        expander = Expander(site, self._policy.watched, traced)
+        expander = Expander(site, self._policy.watched, traced, self._symbolic)
         tokens = expander.expand_use(name, macro, chain(read[1:], more))
         mask, last = site.commit(), expander.last_read or name
         start = max(name.offset, span.start)
