@@ -79,7 +79,8 @@ def _own_umbrella(count: int) -> Files:
 
 
 def _redefinitions(count: int) -> Files:
-    step = "#ifdef OPTION_@\n#undef SIZE\n#define SIZE @\n#endif\n#if SIZE > 4 && __NPU_ARCH__ == 2201\nint a@;\n#endif\n"
+    step = "#ifdef OPTION_@\n#undef SIZE\n#define SIZE @\n#endif\n"
+    step += "#if SIZE > 4 && __NPU_ARCH__ == 2201\nint a@;\n#endif\n"
     return {"k.h": "#define SIZE 0\n" + _repeated(step, count)}
 
 

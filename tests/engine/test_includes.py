@@ -78,3 +78,13 @@ def test_a_call_cannot_go_on_past_the_end_of_its_file(archpp, write) -> None:
     write("open.h", "#define F(x) x\nF(1\n")
     run = archpp("preprocess", write("a.h", '#include "open.h"\n)\n'))
     assert run.stderr.startswith("open.h:2:1: error: the call of F lacks its ')'")
+
+
+def test_imacros_gives_macros_and_no_text(archpp, write) -> None:
+    write("inner.h", "#define INNER 2\ninner text\n")
+    write("macros.h", '#include "inner.h"\n#define OUTER 1\nouter text\n')
+    write("forced.h", "forced OUTER\n")
+    run = archpp(
+        "preprocess", "-P", "-include", "forced.h", "-imacros", "macros.h", write("k.c", "OUTER INNER\n")
+    )
+    assert run.stdout.split() == ["forced", "1", "1", "2"]

@@ -8,6 +8,7 @@ from archpp.check.printf import format_positions, watching
 from archpp.check.registry import Rule, all_rules, enabled_rules
 from archpp.check.results import FileResult
 from archpp.check.tasks import Task
+from archpp.check.umbrellas import umbrella_of
 from archpp.diagnostics.pipeline import Reported, sift
 from archpp.diagnostics.problem import EVERY_TARGET
 from archpp.engine.facts import Kind, Reach, TextPolicy
@@ -15,6 +16,7 @@ from archpp.engine.source import Place
 from archpp.errors import ArchppError
 from archpp.project.builds import build_of
 from archpp.project.session import Session
+from archpp.targets.build import is_unit
 
 
 @dataclass
@@ -43,9 +45,14 @@ class Checker:
         session = self._session.of(build) if build else self._session
         policy, asked = session.memo(_policy, session), _Asked(spellings)
         session.preprocessor()
+        includer = task.includer
+        if not (includer or task.build or is_unit(task.path)) and (
+            umbrella := umbrella_of(task.path, session)
+        ):
+            includer = asked.get(umbrella)
         try:
-            reader = session.within(task.includer) if task.includer else session
-            file = FileFacts(task.path, reader, policy, asked, task.first, task.includer is not None)
+            reader = session.within(includer) if includer else session
+            file = FileFacts(task.path, reader, policy, asked, task.first, includer is not None)
         except ArchppError as error:
             return FileResult(unreadable=str(error)), None
         reported = apply_rules(file, self._rules)

@@ -172,6 +172,8 @@ class Entrance:
     macros: Bindings
     includes: int
     """How many of the unit's includes came before."""
+    open_files: Sequence[str]
+    """The real paths of the files that lead there."""
 
 
 @dataclass

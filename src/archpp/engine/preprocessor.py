@@ -6,6 +6,7 @@ from itertools import chain
 
 from archpp.engine.conditions import Conditions
 from archpp.engine.dialect import Dialect
+from archpp.engine.entrances import Includer
 from archpp.engine.facts import Diagnostic, Kind, Reach, TextPolicy, Unit
 from archpp.engine.includes import Header, IncludeFallback, IncludeFinder, SearchDir
 from archpp.engine.lexer import Fault
@@ -64,22 +65,27 @@ class Preprocessor:
             return self._refusal(header.real_path, limit)
         return self._walk(Frame(source, header, path, None, 0, policy.reach > Reach.NONE), policy, mask)
 
-    def run_as_included(self, path: str, includer: Unit, policy: TextPolicy, mask: int | None = None) -> Unit:
-        """Walk a header from where another walk, which recorded its entrances, first came to it.
+    def run_as_included(
+        self, path: str, includer: Includer, policy: TextPolicy, mask: int | None = None
+    ) -> Unit:
+        """Walk a header from where another walk first came to it.
 
         The unit is for the targets that came there. If none did, the header is walked alone.
         """
         header = self.finder.header_at(path)
         wanted = self.all if mask is None else mask
-        entrances = [each for each in includer.entrances.get(header.real_path, ()) if each.mask & wanted]
+        entrances = includer.entrances(header.real_path, wanted)
         if not entrances:
             return self.run(path, policy, mask)
         source = self.finder.sources.load(header.real_path, self.dialect)
         unit = Unit(source, wanted & sum(each.mask for each in entrances))
-        unit.includes += includer.includes[: entrances[0].includes]
         macros = joined([(each.mask, each.macros) for each in entrances])
         self._start(unit, macros, policy).run(Frame(source, header, path, None, 0, policy.reach > Reach.NONE))
+        unit.includes += includer.background(unit.includes, entrances[0])
         return unit
+
+    def includer(self, path: str) -> Includer:
+        return Includer(self.run(path, TextPolicy(Reach.NONE, entrances=True)))
 
     def run_text(
         self,

@@ -37,6 +37,14 @@ class Frame:
     renumbering: Binding = ()
     """After `#line`: what to add to line numbers, and the new file name."""
 
+    def open_files(self) -> list[str]:
+        """The real paths of this file and of those that are including it."""
+        paths, frame = [self.source.real_path], self
+        while frame.includer:
+            frame = frame.includer
+            paths.append(frame.source.real_path)
+        return paths
+
 
 @dataclass(slots=True)
 class Context:

@@ -233,7 +233,7 @@ class Walk:
         """Walk an included file, or replay it."""
         unit, context = self._unit, self._context
         if notes_entrance := self._policy.entrances and not frame.header.toolkit:
-            self._note_entrance(frame.header, mask)
+            self._note_entrance(frame, mask)
         must_walk = frame.expands_text or notes_entrance or pragmas.POISONED in self._table.bindings
         entry = Mark.of(context, unit)
         try:
@@ -250,10 +250,12 @@ class Walk:
                 inside = unit.diagnostics[entry.diagnostics :]
                 unit.diagnostics[entry.diagnostics :] = [replace(fact, via=place) for fact in inside]
 
-    def _note_entrance(self, header: Header, mask: int) -> None:
-        entrances = self._unit.entrances.setdefault(header.real_path, [])
+    def _note_entrance(self, frame: Frame, mask: int) -> None:
+        entrances = self._unit.entrances.setdefault(frame.header.real_path, [])
         if new := mask & ~sum(each.mask for each in entrances):
-            entrances.append(Entrance(new, dict(self._table.bindings), len(self._unit.includes) - 1))
+            entrances.append(
+                Entrance(new, dict(self._table.bindings), len(self._unit.includes) - 1, frame.open_files())
+            )
             self._context.budget.spend(len(self._table.bindings) // _NAMES_COPIED_PER_TOKEN)
 
     def _not_yet_read(self, inner: Frame, mask: int, imported: bool) -> int:

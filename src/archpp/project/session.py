@@ -88,7 +88,7 @@ class Session:
         preprocessor = self.preprocessor(path)
         if self._includer is None:
             return preprocessor.run(path, policy, mask)
-        includer = self._includers(_entrances, preprocessor, self._includer)
+        includer = self._includers(preprocessor.includer, self._includer)
         return preprocessor.run_as_included(path, includer, policy, mask)
 
     def preprocessor(self, path: str = "") -> Preprocessor:
@@ -173,10 +173,6 @@ class Session:
             *(SearchDir(path) for path in _angle_dirs(flags, self.workspace)),
             *self.sdk.search_path,
         ]
-
-
-def _entrances(preprocessor: Preprocessor, path: str) -> Unit:
-    return preprocessor.run(path, TextPolicy(Reach.NONE, entrances=True))
 
 
 def _angle_dirs(flags: Flags, workspace: Workspace) -> list[str]:

@@ -30,7 +30,7 @@ _WRITTEN_BETWEEN_TRIMS = 1 / 8
 _LEDGER = "written"
 """Grows by a byte for each block written, which tells all runs when to trim without listing the folder."""
 _ENTRY_NAME = re.compile(r"[0-9a-f]{40}(\.[0-9a-f]{12}\.tmp)?")
-_FEWEST_SHARED_ANSWERS = 500
+_FEWEST_SHARED_ANSWERS = 100
 """Inputs of this size, such as the SDK's, get one entry for all the results that rest on them."""
 _PARSERS = ("tree_sitter", "tree_sitter_cpp")
 
@@ -80,7 +80,8 @@ class Cache:
 
     def share(self, inputs: Inputs) -> None:
         """Give large inputs an entry of their own, to which later entries refer."""
-        if self.enabled and not inputs.stored_as:
+        if self.enabled and inputs.stored_as is None:
+            inputs.stored_as = ""
             plain = self._plain(inputs)
             if len(plain[0]) >= _FEWEST_SHARED_ANSWERS:
                 inputs.stored_as = name = sha256(json.dumps(plain).encode()).hexdigest()
@@ -157,7 +158,9 @@ class Cache:
         answers, names = {}, set()
         seen, waiting = {inputs}, [inputs]
         while waiting:
-            if (each := waiting.pop()).stored_as:
+            if (each := waiting.pop()).uses > 1 and each.stored_as is None and _is_large(each):
+                self.share(each)
+            if each.stored_as:
                 names.add(each.stored_as)
             else:
                 answers.update(each.answers)
@@ -181,6 +184,11 @@ class Cache:
             part.stored_as = name
             inputs.parts.add(part)
         return inputs
+
+
+def _is_large(inputs: Inputs) -> bool:
+    """Judged without following its parts, so that the many small ones cost nothing."""
+    return len(inputs.answers) + len(inputs.parts) >= _FEWEST_SHARED_ANSWERS // 4
 
 
 def _blocks(size: int) -> int:

@@ -20,8 +20,10 @@ class Inputs:
     """Those of the kept results that it made use of."""
     checked: object = None
     """The state of a workspace in which it was last known to hold."""
+    uses: int = 0
+    """How often its result was used again, which makes it worth an entry of its own in the cache."""
     stored_as: str | None = None
-    """Its name in the cache, once it has an entry of its own."""
+    """Its name in the cache, once it has one. Empty if it was found too small for that."""
 
     def __bool__(self) -> bool:
         return bool(self.answers or self.parts)

@@ -121,6 +121,7 @@ class Workspace:
             return False
         if self._recording and inputs:
             self._recording[-1].parts.add(inputs)
+            inputs.uses += 1
         return True
 
     def holds(self, inputs: Inputs) -> bool:
