@@ -5,7 +5,6 @@ Masks are over `cores`. A chip with two sides has what either side has, so they 
 """
 
 import json
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
@@ -69,6 +68,10 @@ class Name(NamedTuple):
     sources: Sequence[tuple[int, str]]
     """Where else its meaning or its members come from: what it is an alias of, its bases, what it uses."""
 
+    @property
+    def scope(self) -> str:
+        return self.path.rpartition("::")[0]
+
 
 class Found(NamedTuple):
     names: list[Name]
@@ -105,6 +108,7 @@ class Index:
     def __post_init__(self) -> None:
         self._real_paths = list(self.files)
         self.named = cache(self._decode)
+        self.scopes_behind = cache(self._scopes_behind)
         self.chips: dict[str, int] = {}
         """The cores of each architecture."""
         for bit, core in enumerate(self.cores):
@@ -118,14 +122,17 @@ class Index:
         served = [arch for arch, cores in self.chips.items() if any(not each & ~cores for each in masks)]
         return [arch for arch in self.chips if arch not in served] if len(served) >= _FEWEST_SERVED else []
 
-    def lacking(self, name: Name) -> int:
-        """The cores on which some use of a name might not work."""
-        if not name.overloads:
-            return ~name.mask
-        available: dict[tuple[int, int | None], int] = defaultdict(int)
-        for each in name.overloads:
-            available[each.least, each.most] |= each.mask if each.status is Status.AVAILABLE else 0
-        return union(~mask for mask in available.values())
+    def lenders(self, scope: Name) -> list[str]:
+        """The scopes whose members it has too: through bases, aliases and `using`, however indirectly."""
+        paths = [scope.path]
+        for path in paths:
+            paths += [each for _, each in self.at(path).sources if each not in (UNRESOLVED, *paths)]
+        return paths[1:]
+
+    def _scopes_behind(self, last: str) -> set[str]:
+        """Those whose members code can name, if it has this word."""
+        scopes = (each for each in self.named(last).values() if not each.overloads)
+        return {path for each in scopes for path in (each.path, *self.lenders(each))}
 
     def find(self, path: Path) -> Found:
         """What a qualified name means, through aliases, bases and `using`."""

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 
-from archpp.ascend.apis.index import UNRESOLVED, Index, Name
+from archpp.ascend.apis.index import UNRESOLVED, Index
 from archpp.engine.masks import union
 from archpp.targets.matrix import Matrix
 from archpp.targets.target import DEVICE, Target
@@ -47,15 +47,11 @@ class SdkLibrary:
         return self.targets(self.index.presumed.get(name, 0))
 
     def members(self, class_name: str) -> frozenset[str] | None:
-        pending = [each for each in self.index.named(class_name).values() if not each.overloads]
-        seen: dict[str, Name] = {}
-        while pending:
-            name = pending.pop()
-            seen[name.path] = name
-            if any(path == UNRESOLVED for _, path in name.sources):
-                return None
-            pending += [self.index.at(path) for _, path in name.sources if path not in seen]
-        classes = [each.members for each in seen.values() if each.members is not None]
+        index = self.index
+        scopes = [index.at(path) for path in index.scopes_behind(class_name)]
+        if any(path == UNRESOLVED for each in scopes for _, path in each.sources):
+            return None
+        classes = [each.members for each in scopes if each.members is not None]
         return frozenset(member for members in classes for member in members) if classes else None
 
     def included_on(self, real_path: str) -> int:

@@ -5,13 +5,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from archpp.ascend.apis.kernels import Kernel, ported_build
-from archpp.ascend.apis.library import SdkLibrary, masks_by
+from archpp.ascend.apis.library import masks_by
 from archpp.ascend.apis.problems import BANNED_RULE, UNSUPPORTED_RULE, banned_problem, unsupported_problem
-from archpp.ascend.apis.store import required_index
 from archpp.ascend.apis.uses import Obstacle, banned_calls, unsupported_uses
 from archpp.ascend.language import ASCEND_C
 from archpp.check.facts import FileFacts
-from archpp.check.names import program_of
 from archpp.check.registry import Rule, all_rules
 from archpp.diagnostics.finding import Finding, Severity
 from archpp.diagnostics.pipeline import Reported, consolidate, sift
@@ -63,8 +61,8 @@ class Port:
 def port_of(kernel: Kernel, session: Session) -> Port:
     known = all_rules(session.platform)
     rules = [known[name] for name in _STOPPING_RULES if name in known]
-    file, library = _facts(kernel, session, rules)
-    obstacles = unsupported_uses(file.derived(program_of), library, file.matrix.all)
+    file = _facts(kernel, session, rules)
+    obstacles = unsupported_uses(file, file.matrix.all)
     found: list[tuple[Reported, Obstacle | None]] = [
         (Reported(UNSUPPORTED_RULE, _severity(each), unsupported_problem(each, file)), each)
         for each in obstacles
@@ -75,8 +73,8 @@ def port_of(kernel: Kernel, session: Session) -> Port:
 
 def port_without_ubuf(kernel: Kernel, session: Session) -> Port:
     """The session's targets must be in the mode `no-ubuf`."""
-    file, library = _facts(kernel, session, [])
-    obstacles = banned_calls(file.derived(program_of), library, file.matrix.all)
+    file = _facts(kernel, session, [])
+    obstacles = banned_calls(file, file.matrix.all)
     found = [(Reported(BANNED_RULE, _severity(each), banned_problem(each, file)), each) for each in obstacles]
     return _port(kernel, file, found)
 
@@ -85,13 +83,12 @@ def _severity(obstacle: Obstacle) -> Severity:
     return Severity.ERROR if obstacle.is_certain else Severity.WARNING
 
 
-def _facts(kernel: Kernel, session: Session, rules: Iterable[Rule]) -> tuple[FileFacts, SdkLibrary]:
+def _facts(kernel: Kernel, session: Session, rules: Iterable[Rule]) -> FileFacts:
     build = ported_build(kernel, session)
     own = session.of(replace(build, matrix=replace(build.matrix, wanted=build.matrix.all)))
     watched = frozenset(name for rule in rules for name in rule.watches)
     policy = TextPolicy(Reach.MAIN, complete=False, watched=watched, fallback=own.stand_in_macros)
-    library = SdkLibrary(required_index(own, "this command"), own.matrix)
-    return FileFacts(kernel.path, own, policy), library
+    return FileFacts(kernel.path, own, policy)
 
 
 def _port(kernel: Kernel, file: FileFacts, found: Iterable[tuple[Reported, Obstacle | None]]) -> Port:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from archpp.ascend.apis.index import UNRESOLVED, Found, Index, Line, Name, Overload, Status
+from archpp.ascend.apis.index import Found, Index, Line, Name, Overload, Status
 from archpp.errors import did_you_mean
 
 _WILDCARDS = frozenset("*?[")
@@ -83,9 +83,7 @@ def _matching(index: Index, pattern: str) -> Iterator[Api]:
 
 def _borrowed(index: Index, scope: Name, functions: Sequence[Name]) -> Iterator[Api]:
     """Those of the functions that a class inherits, or that an alias leads to."""
-    lenders = [path for _, path in scope.sources if path != UNRESOLVED]
-    for lender in lenders:
-        lenders += [path for _, path in index.at(lender).sources if path not in (UNRESOLVED, *lenders)]
+    lenders = index.lenders(scope)
     parts = (name.path.rpartition("::") for name in functions if name.is_public or scope.is_public)
     for last in {last for owner, _, last in parts if owner in lenders}:
         path = f"{scope.path}::{last}"

@@ -1,18 +1,19 @@
-"""Judge a kernel's uses of the SDK's names, chip by chip."""
+"""A kernel's uses of the SDK that some of its targets cannot have."""
 
-import re
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from archpp.ascend.apis.index import Found, Overload, Status
-from archpp.ascend.apis.library import SdkLibrary
-from archpp.ascend.apis.support import Verdict, verdict_of
-from archpp.ascend.language import ASCEND_C
+from archpp.ascend.apis.library import NO_UBUF, SdkLibrary
+from archpp.ascend.apis.rulings import Query, Ruling, judge_of
+from archpp.ascend.apis.store import sdk_library
+from archpp.ascend.apis.support import Verdict
+from archpp.ascend.apis.suspects import suspects_in
+from archpp.ascend.targets import MODE_MACROS
+from archpp.check.facts import FileFacts
+from archpp.check.names import program_of
 from archpp.engine.masks import union
 from archpp.syntax.cpp.program import Program
 from archpp.syntax.cpp.reach import Reached, outside_uses
-from archpp.wording import counted
 
 
 @dataclass(frozen=True)
@@ -31,52 +32,55 @@ class Obstacle:
         return self.use.certain and not self.verdict.is_usable
 
 
-def unsupported_uses(program: Program, library: SdkLibrary, mask: int) -> Iterator[Obstacle]:
-    """The uses whose every possible meaning is a stub or missing, though it works on another chip."""
-    index = library.index
+def unsupported_uses(file: FileFacts, mask: int) -> Iterator[Obstacle]:
+    """Those that are stubs or missing on some of the targets, though they work on another chip."""
+    if not (library := _library_for(file, mask)):
+        return
+    program, judge = file.derived(program_of), judge_of(library.index)
+    suspects = suspects_in(program, library.index, library.cores(mask))
+    for use in outside_uses(
+        program, lambda name: mask & library.targets(suspects[name]) if name in suspects else 0
+    ):
+        obstacles = list(_obstacles(use, judge.unsupported(_query(use)), library))
+        if obstacles and not _is_from_sdk_macro(use, program, library):
+            yield from obstacles
+
+
+def banned_calls(file: FileFacts, mask: int) -> Iterator[Obstacle]:
+    """Those that may mean an overload which needs the reserved UBUF."""
+    if not (library := _library_for(file, mask)):
+        return
 
     def sought(name: str) -> int:
-        if name not in index.records or re.fullmatch(ASCEND_C.predeclared, name):
-            return 0
-        return mask & library.targets(union(map(index.lacking, index.named(name).values())))
-
-    for use in outside_uses(program, sought):
-        if _is_from_sdk_macro(use, program, library):
-            continue
-        found = _meaning(use, library)
-        verdicts = {arch: _verdict(use, found, cores, library) for arch, cores in index.chips.items()}
-        having = tuple(arch for arch, each in verdicts.items() if each and each.is_usable)
-        masks: dict[Verdict, int] = defaultdict(int)
-        for arch, verdict in verdicts.items():
-            cores = index.chips[arch]
-            if having and verdict and not verdict.is_usable and not _has_namesake(use, cores, library):
-                masks[verdict] |= library.targets(cores) & use.mask
-        api = found.names[0].path if masks else ""
-        yield from (Obstacle(use, api, each, verdict, having) for verdict, each in masks.items() if each)
-
-
-def banned_calls(program: Program, library: SdkLibrary, mask: int) -> Iterator[Obstacle]:
-    """The calls that may mean an overload which needs reserved UBUF; partial if another may serve."""
-    index = library.index
-
-    def sought(name: str) -> int:
-        overloads = (each for named in index.named(name).values() for each in named.overloads)
+        overloads = (each for named in library.index.named(name).values() for each in named.overloads)
         return mask & library.targets(union(each.banned for each in overloads))
 
-    for use in outside_uses(program, sought):
-        found = _meaning(use, library)
-        for cores in index.chips.values():
-            viable = _viable(use, found, cores)
-            targets = library.targets(cores & ~found.unsure) & use.mask
-            if targets and (marked := [each for each in viable if each.banned & cores]):
-                status = Status.MISSING if len(marked) == len(viable) else Status.PARTIAL
-                verdict = Verdict(status, marked[0].declared, "it is marked as using reserved UBUF")
-                yield Obstacle(use, found.names[0].path, targets, verdict, ())
+    for use in outside_uses(file.derived(program_of), sought):
+        yield from _obstacles(use, judge_of(library.index).banned(_query(use)), library)
 
 
-def _meaning(use: Reached, library: SdkLibrary) -> Found:
-    """All that the name may mean, since a using-directive makes two scopes' names equally near."""
-    return Found.joined([library.index.find(path) for path in use.paths])
+def without_ubuf(file: FileFacts) -> int:
+    """The targets for which the user has given up the reserved UBUF: by its mode, or by its macro."""
+    if any(name in MODE_MACROS[NO_UBUF] and body for name, body in file.settings.flags.macros):
+        return file.matrix.all
+    is_chosen = NO_UBUF in map(str.lower, file.settings.modes)
+    return file.matrix.where(lambda target: is_chosen and target.mode == NO_UBUF)
+
+
+def _library_for(file: FileFacts, mask: int) -> SdkLibrary | None:
+    """None if there is nothing to judge."""
+    is_kernel = mask and file.session.has_sdk and file.derived(program_of).entries
+    return sdk_library(file.session) if is_kernel else None
+
+
+def _query(use: Reached) -> Query:
+    return Query(use.paths, use.arguments, use.is_member)
+
+
+def _obstacles(use: Reached, rulings: Iterable[Ruling], library: SdkLibrary) -> Iterator[Obstacle]:
+    for api, cores, verdict, having in rulings:
+        if mask := library.targets(cores) & use.mask:
+            yield Obstacle(use, api, mask, verdict, having)
 
 
 def _is_from_sdk_macro(use: Reached, program: Program, library: SdkLibrary) -> bool:
@@ -84,48 +88,7 @@ def _is_from_sdk_macro(use: Reached, program: Program, library: SdkLibrary) -> b
     if use.place.source.code[use.place.start : use.place.end] == use.name:
         return False
     return not any(
-        macro.place and macro.place.source.real_path not in library.index.files
+        any(token.text == use.name for token in macro.body)
         for _, macro in program.unit.definitions()
-        if any(token.text == use.name for token in macro.body)
+        if macro.place and macro.place.source.real_path not in library.index.files
     )
-
-
-def _has_namesake(use: Reached, cores: int, library: SdkLibrary) -> bool:
-    """An unqualified name may be found in another namespace: through its arguments, or a header not read."""
-    if (use.name,) not in use.paths:
-        return False
-    others = [each for each in library.index.named(use.name).values() if not each.is_member]
-    verdict = _verdict(use, Found(others, 0), cores, library)
-    return verdict is not None and verdict.is_usable
-
-
-def _viable(use: Reached, found: Found, cores: int) -> list[Overload]:
-    return [each for each in found.overloads if each.mask & cores and each.accepts(use.arguments)]
-
-
-def _verdict(use: Reached, found: Found, cores: int, library: SdkLibrary) -> Verdict | None:
-    """None where the index cannot tell."""
-    if not found.names or found.unsure & cores:
-        return None
-    here = [name for name in found.names if name.mask & cores]
-    if any(not name.overloads for name in here):
-        return Verdict(Status.AVAILABLE, here[0].line, "")
-    if viable := _viable(use, found, cores):
-        return verdict_of(viable)
-    if not _must_be_declared(use, found, cores, library):
-        return None
-    if elsewhere := here and _viable(use, found, -1):
-        overload = f"the overload with {counted(use.arguments or 0, 'argument')}"
-        return Verdict(Status.MISSING, elsewhere[0].declared, f"{overload} is declared for other chips only")
-    return None if here else Verdict.undeclared(found.names[0])
-
-
-def _must_be_declared(use: Reached, found: Found, cores: int, library: SdkLibrary) -> bool:
-    """The compiler and the standard library have global names of their own, such as `sqrt` and `half2`.
-
-    A member is not blamed where its whole class is missing.
-    """
-    if use.is_member:
-        return any(library.index.find(path[:-1]).mask & cores for path in use.paths)
-    is_global = any("::" not in name.path for name in found.names)
-    return not is_global and not library.index.presumed.get(use.name, 0) & cores

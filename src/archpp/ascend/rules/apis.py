@@ -1,18 +1,13 @@
 """Rules on a kernel's use of the SDK. They need the SDK's own headers."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
-from archpp.ascend.apis.library import NO_UBUF, SdkLibrary
 from archpp.ascend.apis.problems import BANNED_RULE, UNSUPPORTED_RULE, banned_problem, unsupported_problem
-from archpp.ascend.apis.store import sdk_library
-from archpp.ascend.apis.uses import Obstacle, banned_calls, unsupported_uses
-from archpp.ascend.targets import MODE_MACROS
+from archpp.ascend.apis.uses import banned_calls, unsupported_uses, without_ubuf
 from archpp.check.facts import FileFacts
-from archpp.check.names import program_of
 from archpp.check.registry import rule
 from archpp.diagnostics.finding import Severity
 from archpp.diagnostics.problem import Problem
-from archpp.syntax.cpp.program import Program
 
 
 @rule(UNSUPPORTED_RULE, Severity.ERROR, in_headers=True)
@@ -26,8 +21,8 @@ def unsupported_api(file: FileFacts) -> Iterator[Problem]:
     Put the call under a condition, or stop building for that chip. `archpp apis NAME` shows which
     chips have it.
     """
-    for obstacle in _certain(file, unsupported_uses, file.matrix.wanted):
-        yield unsupported_problem(obstacle, file)
+    obstacles = unsupported_uses(file, file.matrix.wanted)
+    return (unsupported_problem(each, file) for each in obstacles if each.is_certain)
 
 
 @rule(BANNED_RULE, Severity.ERROR, in_headers=True)
@@ -38,23 +33,5 @@ def reserved_ubuf_call(file: FileFacts) -> Iterator[Problem]:
     overload that takes as many arguments is marked. Use an overload that is not marked, or build without
     the flag. `archpp ubuf --calls` lists the calls without choosing the mode.
     """
-    for obstacle in _certain(file, banned_calls, _without_ubuf(file)):
-        yield banned_problem(obstacle, file)
-
-
-def _without_ubuf(file: FileFacts) -> int:
-    """A compilation database gives the mode as its macro."""
-    if any(name in MODE_MACROS[NO_UBUF] and body for name, body in file.settings.flags.macros):
-        return file.matrix.all
-    is_chosen = NO_UBUF in map(str.lower, file.settings.modes)
-    return file.matrix.where(lambda target: is_chosen and target.mode == NO_UBUF)
-
-
-def _certain(
-    file: FileFacts, search: Callable[[Program, SdkLibrary, int], Iterator[Obstacle]], mask: int
-) -> list[Obstacle]:
-    if not (mask and file.session.has_sdk):
-        return []
-    program = file.derived(program_of)
-    library = sdk_library(file.session) if program.entries else None
-    return [each for each in search(program, library, mask) if each.is_certain] if library else []
+    obstacles = banned_calls(file, without_ubuf(file))
+    return (banned_problem(each, file) for each in obstacles if each.is_certain)
