@@ -53,8 +53,8 @@ def wanted_of(file: FileFacts) -> int:
 
 def whole_cores(file: FileFacts, mask: int) -> int:
     """A mode that compiles nothing goes with the rest of its core, so that a message can say just `2002`."""
-    spared = {target.core for target in file.matrix.members(_compiled(file) & ~mask)}
-    return mask | file.unit.mask & file.matrix.where(lambda target: target.core not in spared)
+    spared = {(each.core, each.defines) for each in file.matrix.members(_compiled(file) & ~mask)}
+    return mask | file.unit.mask & file.matrix.where(lambda each: (each.core, each.defines) not in spared)
 
 
 def named_simply(file: FileFacts, problem: Problem) -> Problem:

@@ -25,8 +25,6 @@ class Language:
     generated_headers: str = NEVER
     """Includes, with their quotes, that the build generates and that hold nothing but structs."""
     sdk_namespaces: str = NEVER
-    declaring_macros: str = NEVER
-    """Macros that the build generates, and that declare nothing but some of their arguments."""
     uncompiled_modes: tuple[str, ...] = ()
     """The build modes that only preprocess, and whose output need not be C++."""
 

@@ -144,5 +144,4 @@ def test_clang_confirms_every_finding_and_most_damage_is_found(check, damage):
             assert set(finding["targets"]) <= failing, (seed, finding, text)
         broken += bool(failing)
         caught += bool(findings)
-        if failing and not findings:
     assert caught >= 0.8 * broken > 0

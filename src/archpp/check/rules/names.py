@@ -9,7 +9,7 @@ from archpp.diagnostics.finding import Severity
 from archpp.diagnostics.problem import Problem, Remark, Replacement
 from archpp.engine.source import Place
 from archpp.syntax.cpp.punctuation import Mispunctuation, mispunctuations
-from archpp.syntax.cpp.returns import lacking_return
+from archpp.syntax.cpp.returns import lacking_return, last_call
 from archpp.syntax.cpp.undeclared import Undeclared, undeclared_names
 
 
@@ -130,4 +130,5 @@ def missing_return(file: FileFacts) -> Iterator[Problem]:
     """
     for function, mask in lacking_return(file.derived(program_of), wanted_of(file), not file.is_header):
         message = f"{function.name} must return a value, but has no return statement"
-        yield named_simply(file, Problem(function.place, message, mask))
+        cure = f"return the result of {call}, if that is the value" if (call := last_call(function)) else ""
+        yield named_simply(file, Problem(function.place, message, mask, help=cure))

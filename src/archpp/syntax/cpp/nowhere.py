@@ -1,6 +1,7 @@
 """Tell when a name that no target declares cannot come from anything unseen either."""
 
 import re
+from functools import cached_property
 
 from archpp.syntax.cpp import slips, standard
 from archpp.syntax.cpp.program import Program
@@ -9,8 +10,10 @@ from archpp.syntax.cpp.sight import Sight
 from archpp.syntax.cpp.suspects import Suspects
 from archpp.syntax.cpp.symbols import Symbol
 from archpp.syntax.cpp.uses import Role, Use
+from archpp.syntax.cpp.words import MacroCall
 
 _MEMBER_ACCESS = re.compile(r"\s*(?:\.\w|->)")
+_SHORTEST_LONG_NAME = 12
 _LONGEST_TERSE_NAME = 6
 """Short names of intrinsics and of the C library are often one letter from a project's own."""
 
@@ -22,20 +25,18 @@ class Nowhere:
         self._sight = sight
         self._suspects = suspects
         self._sees_all = sight.sees_all(scopes.mask)
-        self._is_declaring = re.compile(program.language.declaring_macros).fullmatch
 
     def may_prove(self, name: str, user: Symbol) -> bool:
-        return (
-            self._sees_all
-            or self._sight.is_within_sdk
-            or (name[0].islower() and name in user.fragment.value_words)
-        )
+        if self._sees_all or self._sight.is_within_sdk or self._is_miscapitalised(name):
+            return True
+        return name[0].islower() and name in user.fragment.value_words
 
     def is_proved(self, use: Use, user: Symbol, meant: str | None) -> bool:
         name, sight = use.path[-1], self._sight
-        statements = (each for each in self._suspects.unknown_macros(user) if each.is_statement)
-        if not all(self._is_declaring(each.name) for each in statements):
+        if any(_may_declare(each, name) for each in self._suspects.unknown_macros(user)):
             return False
+        if meant and _folded(meant) == _folded(name) and self._is_miscapitalised(name):
+            return True
         if sight.is_within_sdk and use.role is Role.CALL:
             return name[0].isupper() and not name.isupper()
         if not self._sees_all:
@@ -79,3 +80,24 @@ class Nowhere:
         """Code that was copied from another function of the file keeps that one's names."""
         neighbours = (each for each in self._program.functions if each.variant is user.variant)
         return any(name in each.fragment.declared_words and each.fragment.locals(name) for each in neighbours)
+
+    def _is_miscapitalised(self, name: str) -> bool:
+        """Two long names seldom differ only in a capital inside them, unless one is a slip."""
+        is_mixed = len(name) >= _SHORTEST_LONG_NAME and not name.isupper()
+        return is_mixed and self._spellings.get(_folded(name), name) != name
+
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        return {_folded(each.name): each.name for each in self._scopes.symbols}
+
+
+def _may_declare(macro: MacroCall, name: str) -> bool:
+    """One with arguments makes its names out of them, by pasting if need be."""
+    is_pasted = any(
+        len(word) > 1 and (name.startswith(word) or name.endswith(word)) for word in macro.arguments
+    )
+    return macro.is_statement and (is_pasted or not macro.arguments)
+
+
+def _folded(name: str) -> str:
+    return name[:1] + name[1:].lower()

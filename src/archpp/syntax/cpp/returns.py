@@ -12,7 +12,7 @@ from archpp.syntax.cpp.symbols import Symbol
 
 _LEAVES = re.compile(r"\b(?:return|co_return|co_yield|throw|goto|static_assert|_*asm_*)\b")
 _NEVER_ENDS = re.compile(r"while\s*\(\s*(?:1|true)\s*\)|for\s*\([^;]*;\s*;")
-_LAST_CALL = re.compile(r"(\w+)\s*(?:\([^;]*\))?[\s;}]*\Z")
+_CALL = re.compile(r"\s*(?:\w*::)*(\w+)\s*(?:<[^()]*>)?\s*\(.*\)", re.DOTALL)
 _DOES_NOT_RETURN = re.compile(
     r"_*(?:builtin_)?(?:abort|[Ee]xit|[Tt]rap|unreachable|terminate|assert\w*|longjmp)"
 )
@@ -63,10 +63,19 @@ def _runs_off_its_end(function: Symbol, program: Program) -> bool:
     body = function.body
     if _LEAVES.search(body) or _NEVER_ENDS.search(body) or _is_only_assertions(function):
         return False
-    last = _LAST_CALL.search(body, max(body.rfind(";", 0, len(body.rstrip("; }\n"))), 0))
-    if last and (_DOES_NOT_RETURN.fullmatch(last[1]) or _is_marked_noreturn(last[1], program)):
+    last = last_call(function)
+    if last and (_DOES_NOT_RETURN.fullmatch(last) or _is_marked_noreturn(last, program)):
         return False
     return not any(map(standard.is_upper_case, re.findall(r"[;{}]\s*(\w+)\s*[(;]", body)))
+
+
+def last_call(function: Symbol) -> str:
+    """The function that the last statement calls, if that is all it does."""
+    statements = function.body.rstrip("; }\n")
+    call = _CALL.fullmatch(
+        statements, max(statements.rfind(";"), statements.rfind("{"), statements.rfind("}")) + 1
+    )
+    return call[1] if call else ""
 
 
 def _is_only_assertions(function: Symbol) -> bool:

@@ -20,7 +20,7 @@ class Sight:
         self.is_within_sdk = is_within_sdk
         self._program = program
         self._library = program.library
-        self._is_predeclared = re.compile(f"{language.predeclared}|{language.declaring_macros}").fullmatch
+        self._is_predeclared = re.compile(language.predeclared).fullmatch
         self._is_generated = re.compile(language.generated_headers).fullmatch
         self._supplied: dict[str, bool] = {}
 

@@ -42,7 +42,7 @@ class Suspects:
         }
 
     def unknown_macros(self, user: Symbol) -> list[MacroCall]:
-        """An unseen one may declare its arguments or drop them. As a statement, it may do anything."""
+        """An unseen one may declare its arguments or drop them."""
         visible, own = self.visible(user), user.fragment.declared_words
         return [
             each for each in user.fragment.macro_calls if each.name not in visible and each.name not in own

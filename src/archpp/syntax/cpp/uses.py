@@ -167,7 +167,7 @@ def fragment(text: str, is_member: bool) -> Fragment:
     return Fragment(text, is_member)
 
 
-@lru_cache(maxsize=128)
+@lru_cache(maxsize=512)
 def _tree(text: str) -> "Node":
     """Trees are large, so few are kept."""
     return parse(text)
