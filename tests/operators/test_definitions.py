@@ -150,6 +150,7 @@ def test_a_definition_beside_the_tiling_code_as_an_editor_saves_it(define, build
             "past the limit",
         ),
         ("", 'Input("x");' + ADD, "x has no data type"),
+        ("\0", ADD, "NUL bytes"),
         ("", "goto end;", "`goto end;` is not understood"),
         ("", "Input(;", "Foo"),
     ],

@@ -87,7 +87,10 @@ def _lone_build(plain: Build, session: Session) -> Build:
     main = loaded(plain.path, own)
     if not main or not FileSummary(main).has_entry:
         return plain
-    return with_keys(plain, ConditionNames(reachable_files(plain.path, own)), session)
+    files = reachable_files(plain.path, own)
+    if not any(summary.may_branch_on_key for summary in files.summaries):
+        return plain
+    return with_keys(plain, ConditionNames(files), session)
 
 
 def _includable(entry: Build, session: Session) -> set[str]:

@@ -11,7 +11,7 @@ from archpp.workspace.encoding import decode
 from archpp.workspace.workspace import Workspace
 
 _WORD_START = re.compile(r"(?<=[^A-Z_])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
-_COMMENT = re.compile(r"#.*")
+_COMMENT = re.compile(r"#[^\r\n]*")
 _SOURCES = re.compile(r"\b(?:add_kernel_sources|npu_op_kernel_sources)\s*\(([^)]*)\)", re.IGNORECASE)
 _KEYWORD = re.compile(r"[A-Z]+(?:_[A-Z]+)+|OPTIONS")
 _DEFINITION = re.compile(r"-D(\w+)(?:=([^$]*))?")

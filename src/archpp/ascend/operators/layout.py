@@ -9,7 +9,14 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePath
 
-from archpp.ascend.operators.folders import KERNEL_FOLDER, contents, operator_folder, split_at, subfolders
+from archpp.ascend.operators.folders import (
+    KERNEL_FOLDER,
+    contents,
+    is_operator,
+    operator_folder,
+    split_at,
+    subfolders,
+)
 from archpp.workspace.encoding import decode
 from archpp.workspace.memo import Memo
 from archpp.workspace.workspace import Workspace
@@ -40,7 +47,9 @@ class FlatLayout:
         A bare name may be generated, and an operator or a shared folder may come from another repository.
         """
         first, is_below, _ = name.partition("/")
-        if not (is_below and operator_folder(directory, self._workspace)):
+        folder = operator_folder(directory, self._workspace) if is_below else None
+        # An operator's tests have the same two folders, and a search path of their own.
+        if not folder or any(is_operator(str(each), self._workspace) for each in PurePath(folder).parents):
             return False
         if first != "..":
             return self._workspace.is_folder(os.path.join(directory, first))

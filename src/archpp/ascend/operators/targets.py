@@ -6,6 +6,7 @@ from dataclasses import replace
 from archpp.ascend.operators.operator import Operator, Row, SocConfig
 from archpp.ascend.platform import table_of
 from archpp.ascend.targets import operator_modes, resolve_arch
+from archpp.ascend.tiling.type_numbers import after_type_numbers
 from archpp.ascend.type_names import type_numbers
 from archpp.errors import ArchppError
 from archpp.project.settings import Settings
@@ -42,7 +43,7 @@ def declared_build(
         for target in plain.matrix.targets
         for defines in rows.get(target.arch, ())
     )
-    return _with_matrix(plain, matrix, passed)
+    return _with_matrix(plain, matrix)
 
 
 def row_defines(config: SocConfig, plain: Build, passed: Container[str]) -> Iterator[tuple[MacroFlags, Row]]:
@@ -71,7 +72,7 @@ def restricted(plain: Build, inclusions: Iterable[tuple[Build, int]], passed: Co
     targets = [
         (seen(target), wanted) for build, mask in inclusions for target, wanted in marked(build.matrix, mask)
     ]
-    return _with_matrix(plain, Matrix.marking(sorted(targets, key=lambda each: order[each[0].name])), passed)
+    return _with_matrix(plain, Matrix.marking(sorted(targets, key=lambda each: order[each[0].name])))
 
 
 def marked(matrix: Matrix, mask: int) -> list[tuple[Target, bool]]:
@@ -81,10 +82,10 @@ def marked(matrix: Matrix, mask: int) -> list[tuple[Target, bool]]:
     ]
 
 
-def _with_matrix(plain: Build, matrix: Matrix, passed: Container[str]) -> Build:
+def _with_matrix(plain: Build, matrix: Matrix) -> Build:
     """A row names its types, so their numbers are given too: a header may leave them to its includer."""
-    numbers = type_numbers()
-    if used := numbers.keys() & {body for target in matrix.targets for _, body in target.defines}:
-        needed = ((name, number) for name, number in numbers.items() if name in used or name in passed)
-        plain = replace(plain, flags=replace(plain.flags, macros=(*needed, *plain.flags.macros)))
-    return replace(plain, matrix=matrix)
+    if type_numbers().keys().isdisjoint(body for target in matrix.targets for _, body in target.defines):
+        return replace(plain, matrix=matrix)
+    return replace(
+        plain, flags=replace(plain.flags, macros=after_type_numbers(plain.flags.macros)), matrix=matrix
+    )

@@ -72,6 +72,14 @@ class FileSummary:
         return self.mentions_tiling and not vocabulary.NAMES.isdisjoint(self.users)
 
     @cached_property
+    def may_branch_on_key(self) -> bool:
+        """Whether a condition of its own, or a macro that one might use, names the key."""
+        signs = vocabulary.KEY_NAMES | vocabulary.TESTS
+        return self.mentions_tiling and not (
+            signs.isdisjoint(self.condition_words) and signs.isdisjoint(self.users)
+        )
+
+    @cached_property
     def condition_words(self) -> set[str]:
         source = self.source
         return set().union(

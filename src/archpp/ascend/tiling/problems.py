@@ -6,6 +6,7 @@ from archpp.ascend.operators.folders import operator_folder
 from archpp.ascend.tiling.flaws import Flaw, Topic
 from archpp.ascend.tiling.key_fixes import respelling
 from archpp.ascend.tiling.precompile import counterparts, files_of, is_plainly_sound, kernel_of
+from archpp.ascend.tiling.vocabulary import ENTRY
 from archpp.check.facts import FileFacts
 from archpp.diagnostics.finding import Severity
 from archpp.diagnostics.problem import Problem
@@ -41,6 +42,9 @@ def _is_borrowed(flaw: Flaw, file: FileFacts) -> bool:
 
 def _is_concerned(file: FileFacts) -> bool:
     """A file that only includes tiling macros, as host code does, adds nothing to their header's check."""
+    includers = {include.place.source for include in file.unit.includes} - {file.source}
+    if file.is_included and any(ENTRY in source.code for source in includers):
+        return False  # The kernel that includes it judges its lines.
     files = file.derived(files_of)
     if not any(summary.mentions_tiling for summary in files.summaries):
         return False

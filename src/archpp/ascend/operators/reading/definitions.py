@@ -1,5 +1,6 @@
 """The operators that a preprocessed file defines."""
 
+import os
 import re
 from collections.abc import Iterator
 
@@ -10,12 +11,16 @@ from archpp.ascend.operators.reading.opdef import OpDef
 from archpp.ascend.operators.reading.program import Program
 from archpp.ascend.operators.reading.rows import Table
 from archpp.ascend.operators.reading.values import NotUnderstoodError
-from archpp.engine.facts import Unit
+from archpp.engine.facts import Kind, Unit
 
 _REGISTRATION = re.compile(r"\bOP_ADD\s*\(\s*(\w+)")
 
 
 def operators_in(unit: Unit, entries: Entries) -> Iterator[Operator]:
+    if limit := next((each for each in unit.diagnostics if each.kind is Kind.LIMIT), None):
+        name, place = os.path.basename(entries.folder), unit.source.place(None)
+        yield Operator(name, entries.folder, place, obstacle=(limit.place, limit.message))
+        return
     program = Program(unit)
     registered = dict.fromkeys(_REGISTRATION.findall(program.text))
     for name in registered or [name for name in program.classes if "OpDef" in program.bases(name)]:

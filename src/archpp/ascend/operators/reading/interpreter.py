@@ -76,6 +76,8 @@ class Interpreter(Expressions):
                 self._call_overload(name_of(base), *self.items(written, scope))
             elif name_of(base) in self.program.variables:
                 [self._variables[name_of(base)]] = self.items(written, scope)
+            elif name_of(base) != "OpDef":
+                raise NotUnderstoodError(f"{name_of(base)} is declared in no file that was found", base)
         jump = self.field(function, "body", scope)
         return jump.value if jump else None
 

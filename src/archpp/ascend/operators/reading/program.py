@@ -22,6 +22,7 @@ _CONTAINERS = (
     *("declaration_list", "field_declaration_list", "ERROR"),
 )
 _MASKED = re.compile("\0+")
+_NOT_ASCII = re.compile(r"[^\0-\x7f]")
 _NAMES = ("identifier", "field_identifier", "type_identifier")
 
 
@@ -37,7 +38,7 @@ class Program:
     def __init__(self, unit: Unit) -> None:
         self._pieces = [piece for span in unit.spans if span.directive is None for piece in _pieces(span)]
         self._starts = [0, *accumulate(len(piece.text) for piece in self._pieces)]
-        self.text = "".join(piece.text for piece in self._pieces).encode("ascii", "replace").decode()
+        self.text = _NOT_ASCII.sub(_in_ascii, "".join(piece.text for piece in self._pieces))
         self.classes: dict[str, Node] = {}
         self.functions: dict[str, list[Node]] = {}
         self.variables: dict[str, list[tuple[Node, Node]]] = {}
@@ -95,6 +96,11 @@ class Program:
         members = (each for field in fields for each in declarators(field))
         for position, member in enumerate(each for each in members if each.type != "function_declarator"):
             self.members.setdefault(name_of(member), set()).add(position)
+
+
+def _in_ascii(character: re.Match[str]) -> str:
+    """The parser counts bytes, and places count characters."""
+    return " " if character[0].isspace() else "_"
 
 
 def _pieces(span: Span) -> Iterator[_Piece]:
