@@ -4,8 +4,11 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from compilers import require
+from repositories import commit, git
 
 from .pages import TARGETS, TREE
+
+__all__ = ["commit", "git"]
 
 FEW_TARGETS = ("--arch", ",".join(TARGETS))
 

@@ -40,7 +40,7 @@ def test_lines_that_no_target_compiles_can_be_read(open_report):
 
 @pytest.mark.parametrize("width", [700, 1280])
 def test_many_targets_leave_the_name_and_the_finding_in_view(open_report, width):
-    header = f"#if __NPU_ARCH__ == 2201\nx\n#elif /* {'wide ' * 60}*/ __NPU_ARCH__ == 3501\n#endif\n"
+    header = f"#if __NPU_ARCH__ == 2201\nint x;\n#elif /* {'wide ' * 60}*/ __NPU_ARCH__ == 3501\n#endif\n"
     page = open_report({f"ops/{LONG_NAME}": header, "ops/b.h": ""}, "#view=files", EVERY_TARGET)
     page.set_viewport_size({"width": width, "height": 700})
     assert page.locator("th.heat").count() > 46

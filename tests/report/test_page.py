@@ -30,7 +30,7 @@ def test_the_overview_counts_findings_and_shares_in_figures(open_report):
 def test_folders_add_up_and_open(open_report):
     page = open_report(
         {
-            f"ops/{folder}/{number}.h": f"#if __NPU_ARCH__ == {2002 if number < 15 else 2201}\nx\n#endif\n"
+            f"ops/{folder}/{number}.h": f"#if __NPU_ARCH__ == {2002 if number < 15 else 2201}\nint x;\n#endif"
             for folder in ("a", "b/a")
             for number in range(60)
         }

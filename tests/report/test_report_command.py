@@ -7,7 +7,7 @@ from importlib import import_module
 
 import pytest
 
-SOUND = "#if __NPU_ARCH__ == 2201\ntext\n#endif\n"
+SOUND = "#if __NPU_ARCH__ == 2201\nint text;\n#endif\n"
 
 
 @pytest.mark.parametrize(

@@ -1,26 +1,29 @@
-"""Everything that `archpp report` shows. It is read off the walks that `check` makes anyway."""
+"""Everything that `archpp report` shows. Most is read off the walks that `check` makes anyway."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
+from archpp.ascend.apis.support import Api
 from archpp.ascend.macros import UBUF_MARK
 from archpp.ascend.marked_apis import marked_apis
 from archpp.ascend.platform import Ascend
-from archpp.ascend.report_keys import ReportedKeys, reported_keys
+from archpp.ascend.report_chips import ReportedOperator, reported_apis, reported_operator
+from archpp.ascend.report_keys import ReportedKeys, merged_keys, reported_keys
 from archpp.ascend.ubuf import MarkedApi
 from archpp.check.facts import FileFacts
 from archpp.check.runner import CheckResult, check_and_observe
+from archpp.diagnostics.baseline import Baseline
 from archpp.diagnostics.finding import Finding
-from archpp.engine.limits import LimitExceeded
-from archpp.engine.source import read_source
-from archpp.explain.coverage import Coverage, coverage_of
+from archpp.diff.files import text_of
+from archpp.explain.coverage import Coverage, coverage_of, merged
 from archpp.project.discovery import find_sources
-from archpp.project.plan import Job
-from archpp.project.session import Session, matrix_for
+from archpp.project.plan import Plan, new_findings
+from archpp.project.session import Session
 from archpp.project.settings import Settings
 from archpp.targets.matrix import Matrix
 from archpp.targets.platform import Platform
+from archpp.targets.target import DEVICE, HOST
 from archpp.workspace.workspace import Workspace
 
 
@@ -32,11 +35,12 @@ class ReportedFile:
     coverage: Coverage = field(default_factory=lambda: Coverage((), {}, ()))
     keys: ReportedKeys = field(default_factory=ReportedKeys)
     has_ubuf_marks: bool = False
+    operator: ReportedOperator | None = None
 
     @property
     def is_notable(self) -> bool:
         """Whether it is shown even if nothing points to it."""
-        return bool(self.coverage.conditional_lines or self.keys.listings or self.has_ubuf_marks)
+        return bool(self.coverage.conditional or self.keys.listings or self.has_ubuf_marks or self.operator)
 
 
 @dataclass(frozen=True)
@@ -48,45 +52,59 @@ class Report:
     matrix: Matrix
     """The targets whose share of the code is shown."""
     checked: CheckResult
+    """Without the findings of the baseline."""
+    baselined: int
     checked_matrix: Matrix
     """The targets of the findings: by default the same cores, but in every mode."""
     files: Sequence[ReportedFile]
     """The files whose source is shown."""
-    apis: Sequence[MarkedApi]
+    marks: Sequence[MarkedApi]
+    apis: Sequence[Api]
+    sdk: str
+    """The real path of the SDK that they are from."""
     ignored: Sequence[str]
     """The sources, and folders of them, that .gitignore left out."""
 
 
 def gather_report(
-    jobs: Sequence[Job],
-    ignored: Sequence[str],
+    plan: Plan,
+    baselines: Iterable[Baseline],
     processes: int = 1,
     on_progress: Callable[[int], None] | None = None,
 ) -> Report:
-    """The jobs share their settings."""
-    settings = jobs[0].settings
-    matrix = matrix_for(settings)
-    checked, files = check_and_observe(jobs, _Observer(matrix), processes, on_progress)
-    marked = {file.path for file in files if file.has_ubuf_marks}.union(_marked_among(ignored, settings))
+    """The first of the plan's settings decide on the SDK whose functions are listed."""
+    settings = next(iter(plan.settings), None) or plan.configs.settings_for()
+    workspace, matrix = settings.workspace, _matrix(plan.settings or [settings], plan, (DEVICE,))
+    everything, walks = check_and_observe(plan.jobs, _Observer(matrix), processes, on_progress)
+    checked = replace(everything, findings=new_findings(everything.findings, baselines))
+    marked = {file.path for file in walks if file.has_ubuf_marks}.union(_marked_among(plan.ignored, settings))
+    folders = [os.path.dirname(workspace.absolute(job.path)) for job in plan.jobs]
     return Report(
-        settings.workspace,
+        workspace,
         settings.platform,
-        os.path.commonpath([os.path.dirname(settings.workspace.absolute(job.path)) for job in jobs]),
+        os.path.commonpath(folders or [workspace.directory]),
         matrix,
         checked,
-        matrix_for(settings, settings.platform.modes),
-        _shown_files(files, checked.findings),
+        len(everything.findings) - len(checked.findings),
+        _matrix(plan.settings, plan, settings.platform.modes),
+        _shown_files(walks, checked.findings, matrix),
         marked_apis(sorted(marked), Session(replace(settings, arches=()))),
-        sorted(set(ignored)),
+        reported_apis(Session(settings), chips_of(matrix)) if isinstance(settings.platform, Ascend) else [],
+        workspace.real_path(settings.sdk_directory or ""),
+        sorted(set(plan.ignored)),
     )
 
 
-def text_of(workspace: Workspace, path: str) -> str:
-    """Read anew, so that files that are not shown need never be held. Empty if there is no text to read."""
-    try:
-        return read_source(workspace, path)
-    except (OSError, LimitExceeded):
-        return ""
+def chips_of(matrix: Matrix) -> list[str]:
+    return list(dict.fromkeys(target.arch for target in matrix.targets if target.arch != HOST))
+
+
+def _matrix(settings: Iterable[Settings], plan: Plan, modes: Sequence[str]) -> Matrix:
+    """Each name once. A compilation database that builds every file says which targets there are."""
+    matrices = [job.build.matrix for job in plan.jobs if job.build]
+    if not matrices or not all(job.build for job in plan.jobs):
+        matrices[:0] = (each.matrix(modes) for each in settings)
+    return Matrix(tuple({target.name: target for matrix in matrices for target in matrix.targets}.values()))
 
 
 def _marked_among(ignored: Sequence[str], settings: Settings) -> list[str]:
@@ -95,14 +113,29 @@ def _marked_among(ignored: Sequence[str], settings: Settings) -> list[str]:
     return [path for path in sources if UBUF_MARK in text_of(settings.workspace, path)]
 
 
-def _shown_files(files: Sequence[ReportedFile], findings: Sequence[Finding]) -> list[ReportedFile]:
-    """Every finding and key has its source. A note has it only if its file was checked."""
-    walked = {file.path: file for file in files}
-    paths = {file.path for file in files if file.is_notable}
+def _shown_files(
+    walks: Sequence[ReportedFile], findings: Sequence[Finding], matrix: Matrix
+) -> list[ReportedFile]:
+    """Every finding and key has its source. A note or an obstacle has it only if its file was checked."""
+    builds: dict[str, list[ReportedFile]] = {}
+    for file in walks:
+        builds.setdefault(file.path, []).append(file)
+    paths = {file.path for file in walks if file.is_notable}
     paths.update(finding.path for finding in findings)
-    paths.update(note.path for finding in findings for note in finding.notes if note.path in walked)
-    paths.update(path for file in files for path in file.keys.paths)
-    return [walked.get(path) or ReportedFile(path) for path in sorted(paths)]
+    paths.update(path for file in walks for path in file.keys.paths)
+    paths |= builds.keys() & {note.path for finding in findings for note in finding.notes}
+    paths |= builds.keys() & {path for file in walks if file.operator for path in file.operator.paths}
+    return [_merged(path, builds.get(path, []), matrix) for path in sorted(paths)]
+
+
+def _merged(path: str, builds: Sequence[ReportedFile], matrix: Matrix) -> ReportedFile:
+    return ReportedFile(
+        path,
+        merged([each.coverage for each in builds], matrix),
+        merged_keys([each.keys for each in builds]),
+        any(each.has_ubuf_marks for each in builds),
+        next((each.operator for each in builds if each.operator), None),
+    )
 
 
 @dataclass(frozen=True)
@@ -113,7 +146,11 @@ class _Observer:
         if file.unit.aborted:
             return ReportedFile(file.path)
         names = self.shown.names(self.shown.all)
-        shown = file.matrix.where(lambda target: target.name in names)
+        shown = file.unit.mask & file.matrix.where(lambda target: target.name in names)
         coverage = coverage_of(file.unit, file.matrix, shown, file.platform)
-        keys = reported_keys(file, self.shown) if isinstance(file.platform, Ascend) else ReportedKeys()
-        return ReportedFile(file.path, coverage, keys, bool(file.calls({UBUF_MARK})))
+        if not isinstance(file.platform, Ascend):
+            return ReportedFile(file.path, coverage)
+        operator = reported_operator(file.path, file.session, chips_of(self.shown))
+        return ReportedFile(
+            file.path, coverage, reported_keys(file, self.shown), bool(file.calls({UBUF_MARK})), operator
+        )

@@ -1,6 +1,6 @@
 """A kernel's tiling keys as the report shows them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from archpp.ascend.tiling.files import FileSummary
@@ -62,15 +62,36 @@ def reported_keys(file: FileFacts, shown: Matrix) -> ReportedKeys:
     return ReportedKeys() if is_plain else found
 
 
+def merged_keys(builds: Sequence[ReportedKeys]) -> ReportedKeys:
+    """A target has the keys of all its builds."""
+    own: dict[str, list[KeyListing]] = {}
+    for listing, targets in (item for build in builds for item in build.listings.items()):
+        for target in targets:
+            own.setdefault(target, []).append(listing)
+    listings: dict[KeyListing, tuple[str, ...]] = {}
+    for target, each in own.items():
+        rows = _ascending(row for listing in each for row in listing.rows)
+        whole = KeyListing(
+            rows, tuple(dict.fromkeys(remark for listing in each for remark in listing.remarks))
+        )
+        listings[whole] = (*listings.get(whole, ()), target)
+    return ReportedKeys(
+        listings, tuple(dict.fromkeys(remark for build in builds for remark in build.remarks))
+    )
+
+
+def _ascending(rows: Iterable[KeyRow]) -> tuple[KeyRow, ...]:
+    return tuple(sorted(dict.fromkeys(rows), key=lambda row: int(row.cells[0])))
+
+
 def _listing(sets: Sequence[KeySet]) -> KeyListing:
     """An architecture has the keys of all its rows of operands."""
-    rows = dict.fromkeys(row for keys in sets for row in _rows(keys))
+    rows = _ascending(row for keys in sets for row in _rows(keys))
     remarks = list(dict.fromkeys(remark for keys in sets for remark in remarks_on(keys)))
     count = len({key.number for keys in sets for key in keys.shown_keys})
     if max(count, len(rows)) > MOST_LISTED_KEYS:
         remarks.append(f"these are the first {MOST_LISTED_KEYS:,} of {count:,} keys; see archpp keys")
-    ascending = sorted(rows, key=lambda row: int(row.cells[0]))
-    return KeyListing(tuple(ascending[:MOST_LISTED_KEYS]), tuple(remarks))
+    return KeyListing(rows[:MOST_LISTED_KEYS], tuple(remarks))
 
 
 def _rows(keys: KeySet) -> Iterator[KeyRow]:

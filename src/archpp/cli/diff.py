@@ -2,11 +2,13 @@
 
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import click
 
 from archpp.cli.options import (
     BAD_INPUT,
+    NAMED_PATH,
     complete_arches,
     format_option,
     print_error,
@@ -26,6 +28,7 @@ from archpp.output.progress import progress_bar
 from archpp.project.config import split_commas
 from archpp.project.settings import Settings
 from archpp.targets.flags import Flags
+from archpp.workspace.writing import PAGE, Writer
 
 
 class _WithPaths(click.Command):
@@ -51,6 +54,7 @@ class _WithPaths(click.Command):
     shell_complete=complete_arches,
     help="Exit with 1 if a target of another architecture differs. With `none`, if any does.",
 )
+@click.option("-o", "output", metavar="FILE", type=NAMED_PATH, help="Also write the change as one HTML page.")
 @format_option("markdown")
 @rule_options
 @processes_option
@@ -60,6 +64,7 @@ def command(
     new: str | None,
     paths: list[str],
     expect_only: tuple[str, ...],
+    output: Path | None,
     output_format: str,
     select: tuple[str, ...],
     ignore: tuple[str, ...],
@@ -78,17 +83,29 @@ def command(
       archpp diff
       archpp diff origin/main...HEAD --expect-only 3113
       archpp diff old/ new/ --format markdown
-      archpp diff HEAD~1 HEAD -- norm/rms_norm
+      archpp diff HEAD~1 HEAD -o change.html -- norm/rms_norm
     """
     given = replace(given, select=split_commas(select), ignore=split_commas(ignore))
     sides = choose_sides(old, new, given, config)
     allowed = _cores(split_commas(expect_only), sides) if expect_only else None
+    writer = Writer(given.workspace, kind=PAGE)
+    if output:
+        writer.permit(output)
     affected = Affected(sides, paths)
+    if affected.entries and (settings := sides.new.settings_for(affected.entries[0].new)).sdk_directory:
+        from archpp.ascend.apis.store import prepare_index
+
+        prepare_index(settings, progress_bar)
     with progress_bar("Comparing", len(affected.entries)) as advance:
         diff = compare(sides, affected, processes, advance)
     others = diff.matrix.where(lambda target: allowed is not None and target.core not in allowed)
     unexpected = diff.matrix.names(others & diff.matrix.mask_of(diff.targets))
 
+    if output:
+        from archpp.output.report.changes import render_changes
+
+        title = f"{old} → {new or 'working tree'}" if new or ".." not in old else old
+        writer.write(output, render_changes(diff, title, sides.new.settings_for(sides.home)).encode())
     _print_diff(diff, unexpected, output_format)
     print_hints(remarks(diff))
     for message in (*diff.unreadable, *([unexpected_line(diff, unexpected)] if unexpected else ())):

@@ -12,10 +12,12 @@ from archpp.cli.options import (
     format_option,
     print_error,
     print_json,
+    print_warnings,
     processes_option,
     rule_options,
     unmerged_options,
 )
+from archpp.cli.planning import request_options
 from archpp.errors import ArchppError
 from archpp.output.progress import progress_bar
 from archpp.output.summary import check_json, summary_lines
@@ -27,7 +29,7 @@ from archpp.workspace.writing import PAGE, Writer
 
 
 @click.command()
-@click.argument("paths", nargs=-1, type=click.Path(readable=False), metavar="[PATH]...")
+@request_options
 @click.option(
     "-o",
     "output",
@@ -41,7 +43,8 @@ from archpp.workspace.writing import PAGE, Writer
 @processes_option
 @unmerged_options
 def command(
-    paths: tuple[str, ...],
+    request: Request,
+    baseline: Path | None,
     output: Path,
     select: tuple[str, ...],
     ignore: tuple[str, ...],
@@ -53,32 +56,37 @@ def command(
     """Write one HTML page: findings, and which targets compile what.
 
     The page needs no network and holds the source that it shows. The findings and the exit status are
-    those of `archpp check`.
+    those of `archpp check`. With an SDK it also shows operators and APIs by chip.
 
     \b
     Examples:
       archpp report kernels/ -o report.html
       archpp report kernels/ --arch 2201,3510 --mode device,cpu -o report.html
+      archpp report --since origin/main --sdk asc-devkit -o report.html
     """
+    from archpp.ascend.apis.store import prepare_index
     from archpp.ascend.report import gather_report
     from archpp.output.report.contents import render_report
 
     given = replace(given, select=split_commas(select), ignore=split_commas(ignore))
-    plan = make_plan(Request(paths), given, config)
-    jobs, ignored = plan.jobs, plan.ignored
-    if not jobs:
+    plan = make_plan(request, given, config)
+    if not plan.jobs and request.since is None:
         raise ArchppError("there is nothing to report on: archpp.toml excludes every file that was named")
     writer = Writer(given.workspace, kind=PAGE)
     writer.permit(output)
-    with progress_bar("Checking", len(jobs)) as advance:
-        report = gather_report(jobs, ignored, processes, advance)
+    baselines = plan.baselines(baseline)
+    print_warnings(plan.hints)
+    for settings in plan.settings:
+        prepare_index(settings, progress_bar)
+    with progress_bar("Checking", len(plan.jobs)) as advance:
+        report = gather_report(plan, baselines, processes, advance)
     writer.write(output, render_report(report).encode())
 
     checked = report.checked
     if output_format == "json":
-        print_json(check_json(checked, baselined=0))
+        print_json(check_json(checked, report.baselined))
     for message in checked.unreadable:
         print_error(message)
-    for line in (*summary_lines(checked, 0, plan), f"Wrote {printable(str(output))}."):
+    for line in (*summary_lines(checked, report.baselined, plan), f"Wrote {printable(str(output))}."):
         click.echo(line, err=True)
     sys.exit(BAD_INPUT if checked.unreadable else exit_status(checked.findings))

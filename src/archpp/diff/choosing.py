@@ -15,7 +15,7 @@ from archpp.project.discovery import find_sources
 from archpp.project.session import Session
 from archpp.project.settings import Settings
 from archpp.workspace.git import Repository
-from archpp.workspace.revision import revisions
+from archpp.workspace.revision import is_same_file, revisions
 
 
 def choose_sides(old: str, new: str | None, given: Settings, config: str | None) -> Sides:
@@ -50,19 +50,22 @@ def _of_revisions(old: str, new: str | None, given: Settings, config: str | None
         is_sdk = not is_tracked and sdk_folder is not None and path.startswith(sdk_folder)
         return is_sdk or path == config_path or os.path.basename(path) == CONFIG_NAME
 
-    *workspaces, suspects = revisions(workspace, repository, old, new, is_exempt)
+    *workspaces, differing = revisions(workspace, repository, old, new, is_exempt)
     before, after = (Configs(replace(given, workspace=each), config) for each in workspaces)
     sides = (
         Side(each.given.workspace, repository.root, each.settings_for, sibling) for each in (before, after)
     )
-    return Sides(next(sides), next(sides), after, suspects)
+    return Sides(next(sides), next(sides), after, differing)
 
 
 def _of_folders(old: str, new: str, given: Settings, config: str | None) -> Sides:
     sides = _of_roots(old, new, given, config)
     roots = sides.old.root, sides.new.root
     files = {rerooted(path, root, roots[1]) for root in roots for path in _files_below(root, sides.configs)}
-    return replace(sides, suspects=sorted(files))
+    same = (
+        path for path in files if is_same_file(given.workspace, sides.to_old(path), given.workspace, path)
+    )
+    return replace(sides, differing=sorted(files.difference(same)))
 
 
 def _of_files(old: str, new: str, given: Settings, config: str | None) -> Sides:

@@ -1,5 +1,6 @@
 """Compare the two sides of a change, one entry file after another."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -16,6 +17,7 @@ from archpp.engine.facts import Kind, Reach, TextPolicy, Unit
 from archpp.engine.source import Source
 from archpp.errors import ArchppError
 from archpp.project.builds import build_of, plain_build
+from archpp.project.unresolved import is_system
 from archpp.targets.build import Build
 from archpp.targets.matrix import Matrix
 
@@ -101,13 +103,21 @@ class _EntryComparison:
             return ()
         with self._sides.new.workspace.recording() as inputs:
             old, new = self._walk(builds, Reach.PROJECT, mask)
-        self._diff.missing_includes.update(include.spelling for include in new.unit.unresolved)
+        self._note_missing(new.unit)
         comparison = UnitComparison(old, new, matrix, self._files)
         differing = comparison.differing(mask)
         if doubtful := sdk_may_differ(comparison, mask & ~differing, inputs, self._sides):
             whole = UnitComparison(*self._walk(builds, Reach.ALL, doubtful), matrix, self._files)
             differing |= whole.differing(doubtful)
         return matrix.names(differing)
+
+    def _note_missing(self, unit: Unit) -> None:
+        """Headers of the system, and those that the build generates, are never there."""
+        generated = self._sides.new.settings_for(self._new.path).platform.language.generated_headers
+        spellings = (include.spelling for include in unit.unresolved)
+        self._diff.missing_includes.update(
+            each for each in spellings if not is_system(each) and not re.fullmatch(generated, each)
+        )
 
     def _walk(self, builds: tuple[Build, Build], reach: Reach, mask: int) -> tuple[Compiled, Compiled]:
         old, new = builds

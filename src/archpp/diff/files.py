@@ -9,6 +9,7 @@ from archpp.diff.sides import Pair, Side, Sides
 from archpp.engine.limits import LimitExceeded
 from archpp.engine.source import read_source
 from archpp.targets.matrix import Matrix
+from archpp.workspace.workspace import Workspace
 
 _LARGEST_GAP = 4
 """Rows between two lines of one hunk."""
@@ -70,6 +71,11 @@ def _hunks(lines: list[Line]) -> Iterator[Hunk]:
 
 
 def _text(side: Side, path: str) -> str:
-    with suppress(OSError, LimitExceeded):  # This side has no such file, or does not compile it.
-        return side.session(path).sources.overlay.get(path) or read_source(side.workspace, path)
+    return side.session(path).sources.overlay.get(path) or text_of(side.workspace, path)
+
+
+def text_of(workspace: Workspace, path: str) -> str:
+    """Read anew, so that files that are not shown need never be held. Empty if there is no text to read."""
+    with suppress(OSError, LimitExceeded):
+        return read_source(workspace, path)
     return ""

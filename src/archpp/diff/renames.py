@@ -20,7 +20,7 @@ def renames(gone: Mapping[str, bytes], new: Mapping[str, bytes]) -> dict[str, st
             same_name = os.path.basename(old_path) == os.path.basename(new_path)
             if tries_all or same_name or gone[old_path] == new[new_path]:
                 before, after = lines[old_path], lines[new_path]
-                if (likeness := len(before & after) / max(len(before), len(after))) >= _LEAST_LIKENESS:
+                if (likeness := len(before & after) / max(len(before), len(after), 1)) >= _LEAST_LIKENESS:
                     candidates.append((-likeness, not same_name, old_path, new_path))
     pairs: dict[str, str] = {}
     unpaired = set(gone)

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from archpp.diff.renames import renames
 from archpp.project.config import Configs
+from archpp.project.discovery import is_source
 from archpp.project.inventory import Inventory
 from archpp.project.session import Session
 from archpp.project.settings import Settings
-from archpp.workspace.revision import content_of
+from archpp.workspace.revision import is_same_file
 from archpp.workspace.workspace import Workspace
 
 
@@ -50,8 +51,8 @@ class Sides:
     new: Side
     configs: Configs
     """Of the new side."""
-    suspects: list[str]
-    """The files that may differ, by their paths on the new side."""
+    differing: list[str]
+    """The files that differ, by their paths on the new side."""
     only: Pair | None = None
     """The two files, if files were named."""
 
@@ -67,10 +68,10 @@ class Sides:
     @cached_property
     def changed(self) -> list[Pair]:
         renamed = set(self._renames.values())
-        return [self.pair(path) for path in self._contents if self._to_old(path) not in renamed]
+        return [self.pair(path) for path in self.differing if self.to_old(path) not in renamed]
 
     def pair(self, new_path: str) -> Pair:
-        return Pair(self._renames.get(new_path) or self._to_old(new_path), new_path)
+        return Pair(self._renames.get(new_path) or self.to_old(new_path), new_path)
 
     def pair_of_old(self, old_path: str) -> Pair:
         return Pair(old_path, self._renamed_to.get(old_path) or self.to_new(old_path))
@@ -94,29 +95,24 @@ class Sides:
             return "deleted"
         if pair.new in self._renames and not self.only:
             return "renamed"
-        is_same = content_of(self.old.workspace, pair.old) == content_of(self.new.workspace, pair.new)
+        is_same = is_same_file(self.old.workspace, pair.old, self.new.workspace, pair.new)
         return "unedited" if is_same else "edited"
 
-    def _to_old(self, new_path: str) -> str:
+    def to_old(self, new_path: str) -> str:
         return rerooted(new_path, self.new.root, self.old.root)
-
-    @cached_property
-    def _contents(self) -> dict[str, tuple[bytes | None, bytes | None]]:
-        """Of the files that do differ."""
-        both = (
-            (path, content_of(self.old.workspace, self._to_old(path)), content_of(self.new.workspace, path))
-            for path in self.suspects
-        )
-        return {path: (old, new) for path, old, new in both if old != new}
 
     @cached_property
     def _renames(self) -> Mapping[str, str]:
         """Old paths, by new."""
         if self.only:
             return {self.only.new: self.only.old}
-        gone = {self._to_old(path): old for path, (old, new) in self._contents.items() if old and new is None}
+        old, new = self.old.workspace, self.new.workspace
+        sources = [path for path in self.differing if is_source(path, self.configs.settings_for(path))]
+        gone = [self.to_old(path) for path in sources if not new.is_file(path)]
+        added = [path for path in sources if not old.is_file(self.to_old(path))] if gone else []
         return renames(
-            gone, {path: new for path, (old, new) in self._contents.items() if new and old is None}
+            {path: old.read(path) for path in filter(old.is_file, gone)},
+            {path: new.read(path) for path in filter(new.is_file, added)},
         )
 
     @cached_property

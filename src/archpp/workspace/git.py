@@ -85,7 +85,8 @@ class Repository:
 
     def _files(self, *options: str) -> list[str]:
         names = self._run("ls-files", "-z", *options).split("\0")
-        return [os.path.join(self.root, name) for name in names if name]
+        root = os.path.join(self.root, "")
+        return [root + name for name in names if name]
 
     def _object(self, revision: str) -> str:
         if revision.startswith(("-", "^")) or "\0" in revision:
@@ -131,8 +132,10 @@ def _blob(mode: str, object_name: str) -> Blob | None:
 
 def tracked_files(workspace: Workspace, folder: str) -> list[str]:
     """Those of the index that lie below a folder, as absolute paths. None without git or a repository."""
-    real_folder = os.path.join(workspace.real_path(folder), "")
+    spelt, real_folder = (
+        os.path.join(each, "") for each in (workspace.absolute(folder), workspace.real_path(folder))
+    )
     with suppress(ArchppError):
         below = (path for path in Repository(real_folder).tracked() if path.startswith(real_folder))
-        return [os.path.join(workspace.absolute(folder), path.removeprefix(real_folder)) for path in below]
+        return [spelt + path.removeprefix(real_folder) for path in below]
     return []

@@ -23,8 +23,7 @@ _MOST_LINKS_FOLLOWED = 40
 
 def changed_since(workspace: Workspace, revision: str, folder: str = ".") -> list[str]:
     """The files of a folder's repository that were edited, added or deleted since, by absolute path."""
-    old, new, suspects = revisions(workspace, Repository(workspace.absolute(folder)), revision, None)
-    return [path for path in suspects if content_of(old, path) != content_of(new, path)]
+    return revisions(workspace, Repository(workspace.absolute(folder)), revision, None)[2]
 
 
 def revisions(
@@ -34,7 +33,7 @@ def revisions(
     new: str | None,
     is_exempt: Callable[[str, bool], bool] = lambda path, is_tracked: False,
 ) -> tuple[Workspace, Workspace, list[str]]:
-    """Two revisions, or one and the working tree, and the files that may differ between them.
+    """Two revisions, or one and the working tree, and the files that differ between them.
 
     Both sides see a file that `is_exempt` as it is on disk.
     """
@@ -50,8 +49,10 @@ def revisions(
         return Workspace(workspace.directory, disk=_RevisionDisk(blobs, _Objects(repository)))
 
     if new is None:
-        before = overlay(repository.unlike_working_tree(trees[0]))
-        return workspace_of(before), workspace, sorted(before)
+        suspects = overlay(repository.unlike_working_tree(trees[0]))
+        # What is read here is no input of the command, which may well write over it.
+        then, now = workspace_of(suspects), Workspace(workspace.directory, workspace.buffers)
+        return then, workspace, [path for path in sorted(suspects) if not is_same_file(then, path, now, path)]
     differences = repository.differences(*trees)  # A sparse checkout may not have these files.
     before, after = (
         overlay(repository.unlike_working_tree(tree) | own)
@@ -67,9 +68,11 @@ def _range(spelling: str, repository: Repository) -> tuple[str, str | None]:
     return repository.merge_base(old, new or "HEAD") if dots == "..." else old, new or None
 
 
-def content_of(workspace: Workspace, path: str) -> bytes | None:
-    """None for what is no file. Git may change line ends on the way to the disk, so these do not count."""
-    return workspace.read(path).replace(b"\r\n", b"\n") if workspace.is_file(path) else None
+def is_same_file(old: Workspace, old_path: str, new: Workspace, new_path: str) -> bool:
+    """True too if neither exists. Git may change line ends on the way to the disk, so these do not count."""
+    if not (old.is_file(old_path) and new.is_file(new_path)):
+        return old.is_file(old_path) == new.is_file(new_path)
+    return old.read(old_path).replace(b"\r\n", b"\n") == new.read(new_path).replace(b"\r\n", b"\n")
 
 
 class _Objects:

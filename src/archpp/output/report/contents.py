@@ -3,19 +3,21 @@
 import os
 from collections.abc import Iterator
 
-from archpp.ascend.report import Report, ReportedFile, text_of
+from archpp.ascend.report import Report, ReportedFile, chips_of
 from archpp.ascend.ubuf import MarkedApi
 from archpp.check.registry import all_rules
 from archpp.diagnostics.finding import Finding
+from archpp.diff.files import text_of
 from archpp.explain.macros import MacroVariants
 from archpp.output.definitions import spelt_body
+from archpp.output.report.by_chip import api_row, operator_row
 from archpp.output.report.index import Index, Json
 from archpp.output.report.page import render_page
 from archpp.output.summary import outcome_line
 from archpp.output.terminal import printable
 from archpp.wording import counted, first_few
 
-TABS = ("overview", "findings", "files", "macros", "keys", "ubuf")
+TABS = ("overview", "findings", "files", "macros", "keys", "ubuf", "operators", "apis")
 _MOST_IGNORED_NAMED = 20
 
 
@@ -24,15 +26,20 @@ def render_report(report: Report) -> str:
     findings, rules = report.checked.findings, all_rules(report.platform)
     contents: Json = {
         "title": printable(os.path.basename(report.root) or report.root),
-        "summary": outcome_line(report.checked, baselined=0),
+        "summary": outcome_line(report.checked, report.baselined),
         "omissions": list(map(printable, _omissions(report, index))),
         "targets": index.targets,
         "rules": {name: rules[name].summary for name in sorted({each.rule for each in findings})},
+        "aboutFindings": "What `archpp check` reports.",
         "findings": [index.finding(each, _shown_targets(report, each)) for each in findings],
         "files": [index.file(file.path, file.coverage) for file in report.files],
         "macros": [_macro(index, file, each) for file in report.files for each in file.coverage.differing],
         "kernels": [_kernel(index, file) for file in report.files if file.keys.listings],
-        "marks": [_mark(index, report, api) for api in report.apis],
+        "marks": [_mark(index, report, api) for api in report.marks],
+        "chips": chips_of(report.matrix),
+        "chipOf": {target.name: target.arch for target in report.matrix.targets},
+        "operators": [operator_row(index, file.operator) for file in report.files if file.operator],
+        "apis": [api_row(api, report.sdk) for api in report.apis],
         "sets": index.sets(),
     }
     return render_page(TABS, contents, (text_of(report.workspace, file.path) for file in report.files))

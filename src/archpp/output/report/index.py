@@ -3,17 +3,19 @@
 import os
 from collections.abc import Iterable
 
-from archpp.diagnostics.finding import Finding
+from archpp.diagnostics.finding import Finding, Note
+from archpp.diagnostics.pipeline import spell_builds
 from archpp.engine.preprocessor import COMMAND_LINE
 from archpp.explain.coverage import Coverage
 from archpp.output.terminal import printable
 from archpp.output.text import EXCERPT_LENGTH
 from archpp.targets.matrix import Matrix
-from archpp.wording import clipped
+from archpp.wording import ELLIPSIS, clipped
 from archpp.workspace.encoding import encode
 from archpp.workspace.workspace import Workspace
 
 Json = dict[str, object]
+_MOST_BUILDS = 12
 
 
 class Index:
@@ -71,9 +73,11 @@ class Index:
             "message": printable(finding.message),
             "help": printable(finding.help),
             "excerpt": printable(clipped(finding.excerpt.strip(), EXCERPT_LENGTH)),
-            "notes": [
-                {**self.place(note.path, note.line), "message": printable(note.message)}
-                for note in finding.notes
-            ],
+            "notes": self.notes(finding.notes),
+            "builds": [printable(spell_builds([build])) for build in finding.builds[:_MOST_BUILDS]]
+            + [ELLIPSIS] * (len(finding.builds) > _MOST_BUILDS),
             "set": self.set_of(targets),
         }
+
+    def notes(self, notes: Iterable[Note]) -> list[Json]:
+        return [{**self.place(note.path, note.line), "message": printable(note.message)} for note in notes]

@@ -6,7 +6,7 @@ async function unpack(name) {
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 }
 
-// See contents.py. A `set` anywhere in it is an index into `report.sets`.
+// See contents.py and changes.py. A `set` anywhere in it is an index into `report.sets`.
 const report = await unpack("index");
 const holds = (set, target) => report.sets[set].members[report.targets.indexOf(target)] === "1";
 const filesByPath = new Map(report.files.map((file) => [file.path, file]));
@@ -25,6 +25,7 @@ const div = (className, ...children) => element("div", { className }, children);
 const span = (className, ...children) => element("span", { className }, children);
 const code = (...children) => element("code", {}, children);
 const remark = (...children) => element("p", { className: "remark" }, children);
+const caution = (text) => element("p", { className: "caution" }, text);
 const empty = (...children) => element("p", { className: "empty" }, children);
 const section = (title, ...children) => element("section", {}, element("h2", {}, title), children);
 const withCode = (text) => text.split("`").map((part, index) => (index % 2 ? code(part) : part));
@@ -34,6 +35,21 @@ const sum = (items, amount) => items.reduce((total, item) => total + amount(item
 
 const SEVERITY_SIGNS = { error: "✕", warning: "▲", note: "●" };
 const severity = (name, text = name) => span(`severity ${name}`, `${SEVERITY_SIGNS[name]} ${text}`);
+
+// The operand types and the key under which a finding holds, if it does not under all.
+const buildList = (builds) =>
+  builds.length > 0 &&
+  remark(
+    "Only with ",
+    builds.map((build) => [element("code", { className: "build" }, build), " "]),
+  );
+
+const omissionList = () =>
+  report.omissions.length > 0 &&
+  section(
+    "Not checked",
+    report.omissions.map((text) => remark(text)),
+  );
 
 function groupBy(items, key) {
   const groups = new Map();

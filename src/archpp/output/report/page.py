@@ -13,7 +13,17 @@ from markupsafe import Markup
 from archpp.output.terminal import printable
 
 _STYLES = ("page", "tables", "source")
-_SCRIPTS_BEFORE_TABS = ("page", "address", "filters", "tables", "heat", "listing", "strips", "source")
+_SCRIPTS_BEFORE_TABS = (
+    "page",
+    "address",
+    "filters",
+    "tables",
+    "heat",
+    "chips",
+    "listing",
+    "strips",
+    "source",
+)
 _SCRIPTS_AFTER_TABS = ("keyboard", "main")
 PACK_CHARACTERS = 500_000
 """Neighbouring files compress well together, and this much unpacks with no delay that can be felt."""
@@ -23,7 +33,7 @@ def render_page(tabs: Sequence[str], contents: Mapping[str, object], texts: Iter
     """`tabs` names scripts in tabs/, and `texts` has the text of each of the files in `contents`.
 
     Besides what its tabs read, every page needs `title`, `summary`, `omissions`, `targets`, `rules`,
-    `findings`, `files` and `sets`.
+    `findings`, `aboutFindings`, `files` and `sets`.
     """
     bundles = _bundles(texts)
     packed_at = [(pack, position) for pack, bundle in enumerate(bundles) for position in range(len(bundle))]

@@ -9,7 +9,7 @@ async function sourceView(file) {
   const strips = stripsOf(file);
   const view = element(
     "div",
-    { className: "source", file, strips, onclick: clickLine },
+    { className: `source ${lens.name}`, file, strips, onclick: clickLine },
     sourceHead(file),
     sourceBlocks(file, listing, strips),
   );
@@ -26,22 +26,28 @@ function sourceHead({ path }) {
 function sourceBlocks(file, listing, strips) {
   const lineOf = (finding) => Math.max(1, Math.min(finding.line, listing.lineCount));
   const findings = groupBy(findingsByPath.get(file.path) ?? [], lineOf);
-  const sets = new Map(file.runs);
-  const blocks = [];
-  let set, lines;
+  const insertions = groupBy(lens.insertions(file, strips), ([after]) => after);
+  const inserted = (after) => (insertions.get(after) ?? []).map(([, block]) => block);
+  const runs = new Map(file.runs.map((run) => [run[0], run]));
+  const blocks = inserted(0);
+  let run = [];
+  let block;
   for (let number = 1; number <= listing.lineCount; number++) {
-    if (sets.has(number) || findings.has(number - 1) || number % BLOCK_LINES === 1) {
-      set = sets.get(number) ?? set;
-      lines = div("lines");
-      const opensRun = sets.has(number);
-      blocks.push(element("div", { className: "block", set, opensRun }, stripBars(strips, set), lines));
+    if (runs.has(number) || blocks.at(-1) !== block || number % BLOCK_LINES === 1) {
+      run = runs.get(number) ?? run;
+      blocks.push((block = linesBlock(run, runs.has(number), strips)));
     }
     const here = findings.get(number) ?? [];
-    lines.append(listing.line(number, here[0]));
-    blocks.push(...here.map((finding) => findingBlock(finding, number)));
+    block.lastChild.append(listing.line(number, here[0]));
+    blocks.push(...here.map((finding) => findingBlock(finding, number)), ...inserted(number));
   }
-  for (const block of blocks) block.style.setProperty("--lines", block.lastChild.childElementCount);
+  for (const each of blocks) each.style.setProperty("--lines", each.lastChild.childElementCount);
   return blocks;
+}
+
+function linesBlock(run, opensRun, strips) {
+  const [, set, effects] = run;
+  return element("div", { className: "block", set, effects, opensRun }, stripBars(strips, run), div("lines"));
 }
 
 function findingBlock(finding, line) {
@@ -49,6 +55,7 @@ function findingBlock(finding, line) {
     "div",
     { className: `finding stop ${finding.severity}`, tabIndex: -1, finding },
     div("", severity(finding.severity), finding.message, span("aside", finding.rule)),
+    buildList(finding.builds),
     finding.notes.map((note) => remark(placeFrom(finding.path, note), ": ", note.message)),
     finding.help && remark(`Help: ${finding.help}`),
   );
@@ -80,21 +87,18 @@ function markLine(view) {
 
 function sourceRemark(file, block) {
   if (!file.runs.length) return "It is not known which targets compile this file.";
-  if (block) return `Line ${state.line} is ${whereCompiled(block.set)}.`;
-  if (state.versus) return `Only one of ${state.target} and ${state.versus} compiles the tinted lines.`;
-  const hint = state.target ? `${state.target} leaves out the dimmed ones` : "Pick a target to dim the rest";
-  return `${counted(file.conditional, "line")} under architecture conditions. ${hint}.`;
+  return block ? `Line ${state.line} is ${lens.where(block.set)}.` : lens.remark(file);
 }
 
 // Filters change a source in place, so that the reader's position is kept.
 function filterSource(view) {
   const targets = state.target ? pickedTargets() : report.targets;
-  for (const { set, opensRun, classList, lastChild: lines } of view.querySelectorAll(".block")) {
+  for (const { set, effects, opensRun, classList, lastChild: lines } of view.querySelectorAll(".block")) {
     if (set === undefined) continue;
-    const differs = Boolean(state.versus) && onTarget(set);
     classList.toggle("left-out", !targets.some((target) => holds(set, target)));
-    classList.toggle("differs", differs);
-    lines.firstChild.classList.toggle("stop", opensRun && (state.versus ? differs : !isEveryTarget(set)));
+    classList.toggle("differs", Boolean(state.versus) && onTarget(set));
+    lines.className = `lines ${lens.effectOn(targets, effects)}`;
+    lines.firstChild.classList.toggle("stop", opensRun && lens.isStop(set));
   }
   for (const block of view.querySelectorAll(".finding")) block.hidden = !wanted(block.finding);
   pickStrips(view, view.strips);

@@ -3,17 +3,37 @@
 const MOST_STRIPS = 16;
 
 const isEveryTarget = (set) => !report.sets[set].members.includes("0");
+const isNoTarget = (set) => !report.sets[set].members.includes("1");
 
-function whereCompiled(set) {
-  if (isEveryTarget(set)) return "compiled everywhere";
-  return report.sets[set].members.includes("1") ? `compiled on ${report.sets[set].name}` : "compiled nowhere";
-}
+// What a file's runs of lines mean: who compiles them. The page of a change replaces all of this.
+const lens = {
+  name: "coverage",
+  where(set) {
+    if (isEveryTarget(set)) return "compiled everywhere";
+    return isNoTarget(set) ? "compiled nowhere" : `compiled on ${report.sets[set].name}`;
+  },
+  remark(file) {
+    if (state.versus) return `Only one of ${state.target} and ${state.versus} compiles the tinted lines.`;
+    const hint = state.target
+      ? `${state.target} leaves out the dimmed ones`
+      : "Pick a target to dim the rest";
+    return `${counted(file.conditional, "line")} under architecture conditions. ${hint}.`;
+  },
+  // Whether `j` and `k` halt at a run.
+  isStop: (set) => (state.versus ? onTarget(set) : !isEveryTarget(set)),
+  // The sets that tell a file's strips apart.
+  setsOf: (file) => file.runs.map(([, set]) => set),
+  // A class for the bars and lines of a run, from what else the run holds.
+  effectOn: () => "",
+  // Blocks to set between the lines, each with the number of the line before it.
+  insertions: () => [],
+};
 
 // The targets of each strip. Where they would crowd out the code, those that agree on a file share one.
 function stripsOf(file) {
   if (!file.runs.length) return [];
   if (report.targets.length <= MOST_STRIPS) return report.targets.map((target) => [target]);
-  const sets = [...new Set(file.runs.map(([, set]) => set))];
+  const sets = [...new Set(lens.setsOf(file))];
   return [...groupBy(report.targets, (target) => sets.map((set) => holds(set, target)).join()).values()];
 }
 
@@ -25,13 +45,14 @@ function stripLabel(targets) {
   return Object.assign(label, { title: targets.join(", "), ariaCurrent: picked ? "true" : null });
 }
 
-function stripBars(strips, set) {
+function stripBars(strips, [, set, effects]) {
   if (set === undefined) return div("strips");
-  const title = `These lines are ${whereCompiled(set)}`;
+  const title = `These lines are ${lens.where(set)}`;
+  const kind = (target) => (holds(set, target) ? `on ${lens.effectOn([target], effects)}`.trim() : "off");
   return element(
     "div",
     { className: isEveryTarget(set) ? "strips everywhere" : "strips", title, role: "img", ariaLabel: title },
-    strips.map(([target]) => element("i", { className: holds(set, target) ? "on" : "off" })),
+    strips.map(([target]) => element("i", { className: kind(target) })),
   );
 }
 

@@ -38,3 +38,10 @@ function scrollList(top) {
 const groupHeading = (content, colSpan) => row(element("th", { scope: "rowgroup", colSpan }, content));
 const memberRow = (targets, ...cells) =>
   element("tr", { className: "member" }, cell(targets, "targets"), cells);
+
+// What may be long is made when it is opened.
+function onDemand(summary, content) {
+  const details = element("details", {}, element("summary", {}, summary));
+  details.addEventListener("toggle", () => details.append(content()), { once: true });
+  return details;
+}

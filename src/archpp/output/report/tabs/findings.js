@@ -1,19 +1,22 @@
 const findingsTab = {
   id: "findings",
   name: "Findings",
-  about: "What `archpp check` reports.",
+  about: report.aboutFindings,
   items: report.findings,
-  words: (finding) => [finding.rule, finding.severity, finding.message, finding.excerpt],
+  words: (finding) => [finding.rule, finding.severity, finding.message, finding.excerpt, finding.builds],
   keeps: wanted,
-  draw: (findings) => table(["Level", "Finding", "Rule"], findings, findingRow, "stacks"),
+  draw: (findings) => findingTable(findings, place),
 };
 addTab(findingsTab);
 
-function findingRow({ path, line, message, excerpt, rule, severity: level }) {
-  const quoted = element("pre", { className: "excerpt" }, excerpt);
-  return row(
-    cell(severity(level)),
-    cell([place(path, line), div("", message), quoted], "wide"),
-    cell(rule, "aside"),
-  );
+function findingTable(findings, placeOf) {
+  const findingRow = ({ path, line, message, excerpt, rule, severity: level, builds }) => {
+    const quoted = element("pre", { className: "excerpt" }, excerpt);
+    return row(
+      cell(severity(level)),
+      cell([placeOf(path, line), div("", message), quoted, buildList(builds)], "wide"),
+      cell(rule, "aside"),
+    );
+  };
+  return table(["Level", "Finding", "Rule"], findings, findingRow, "stacks");
 }

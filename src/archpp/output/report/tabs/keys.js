@@ -35,7 +35,6 @@ function differences({ keys, remarks }, other, target) {
 }
 
 function kernelRows(kernel) {
-  const caution = (text) => element("p", { className: "caution" }, text);
   const listingRow = ({ targets, keys, remarks }) =>
     memberRow(targets, cell([keys.length > 0 && keyList(kernel, keys), remarks.map(caution)], "wide"));
   return [
@@ -44,22 +43,17 @@ function kernelRows(kernel) {
   ];
 }
 
-// A kernel may have hundreds of keys, so their table is made when it is opened.
 function keyList(kernel, all) {
   const keys = searchedKeys(kernel, all);
   const numbers = keys.slice(0, PREVIEWED_KEYS).map(({ cells: [number] }) => number);
   const types = [...new Set(keys.map(({ cells: [, type] }) => type))].filter(Boolean).join(", ");
-  const summary = element(
-    "summary",
-    {},
+  const summary = [
     keys.length < all.length && `${figure(keys.length)} of `,
     `${counted(all.length, "key")}: `,
     code(numbers.join(", ") + (keys.length > PREVIEWED_KEYS ? ", …" : "")),
     types && span("aside", types),
-  );
-  const details = element("details", {}, summary);
-  details.addEventListener("toggle", () => details.append(keyTable(kernel, keys)), { once: true });
-  return details;
+  ];
+  return onDemand(summary, () => keyTable(kernel, keys));
 }
 
 // If the search singles out some keys, just those.

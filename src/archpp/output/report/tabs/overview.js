@@ -15,11 +15,7 @@ function overview() {
   const none = (tab, text) => (tab.items.length ? nothingMatches() : empty(text));
   return [
     section("Findings by rule", findings.length ? ruleTable(findings) : none(findingsTab, "No findings.")),
-    report.omissions.length > 0 &&
-      section(
-        "Not checked",
-        report.omissions.map((text) => remark(text)),
-      ),
+    omissionList(),
     section(
       "Who compiles what",
       files.length
