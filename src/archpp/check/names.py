@@ -46,9 +46,12 @@ def captures_in(file: FileFacts) -> Iterator[Capture]:
 
 
 def wanted_of(file: FileFacts) -> int:
-    """Every mode of a wanted core. An SDK means a header for every target on which it includes it."""
+    """Every mode of a wanted core. A header that the SDK includes on some targets only is meant for those."""
+    library = file.derived(_library) if file.derived(_included_by_sdk_on) else None
+    if library and library.covered & ~library.included_on(file.source.real_path):
+        return file.derived(_included_by_sdk_on)
     cores = {target.core for target in file.matrix.members(file.matrix.wanted)}
-    return file.derived(_included_by_sdk_on) or file.matrix.where(lambda target: target.core in cores)
+    return file.matrix.where(lambda target: target.core in cores)
 
 
 def whole_cores(file: FileFacts, mask: int) -> int:

@@ -9,11 +9,12 @@ from archpp.engine.masks import union
 from archpp.engine.source import Place
 from archpp.syntax.cpp import standard, words
 from archpp.syntax.cpp.declarations import Kind
+from archpp.syntax.cpp.grammar import mend
 from archpp.syntax.cpp.program import Program
 from archpp.syntax.cpp.scopes import Meaning
 from archpp.syntax.cpp.sight import Sight
 from archpp.syntax.cpp.symbols import Symbol
-from archpp.syntax.cpp.uses import Fragment, Use
+from archpp.syntax.cpp.uses import Fragment, Use, fragment
 
 _DEFINED = re.compile(r"#\s*define\s+(\w+)")
 
@@ -132,6 +133,8 @@ class OtherTargets:
     def _unparsed(self, use: Use, user: Symbol, lack: Meaning) -> Elsewhere | None:
         """Text that no target takes is not parsed. It counts if it stands in the function or in its class."""
         for place in self._untaken.get(use.path[-1], ()):
+            if not self._is_declarator(place):
+                continue
             if _is_inside(place, user) and len(use.path) == 1 and not use.receiver:
                 return Elsewhere(place, 0, is_private=True)
             if not any(_is_inside(place, each) for each in self._program.functions):
@@ -141,6 +144,13 @@ class OtherTargets:
                 is_function = place.source.code[place.end :].lstrip().startswith("(")
                 return Elsewhere(place, 0, is_member, is_function)
         return None
+
+    def _is_declarator(self, place: Place) -> bool:
+        """Its line is parsed alone, which is enough to tell `const T x` from `(const T)`."""
+        source = place.source
+        line = source.code[source.code.rfind("\n", 0, place.start) + 1 : place.end].replace("\0", " ")
+        alone = fragment(mend(line, self._program.language) + ";", False)
+        return source.in_directive(place.start) or bool(alone.locals(source.code[place.start : place.end]))
 
     @cached_property
     def _untaken(self) -> dict[str, list[Place]]:

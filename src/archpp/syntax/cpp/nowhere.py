@@ -4,12 +4,13 @@ import re
 from functools import cached_property
 
 from archpp.syntax.cpp import slips, standard
+from archpp.syntax.cpp.declarators import Path
 from archpp.syntax.cpp.program import Program
 from archpp.syntax.cpp.scopes import Meaning, Scopes
 from archpp.syntax.cpp.sight import Sight
 from archpp.syntax.cpp.suspects import Suspects
 from archpp.syntax.cpp.symbols import Symbol
-from archpp.syntax.cpp.uses import Role, Use
+from archpp.syntax.cpp.uses import THIS, Role, Use
 from archpp.syntax.cpp.words import MacroCall
 
 _MEMBER_ACCESS = re.compile(r"\s*(?:\.\w|->)")
@@ -31,6 +32,13 @@ class Nowhere:
             return True
         return name[0].islower() and name in user.fragment.value_words
 
+    def is_whole(self, owner: Path, use: Use) -> bool:
+        """An unread header may specialise a class template, though not the one that `this` is of."""
+        is_template = any(each.is_templated for each in self._scopes.names_in(owner[:-1]).get(owner[-1], ()))
+        is_this = use.receiver is not None and (use.receiver.root, use.receiver.members) == (THIS, ())
+        is_all_read = self._sight.is_whole_unit and not self._sight.unread(self._scopes.mask)
+        return is_all_read or is_this or not is_template
+
     def is_proved(self, use: Use, user: Symbol, meant: str | None) -> bool:
         name, sight = use.path[-1], self._sight
         if any(_may_declare(each, name) for each in self._suspects.unknown_macros(user)):
@@ -40,7 +48,7 @@ class Nowhere:
         if sight.is_within_sdk and use.role is Role.CALL:
             return name[0].isupper() and not name.isupper()
         if not self._sees_all:
-            return self._is_like_a_local(use, user, meant) and not self._may_be_a_member(user)
+            return self._is_like_a_local(use, user, meant) and not self._may_be_a_member(name, user, meant)
         if standard.is_upper_case(name):
             return meant is not None
         if use.role is Role.TYPE and sight.has_generated_types:
@@ -72,9 +80,12 @@ class Nowhere:
         is_object = _MEMBER_ACCESS.match(user.fragment.text, use.offset + len(name))
         return bool(meant or is_object or self._is_local_nearby(name, user))
 
-    def _may_be_a_member(self, user: Symbol) -> bool:
-        """A header may be included inside a class, whose members its functions then use."""
-        return not (self._sight.is_whole_unit or self._sight.is_within_sdk or self._scopes.home(user))
+    def _may_be_a_member(self, name: str, user: Symbol, meant: str | None) -> bool:
+        """A header may be included inside a class, and the SDK's index lacks members that a switch adds."""
+        home = self._scopes.home(user) or ()
+        if self._sight.is_whole_unit or (self._scopes.is_class(home) and self._scopes.names_in(home)):
+            return False
+        return name.endswith("_") or not (meant or home or self._sight.is_within_sdk)
 
     def _is_local_nearby(self, name: str, user: Symbol) -> bool:
         """Code that was copied from another function of the file keeps that one's names."""

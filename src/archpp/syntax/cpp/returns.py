@@ -22,7 +22,10 @@ def lacking_return(program: Program, wanted: int, is_whole_unit: bool) -> Iterat
     """With their targets: the wanted ones or, if no target at all gets a `return`, all."""
     for function in program.functions:
         if _owes_a_value(function, program) and _runs_off_its_end(function, program):
-            is_everywhere = all(_runs_off_its_end(each, program) for each in program.versions(function))
+            versions = program.versions(function)
+            if function.is_templated and not any(each.body.strip("{; \n}") for each in versions):
+                continue  # It only holds a place in an interface.
+            is_everywhere = all(_runs_off_its_end(each, program) for each in versions)
             mask = function.mask & (-1 if is_everywhere else wanted)
             if mask and function.is_templated and is_whole_unit:
                 groups = (each for each in program.groups if each.mask & mask)

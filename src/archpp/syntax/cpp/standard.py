@@ -24,7 +24,7 @@ is_built_in_type = re.compile(r"bool|char|short|int|long|float|double|unsigned|(
 is_lower_case = re.compile(r"[a-z][a-z0-9_]*").fullmatch
 """The style of intrinsics, and of the standard library."""
 
-is_upper_case = re.compile(r"[A-Z][A-Z0-9_]+").fullmatch
+is_upper_case = re.compile(r"_*[A-Z][A-Z0-9_]+").fullmatch
 """The style of macros, which any command line may define."""
 
 

@@ -78,7 +78,7 @@ class _Judge:
                 return Undeclared(name, place, mask, owner, elsewhere)
         elif not (is_deferred and self._sight.is_whole_unit) or self._instantiation.is_possible(user):
             meant = self._nowhere.meant(use, user, lack)
-            if is_member or self._nowhere.is_proved(use, user, meant):
+            if self._nowhere.is_whole(scope, use) if is_member else self._nowhere.is_proved(use, user, meant):
                 return Undeclared(name, place, self._scopes.mask, owner, meant=meant)
         return None
 
