@@ -37,9 +37,9 @@ def test_targets_may_come_to_it_at_different_places(places, write):
 
 
 def test_a_header_that_only_a_header_includes_is_not_blamed_for_other_chips(places, write):
-    write("part.h", "#if __NPU_ARCH__ != 2002\n#error for one chip\n#endif\n")
+    write("part.h", "#if __NPU_ARCH__ != 2002\n#define LOG(a, b) 0\n#endif\nint n = LOG(1);\n")
     write("all.h", '#if __NPU_ARCH__ == 2002\n#include "part.h"\n#endif\n')
-    assert [each[0] for each in places("part.h")] == ["error-directive"]
+    assert [each[0] for each in places("part.h")] == ["macro-call"]
     assert places(".") == []
 
 

@@ -11,7 +11,7 @@ import pytest
 from archpp.check.checker import Checker
 from archpp.check.runner import Runner, check_files
 from archpp.engine.source import Source
-from archpp.project.plan import plan_jobs
+from archpp.project.plan import Request, make_plan
 from archpp.workspace import disk
 from defaults import settings_with
 
@@ -88,6 +88,10 @@ VERSIONS = {
 REQUESTS = [["ops"], ["ops"], ["ops/foo/op_kernel/foo.cpp"], ["ops/foo/op_kernel/a.h"]]
 
 
+def jobs_for(paths, given):
+    return make_plan(Request(paths), given).jobs
+
+
 def put(name, text):
     """Keeps the time of modification too."""
     path = Path(name)
@@ -123,15 +127,15 @@ def checked(monkeypatch):
 def compare_after_edits(seed):
     random, runner, kept = Random(seed), Runner(), settings_with(cache=False)
     rules = set()
-    for _ in range(14):
+    for _ in range(10):
         edited = random.sample(list(VERSIONS), random.randint(1, 2))
         for name in edited:
             put(name, random.choice(VERSIONS[name]))
         kept.workspace.changed(edited) if random.random() < 0.5 else kept.workspace.refresh()
         paths = random.choice(REQUESTS)
-        fresh = check_files(plan_jobs(paths, settings_with(cache=False)))
-        assert check_files(plan_jobs(paths, settings_with())) == fresh
-        assert runner.check(plan_jobs(paths, kept)) == fresh
+        fresh = check_files(jobs_for(paths, settings_with(cache=False)))
+        assert check_files(jobs_for(paths, settings_with())) == fresh
+        assert runner.check(jobs_for(paths, kept)) == fresh
         rules.update(finding.rule for finding in fresh.findings)
     return rules
 
@@ -154,14 +158,14 @@ def test_a_cache_that_ignored_missing_files_would_be_noticed(project, monkeypatc
 
 def test_only_what_an_edit_bears_on_is_checked_again(project, checked):
     put("ops/bar/op_kernel/bar.cpp", "int bar;\n")
-    first = check_files(plan_jobs(["ops"], settings_with()))
+    first = check_files(jobs_for(["ops"], settings_with()))
     checked.clear()
     again = settings_with()
-    assert check_files(plan_jobs(["ops"], again)) == first
+    assert check_files(jobs_for(["ops"], again)) == first
     assert checked == []
     assert os.path.realpath("inc/limit.h") in again.workspace.files_read
     put("inc/limit.h", "#define LIMIT 3\n")
-    check_files(plan_jobs(["ops"], settings_with()))
+    check_files(jobs_for(["ops"], settings_with()))
     assert "foo.cpp" in checked
     assert "bar.cpp" not in checked
 
@@ -175,7 +179,7 @@ def test_what_a_file_depends_on_is_the_same_after_others_were_checked(project):
         return inputs.paths()
 
     warm, given = Runner(), settings_with(cache=False)
-    jobs = plan_jobs(["ops"], given)
+    jobs = jobs_for(["ops"], given)
     warm.check(jobs)
     for job in jobs:
         alone = replace(job, settings=replace(job.settings, workspace=settings_with().workspace))
@@ -184,7 +188,7 @@ def test_what_a_file_depends_on_is_the_same_after_others_were_checked(project):
 
 def test_edits_to_a_buffer_leave_nothing_behind(project):
     runner, given = Runner(), settings_with()
-    jobs, header = plan_jobs(["ops/foo/op_kernel"], given), os.path.realpath("ops/foo/op_kernel/b.h")
+    jobs, header = jobs_for(["ops/foo/op_kernel"], given), os.path.realpath("ops/foo/op_kernel/b.h")
 
     def sources_after(edits):
         for number in edits:

@@ -9,7 +9,7 @@ from archpp.check.registry import Rule, all_rules, enabled_rules
 from archpp.check.results import FileResult
 from archpp.check.tasks import Task
 from archpp.check.umbrellas import umbrella_of
-from archpp.diagnostics.pipeline import Reported, sift
+from archpp.diagnostics.pipeline import Reported, Sifted, sift
 from archpp.diagnostics.problem import EVERY_TARGET
 from archpp.engine.facts import Kind, Reach, TextPolicy
 from archpp.engine.source import Place
@@ -58,7 +58,8 @@ class Checker:
         reported = apply_rules(file, self._rules)
         if not build:
             reported = [each for each in reported if each.problem.mask == EVERY_TARGET]
-        result = _result(file, reported, asked)
+        sifted = sift(reported, file.matrix, None if task.build else self._session.matrix)
+        result = _result(file, reported, sifted, asked)
         if not file.is_header:
             session.sources.forget(file.source)
         return (
@@ -90,11 +91,11 @@ def _policy(session: Session) -> TextPolicy:
     return watching(policy, format_positions(session.settings), session.matrix.all)
 
 
-def _result(file: FileFacts, reported: Sequence[Reported], asked: _Asked) -> FileResult:
+def _result(file: FileFacts, reported: Sequence[Reported], sifted: Sifted, asked: _Asked) -> FileResult:
     def spelling(place: Place) -> str:
         return asked.get(place.source.real_path) or place.source.path
 
-    sifted, matrix = sift(reported, file.matrix), file.matrix
+    matrix = file.matrix
     spelt = {each.problem.place.source.path: spelling(each.problem.place) for each in reported}
     result = FileResult(
         [replace(each, path=spelt[each.path]) for each in sifted.findings],

@@ -79,11 +79,15 @@ def check_files(
 
 
 def check_and_observe(
-    jobs: Sequence[Job], observe: Callable[["FileFacts"], T], processes: int, on_progress: Progress | None
+    jobs: Sequence[Job],
+    observe: Callable[["FileFacts"], T],
+    processes: int,
+    on_progress: Progress | None,
+    also_asked: Iterable[str] = (),
 ) -> tuple[CheckResult, list[T]]:
-    """Also return what `observe` makes of each readable file. It and its results must pickle."""
-    run = _Run(jobs, Sessions(), observe, processes, on_progress)
-    return run.result(), [run.observed[task.path] for task in run.tasks if task.path in run.observed]
+    """Also return what `observe` makes of each build of each file. It and its results must pickle."""
+    run = _Run(jobs, Sessions(), observe, processes, on_progress, also_asked)
+    return run.result(), list(run.observed.values())
 
 
 class _Run:
@@ -97,7 +101,7 @@ class _Run:
         also_asked: Iterable[str] = (),
     ) -> None:
         configurations, self.tasks = _plan(jobs)
-        self.observed: dict[str, Any] = {}
+        self.observed: dict[Task, Any] = {}
         asked = {jobs[0].settings.workspace.absolute(path): path for path in also_asked} if jobs else {}
         asked |= {task.real_path: task.path for task in reversed(self.tasks)}
         self._worker = Worker(configurations, asked, observe, sessions)
@@ -113,6 +117,7 @@ class _Run:
         finally:
             if self._pool:
                 self._pool.close()
+        self.observed = {task: self.observed[task] for task, _ in checked if task in self.observed}
         return _merged(checked, matrix)
 
     def _matrix(self) -> Matrix:
@@ -152,7 +157,7 @@ class _Run:
             results.update(zip(batch, done.results, strict=True))
             for task, observation in zip(batch, done.observations, strict=True):
                 if observation is not None:
-                    self.observed.setdefault(task.path, observation)
+                    self.observed[task] = observation
             self._count(batch)
         return [(task, results[task]) for task in tasks]
 

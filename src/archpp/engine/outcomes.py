@@ -20,8 +20,8 @@ from archpp.engine.table import Binding, Bindings, bound_on
 from archpp.workspace.inputs import Inputs
 
 _KEPT_PER_HEADER = 24
-_MOST_NAMES_KEPT = 2_000_000
-"""About 300 MB. Past that the cache starts afresh."""
+_MOST_NAMES_KEPT = 1_000_000
+"""About 150 MB. Past that the cache starts afresh."""
 _FEWEST_STEPS = 24
 _NAMES_PER_STEP = 16
 """Replaying this many names costs about as much as walking one directive."""
@@ -88,10 +88,11 @@ class Outcomes:
         finder, bindings = context.finder, context.table.bindings
         if outcomes := self._kept.get(frame.header, []):
             outcomes[:] = [each for each in outcomes if finder.workspace.holds(each.inputs)]
-        for outcome in outcomes:
+        for index, outcome in enumerate(outcomes):
             if outcome.mask == mask and (rebound := _harmless_differences(outcome, bindings)) is not None:
                 context.table.log += rebound  # First, since the earliest entry for a name counts.
                 _replay(outcome, context, unit)
+                outcomes.insert(0, outcomes.pop(index))  # The least recently used is the one to drop.
                 return 0
         guarded, files = bound_on(bindings.get(frame.source.likely_guard, ())), 0
         if not mask & ~guarded:
@@ -143,7 +144,7 @@ class Outcomes:
         )
         context.sought[entry.sought :] = outcome.sought
         outcomes = self._kept.setdefault(frame.header, [])
-        outcomes[_KEPT_PER_HEADER - 1 :] = [outcome]
+        outcomes[:] = outcome, *outcomes[: _KEPT_PER_HEADER - 1]
         if walked and _is_worth_sharing(frame, len(touched), context.own_steps - entry.own_steps):
             effect = _effect(outcome, context.finder.shadowing(outcome.sought))
             self._shared.add(frame.header, frame.source.dialect, context.finder, effect)

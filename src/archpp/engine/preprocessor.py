@@ -1,6 +1,7 @@
 """The engine's entry point: one configuration of targets and search path, with the caches that it allows."""
 
 from collections.abc import Sequence
+from copy import copy
 from functools import lru_cache
 from itertools import chain
 
@@ -53,6 +54,12 @@ class Preprocessor:
         self._work_limit = work_limit
         self._conditions = Conditions(cache)
         self._outcomes = Outcomes(shared or SharedEffects()) if cache else None
+
+    def for_targets(self, targets: Sequence[Definitions]) -> "Preprocessor":
+        """It shares the caches, which hold for whatever targets have the macros that they recorded."""
+        other = copy(self)
+        other.all, other.predefined = (1 << len(targets)) - 1, _predefine(self.dialect, targets)
+        return other
 
     def run(self, path: str, policy: TextPolicy, mask: int | None = None) -> Unit:
         """Walk a file. One that is past a limit gives a unit that says so."""
@@ -144,7 +151,7 @@ def _predefine(dialect: Dialect, targets: Sequence[Definitions]) -> Bindings:
     for index, definitions in enumerate(targets):
         for last in {parsed[each][0]: each for each in (*standard, *definitions)}.values():
             holders[last] |= 1 << index
-    bindings: dict[str, Binding] = {macro.name: ((every, macro),) for macro in BUILT_IN}
+    bindings: dict[str, Binding] = {macro.name: ((every, macro),) for macro in BUILT_IN if every}
     for definition, mask in holders.items():
         name, macro = parsed[definition]
         if mask:

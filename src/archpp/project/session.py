@@ -26,6 +26,7 @@ from archpp.workspace.workspace import Workspace
 T = TypeVar("T")
 _DEVICE = (DEVICE,)
 _BUILDS_KEPT = 8
+_MATRICES_KEPT = 64
 _INCLUDERS_KEPT = 2
 
 
@@ -69,6 +70,8 @@ class Session:
             sibling._shared_memo if sibling and sibling.workspace is workspace else Memo(workspace)
         )
         self._builds = Memo(workspace, _BUILDS_KEPT)
+        self._layouts = Memo(workspace, _BUILDS_KEPT)
+        self._stand_ins = Memo(workspace, _MATRICES_KEPT)
         self._includers = Memo(workspace, _INCLUDERS_KEPT)
         self._own_memo = Memo(workspace)
 
@@ -135,10 +138,16 @@ class Session:
         return session
 
     def _preprocessor(self, dialect: Dialect) -> Preprocessor:
+        layout = dialect, replace(self.settings.flags, macros=())
+        given = self.platform.given_macros(self.settings.flags.macros)
+        targets = [(*each.macros, *each.defines, *given, *each.varied) for each in self.matrix.targets]
+        return self._layouts.under(layout, self._without_targets, dialect).for_targets(targets)
+
+    def _without_targets(self, dialect: Dialect) -> Preprocessor:
         flags = self.settings.flags
         return Preprocessor(
             dialect,
-            self._definitions(),
+            (),
             self.sources,
             self._search_path(),
             flags.forced_includes,
@@ -150,15 +159,19 @@ class Session:
         )
 
     def _stand_in_macros(self) -> Bindings:
-        preprocessor = Preprocessor(
-            Dialect(), self._definitions(), self.sources, self._stand_in.search_path, shared=self._effects
-        )
+        """They do not depend on a build's own `defines`, so builds for the same chips share them."""
+        given = self.platform.given_macros(self.settings.flags.macros)
+        targets = tuple((*each.macros, *given, *each.varied) for each in self.matrix.targets)
+        return self._stand_ins.under(targets, self._read_stand_in, targets)
+
+    def _read_stand_in(self, targets: Sequence[Definitions]) -> Bindings:
+        layout = self._layouts.under("stand-in", self._stand_in_preprocessor)
+        preprocessor = layout.for_targets(targets)
         unit = preprocessor.run_text("", TextPolicy(Reach.NONE), self._stand_in.headers)
         return {name: unit.macros[name] for name in unit.macros.keys() - preprocessor.predefined.keys()}
 
-    def _definitions(self) -> list[Definitions]:
-        given = self.platform.given_macros(self.settings.flags.macros)
-        return [(*each.macros, *each.defines, *given, *each.varied) for each in self.matrix.targets]
+    def _stand_in_preprocessor(self) -> Preprocessor:
+        return Preprocessor(Dialect(), (), self.sources, self._stand_in.search_path, shared=self._effects)
 
     def _fallback(self) -> IncludeFallback | None:
         if not self.settings.operators:
