@@ -75,6 +75,14 @@ def test_a_test_that_includes_the_kernel_is_no_entry_file(diff):
     assert diff(tree, {KERNEL: kernel("int b;")}, *JSON).json["targets"] == ["2002"]
 
 
+def test_a_named_file_is_an_entry_file_although_a_test_includes_it(diff):
+    tree = {"k.cpp": '#include "a.h"\n', "a.h": "", "test.cpp": '#include "k.cpp"\n'}
+    edits = {"a.h": on(2002, "int a;"), "test.cpp": tree["test.cpp"] + "int b;\n"}
+
+    for path in ("k.cpp", "old/k.cpp", "new/k.cpp"):
+        assert diff(tree, edits, *JSON, "--", path).json["targets"] == ["2002"]
+
+
 def test_keys_that_come_and_go(diff):
     found = diff(OPERATOR | {KERNEL: kernel(KEYS)}, {KERNEL: kernel(KEYS.replace("2", "30"))}, *JSON).json
 

@@ -110,6 +110,18 @@ def test_a_revision_lists_and_reads_its_own_files(commit, write, tmp_path):
     assert not any(map(old.exists, ["new", "new/b.h", "swapped/c.h", "untracked"]))
 
 
+def test_what_was_learnt_from_a_listing_does_not_hold_in_a_revision(commit, tmp_path, monkeypatch):
+    monkeypatch.setattr("archpp.workspace.disk._CLOCK_TICK_NS", 0)
+    commit({"inc/a.h": "a"})
+    commit({"inc/b.h": "b"})
+    old, new, _ = revisions(Workspace(tmp_path), Repository(str(tmp_path)), "HEAD~1", None)
+    with new.recording() as inputs:
+        new.entries("inc")
+    old.stamped = new.stamped  # As the cache hands them on.
+
+    assert not old.holds(inputs)
+
+
 def test_changed_since_leaves_out_what_was_only_touched(commit, write, tmp_path):
     commit({"touched.h": "a", "edited.h": "b", "deleted.h": "c", ".gitignore": "ignored.h\n"})
     os.utime(tmp_path / "touched.h", (1, 1))

@@ -41,4 +41,6 @@ def cells(page, row_text):
 
 def conditional(line_count, fault=""):
     """A header of numbered lines that only vector cores compile."""
-    return "#ifdef __DAV_VEC__\n" + "".join(f"line{n}\n" for n in range(2, line_count)) + "#endif\n" + fault
+    return (
+        "#ifdef __DAV_VEC__\n" + "".join(f"int line{n};\n" for n in range(2, line_count)) + "#endif\n" + fault
+    )

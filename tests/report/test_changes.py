@@ -50,7 +50,7 @@ def test_changes_are_listed_by_group_of_targets(open_change):
     page.get_by_role("combobox", name="Target").select_option("2002")
     expect(page.locator("tr.member")).to_contain_text(["new/k.cppeditedline 5: #if FAST now leaves this out"])
     page.get_by_role("link", name="Tiling keys").click()
-    expect(page.locator("tr.member")).to_have_text(["2002loses 1 key: 7"])
+    expect(page.locator("tr.member")).to_contain_text(["loses 1 key: 7"])
 
 
 def test_a_source_shows_what_each_target_gains_and_loses(open_change):

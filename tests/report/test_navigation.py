@@ -20,7 +20,7 @@ def test_the_address_follows_the_line(open_report):
     expect(page.locator("main h2")).to_have_text("Files")
     for arrive in page.go_forward, page.reload:
         arrive()
-        expect(page.locator(".current")).to_have_text("line300")
+        expect(page.locator(".current")).to_have_text("int line300;")
         expect(page.locator(".current")).to_be_in_viewport()
     page.keyboard.press("j")
     expect(page).to_have_url(re.compile("line=402$"))

@@ -151,7 +151,7 @@ def test_odd_bytes_keep_lines_and_columns(open_report):
 
 def test_long_lists_and_files_are_drawn_as_needed(open_report, monkeypatch):
     monkeypatch.setattr("archpp.output.report.page.PACK_CHARACTERS", 1000)
-    tree = {f"ops/{number:03}.h": f"#ifdef __DAV_VEC__\nfile{number}\n#endif\n" for number in range(130)}
+    tree = {f"ops/{number:03}.h": f"#ifdef __DAV_VEC__\nint file{number};\n#endif" for number in range(130)}
     tree["ops/long.h"] = conditional(5000)
     page = open_report(tree, "#view=files")
     expect(page.locator("tbody tr")).to_have_count(100)
@@ -162,7 +162,7 @@ def test_long_lists_and_files_are_drawn_as_needed(open_report, monkeypatch):
     page.go_back()
     expect(page.get_by_role("link", name="129.h")).to_be_in_viewport()
     page.goto(page.url + "&file=long.h&line=4321")
-    expect(page.locator(".current .text")).to_have_text("line4321")
+    expect(page.locator(".current .text")).to_have_text("int line4321;")
     expect(page.locator(".current")).to_be_in_viewport()
 
 

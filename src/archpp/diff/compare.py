@@ -33,7 +33,7 @@ def compare(
     files, differing = Files(sides), set[str]()
     for entry in affected.entries:
         try:
-            differing.update(_EntryComparison(entry, files, diff).differing())
+            differing.update(_EntryComparison(entry, entry in affected.named, files, diff).differing())
             diff.entries.append(sides.shown(entry))
         except ArchppError as error:
             diff.unreadable.append(str(error))
@@ -49,8 +49,9 @@ def compare(
 
 
 class _EntryComparison:
-    def __init__(self, entry: Pair, files: Files, diff: Diff) -> None:
+    def __init__(self, entry: Pair, is_named: bool, files: Files, diff: Diff) -> None:
         self._entry = entry
+        self._is_named = is_named
         self._files = files
         self._diff = diff
         self._sides = sides = files.sides
@@ -89,7 +90,7 @@ class _EntryComparison:
         """It has no targets if this side does not compile the file."""
         session, shown = side.session(path), side.workspace.shown(path)
         is_compiled = side.workspace.is_file(path) and (
-            self._sides.only or side.inventory(path).is_for_chips(path)
+            self._is_named or side.inventory(path).is_for_chips(path)
         )
         build = build_of(shown, session) if is_compiled else None
         return build or replace(plain_build(shown, session), matrix=Matrix(()))

@@ -5,14 +5,15 @@ Only one that nothing includes is compared by itself.
 """
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from archpp.diff.sides import Pair, Side, Sides
 from archpp.errors import ArchppError
 from archpp.project.discovery import find_sources, is_excluded, is_source
 from archpp.project.include_index import spellings_in
-from archpp.project.includers import includers_of, resolved
+from archpp.project.includers import IncludeGraph, resolved
+from archpp.targets.build import is_unit
 
 _Includes = Mapping[Pair, set[Pair]]
 
@@ -23,18 +24,36 @@ class Affected:
     def __init__(self, sides: Sides, paths: Sequence[str]) -> None:
         self._sides = sides
         self._paths = [_located(path, sides) for path in paths]
-        asked = list(filter(self._is_asked, sides.changed))
-        self.changed = [sides.only] if sides.only else list(filter(self._is_source, asked))
+        self._graph = IncludeGraph(sides.configs)
+        self.named = {sides.only} if sides.only else set(self._named_units())
+        """These are entry files, whatever includes them and whatever the project declares."""
+        asked = set(filter(self._is_asked, sides.changed))
+        self.changed = sorted(filter(self._is_source, asked))
         """The sources among the changed files."""
         everything = self._affected_by(sides.changed)
         self._includes = {pair: set(self._included_by(pair)) & everything for pair in everything}
-        chosen = self._affected_by(asked) | set(filter(self._is_asked, everything)) if paths else everything
-        self.entries = [sides.only] if sides.only else sorted(chosen.intersection(self._entries()))
+        chosen = (
+            self._affected_by(asked - self.named) | set(filter(self._is_asked, everything))
+            if paths
+            else everything
+        )
+        self.entries = sorted(self.named | chosen.intersection(self._entries()))
 
     def uncompiled(self) -> list[Pair]:
         """The changed sources that no entry file includes, in any branch, and that declare none."""
         included = _closure(self.entries, self._includes)
         return [pair for pair in self.changed if pair not in included and not any(self._declared_in(pair))]
+
+    def _named_units(self) -> Iterator[Pair]:
+        sides = self._sides
+        for path in filter(is_unit, self._paths):
+            pair = (
+                sides.pair(path)
+                if sides.new.workspace.is_file(path) and Path(path).is_relative_to(sides.new.root)
+                else sides.pair_of_old(path)
+            )
+            if sides.having(pair):
+                yield pair
 
     def _is_asked(self, pair: Pair) -> bool:
         return not self._paths or any(
@@ -42,21 +61,16 @@ class Affected:
         )
 
     def _is_source(self, pair: Pair) -> bool:
-        configs = self._sides.configs
         if any(side.workspace.is_link(path) for side, path in self._sides.having(pair)):
             return False  # What it points to is one.
-        return is_source(pair.new, configs.settings_for(pair.new)) and not is_excluded(
-            pair.new, configs.above(pair.new)
-        )
+        configs, path = self._sides.configs, pair.new
+        return is_source(path, configs.settings_for(path)) and not is_excluded(path, configs.above(path))
 
-    def _affected_by(self, changed: Sequence[Pair]) -> set[Pair]:
+    def _affected_by(self, changed: Collection[Pair]) -> set[Pair]:
         """The new side's includers will do: any other is, or includes, a changed file."""
         sides, workspace = self._sides, self._sides.new.workspace
         paths = {path for pair in changed for path in (pair.new, sides.to_new(pair.old))}
-        if paths:
-            paths.update(
-                map(workspace.real_path, includers_of(sorted(paths), sides.configs, [sides.new.root]))
-            )
+        paths.update(map(workspace.real_path, self._graph.reaching(sorted(paths), [sides.new.root])))
         if any(self._is_forced(path) for path in paths):
             everything = find_sources([sides.new.root], sides.configs.given, governing=sides.configs.above)
             paths.update(map(workspace.real_path, everything))
@@ -80,24 +94,22 @@ class Affected:
 
     def _entries(self) -> Iterator[Pair]:
         """From the top down, so that what only a test or the host includes may still be an entry file."""
-        sides, includes = self._sides, self._includes
+        includes = self._includes
         pending = set(filter(self._is_source, includes))
-        tops = {
-            pair
-            for pair in pending
-            if any(side.inventory(path).is_declared(path) for side, path in sides.having(pair))
-        }
+        tops = set(filter(self._is_declared, pending))
         while pending:
             included = {header for pair in pending for header in includes[pair] if header != pair}
-            tops = tops | pending - included or {min(pending)}
-            entries = [
-                pair
-                for pair in tops
-                if any(side.inventory(path).is_for_chips(path) for side, path in sides.having(pair))
-            ]
+            tops = tops | (pending - included) or {min(pending)}
+            entries = list(filter(self._is_for_chips, tops))
             yield from entries
             pending -= tops | _closure(entries, includes)
             tops = set()
+
+    def _is_declared(self, pair: Pair) -> bool:
+        return any(side.inventory(path).is_declared(path) for side, path in self._sides.having(pair))
+
+    def _is_for_chips(self, pair: Pair) -> bool:
+        return any(side.inventory(path).is_for_chips(path) for side, path in self._sides.having(pair))
 
 
 def _located(path: str, sides: Sides) -> str:

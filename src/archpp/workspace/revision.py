@@ -167,6 +167,8 @@ class _RevisionDisk(Disk):
 
     def stamp(self, path: str) -> str | None:
         real_path = self.real_path(path)
+        if real_path in self._names:
+            return None  # The folder's stamp is that of another listing.
         if real_path not in self._blobs:
             return super().stamp(real_path)
         blob = self._blobs[real_path]
