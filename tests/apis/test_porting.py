@@ -77,3 +77,23 @@ def test_the_calls_that_need_reserved_ubuf(run, examples):
 def test_a_kernel_may_avoid_the_call_in_that_mode(run, write):
     write("k.cpp", KERNEL)
     assert run("ubuf", "--calls", "k.cpp", "--format", "json").json["calls"] == []
+
+
+def test_a_kernel_that_leaves_the_chip_out_is_not_called_clear(run, write):
+    helper = "void Copy(float* x) { AscendC::MoveValues(x, x, 1); }\n"
+    entry = "__global__ void k(float* x) {\n    float* y = x;\n#if __NPU_ARCH__ == 2201\n    Copy(y);\n#endif\n}\n"
+    write("k.cpp", f'#include "kernel_operator.h"\n{helper}{entry}')
+    result = run("support", "k.cpp", "--arch", "2002,2201", "--format", "json")
+    assert by_arch(result, "blockers") == {"2002": ["empty-kernel"], "2201": []}
+    assert by_arch(result, "possible_blockers") == {"2002": ["unsupported-api"], "2201": []}
+
+
+def test_the_list_follows_the_entry_file_that_is_nearest_to_working(run, write, examples):
+    definition = (examples / "clip/op_host/clip_def.cpp").read_text()
+    wide = 'OpAICoreConfig c; c.ExtendCfgInfo("opFile.value", "wide"); AICore().AddConfig("ascend950", c);'
+    write("clip/op_host/clip_def.cpp", definition.replace('this->AICore().AddConfig("ascend310p");', wide))
+    write("clip/op_kernel/clip.cpp", (examples / "clip/op_kernel/clip.cpp").read_text())
+    write("clip/op_kernel/wide.cpp", KERNEL)
+    lines = run("support", "clip", "--arch", "3002,3510").stdout.splitlines()
+    assert [line.split()[1:] for line in lines[1:3]] == [["none", "."], ["1+1?", "[none]"]]
+    assert not any("no room" in line for line in lines)

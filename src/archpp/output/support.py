@@ -1,7 +1,7 @@
 """What `archpp support` prints: a table of kernels by chip, and then the work that a port would take."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 from click import style
@@ -17,6 +17,7 @@ from archpp.wording import clipped, counted, first_few, listed
 K = TypeVar("K", bound=Hashable)
 
 _OTHER_FILE = "."
+_INCOMPLETE = "*"
 _MOST_SITES = 6
 _LONGEST_EXCERPT = 64
 _HEADINGS = {
@@ -25,10 +26,10 @@ _HEADINGS = {
     "branch-syntax": "Code that does not parse",
     "kernel-type": "Kernel types",
     "error-directive": "#error",
-    "empty-kernel": "Kernels with no code",
+    "empty-kernel": "Kernels that do nothing",
     "limit-exceeded": "Files that were not read to the end",
 }
-_DOUBT = "?  lies under `if constexpr` or in one of several overloads, so it may never be compiled."
+_DOUBT = "?  may never be compiled: it lies under `if constexpr`, in an overload, or in code not called yet."
 
 
 def ports_json(ports: Sequence[Port]) -> list[dict[str, object]]:
@@ -47,12 +48,17 @@ def ports_json(ports: Sequence[Port]) -> list[dict[str, object]]:
 
 def format_ports(ports: Sequence[Port], table: ArchTable, sdk: str) -> str:
     arches = list(ports[0].blockers)
-    blockers = [each for port in ports for arch in port.open_arches for each in port.blockers[arch]]
+    nearest = _nearest(ports)
+    blockers = [each for (_, arch), port in nearest.items() for each in port.blockers[arch]]
     most_sites = _MOST_SITES if len(arches) > 1 else None
     groups = sorted(grouped(blockers, lambda each: each.subject).values(), key=_urgency)
     sections = [_table(ports, arches), *("\n".join(_group(each, sdk, most_sites)) for each in groups)]
     closing = [_DOUBT] if not all(each.is_certain for each in blockers) else []
-    closing += [*_clear_chips(ports, arches, table), *unsearched(ports)]
+    if len(nearest) < sum(len(port.open_arches) for port in ports):
+        closing.append(
+            "Of an operator's entry files, the list follows the one with the fewest obstacles on each chip."
+        )
+    closing += [*_clear_chips(nearest, table), *unsearched(ports)]
     return "\n\n".join(filter(None, [*sections, "\n".join(closing)]))
 
 
@@ -83,14 +89,32 @@ def unsearched(ports: Sequence[Port]) -> list[str]:
     return [printable(text)] if missing else []
 
 
+def _nearest(ports: Sequence[Port]) -> dict[tuple[str, str], Port]:
+    """For each operator and chip, the entry file that a port would start from."""
+    candidates: dict[tuple[str, str], list[Port]] = defaultdict(list)
+    for port in ports:
+        for arch in port.open_arches:
+            candidates[port.kernel.family, arch].append(port)
+    return {
+        key: min(each, key=lambda port: len(set(map(_cause, port.blockers[key[1]]))))
+        for key, each in candidates.items()
+    }
+
+
 def _table(ports: Sequence[Port], arches: Sequence[str]) -> str:
     rows = [[port.kernel.path, *(_cell(port, arch) for arch in arches)] for port in ports]
     legend = ["Obstacles on each chip: each API or other cause counts once."]
     if any(port.kernel.declared & set(arches) for port in ports):
-        legend.append("[ ] the operator declares the chip")
+        legend.append("[ ]  the operator declares the chip")
     if any(_OTHER_FILE in row for row in rows):
-        legend.append(f"{_OTHER_FILE} it builds another file for the chip")
-    return format_columns(["Kernel", *arches], rows) + "\n\n" + "   ".join(legend)
+        legend.append(f"{_OTHER_FILE}    the operator builds another file for the chip")
+    if any("?" in cell for row in rows for cell in row[1:]):
+        legend.append("?    in code that may never be compiled")
+    if any(port.missing_includes for port in ports):
+        legend.append(f"{_INCOMPLETE}    some of its headers were not found, so there may be more")
+    return "\n".join(
+        [format_columns(["Kernel", *arches], rows), "", *(style(line, dim=True) for line in legend)]
+    )
 
 
 def _cell(port: Port, arch: str) -> str:
@@ -100,7 +124,7 @@ def _cell(port: Port, arch: str) -> str:
     certain = {_cause(each) for each in blockers if each.is_certain}
     doubtful = {_cause(each) for each in blockers} - certain
     counts = [f"{len(causes)}{mark}" for causes, mark in ((certain, ""), (doubtful, "?")) if causes]
-    text = "+".join(counts) or "none"
+    text = ("+".join(counts) or "none") + _INCOMPLETE * bool(port.missing_includes)
     return f"[{text}]" if arch in port.kernel.declared else text
 
 
@@ -148,13 +172,10 @@ def _arches(blockers: Iterable[Blocker]) -> str:
     return listed(sorted({each.arch for each in blockers}))
 
 
-def _clear_chips(ports: Sequence[Port], arches: Sequence[str], table: ArchTable) -> list[str]:
-    def is_clear(arch: str) -> bool:
-        concerned = [port for port in ports if arch in port.open_arches]
-        return bool(concerned) and not any(port.blockers[arch] for port in concerned)
-
-    clear = [
-        f"{arch} ({table[arch].socs[0]})" if table[arch].socs else arch for arch in filter(is_clear, arches)
-    ]
+def _clear_chips(nearest: Mapping[tuple[str, str], Port], table: ArchTable) -> list[str]:
+    blocked = {arch for (_, arch), port in nearest.items() if port.blockers[arch]}
+    clear = sorted({arch for _, arch in nearest} - blocked)
+    if len(clear) == 1 and (socs := table[clear[0]].socs):
+        clear = [f"{clear[0]} ({socs[0]})"]
     caveat = "Operand types, alignment and buffer sizes were not checked."
-    return [printable(f"On {listed(clear)}: nothing found."), caveat] if clear else []
+    return [printable(f"On {listed(clear)}: nothing found. {caveat}")] if clear else []

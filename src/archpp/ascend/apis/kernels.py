@@ -1,10 +1,11 @@
 """The kernels at some paths, each set up for every chip in question, whether it is declared or not."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from archpp.ascend.operators.builds import build_of, catalog_of, entries_near, entries_of
 from archpp.ascend.operators.conditions import ConditionNames
+from archpp.ascend.operators.folders import operator_folder
 from archpp.ascend.operators.keyed import with_keys
 from archpp.ascend.operators.operator import SocConfig
 from archpp.ascend.operators.targets import arch_of, declared_build
@@ -21,6 +22,8 @@ from archpp.targets.build import Build
 class Kernel:
     path: str
     """Of its entry file, as findings show it."""
+    family: str
+    """The same for the entry files of one operator."""
     declared: frozenset[str]
     """The architectures that its operator builds it for."""
     served_otherwise: frozenset[str]
@@ -71,10 +74,13 @@ def _has_entry(path: str, session: Session) -> bool:
 
 
 def _kernel(real_path: str, session: Session) -> Kernel:
-    def arches(configs: Sequence[SocConfig]) -> frozenset[str]:
+    def arches(configs: Iterable[SocConfig]) -> frozenset[str]:
         return frozenset(filter(None, (arch_of(config.soc, session.platform) for config in configs)))
 
-    entries = entries_near(real_path, session)
-    declared = arches(entries.get(real_path, ()))
-    served = arches([config for configs in entries.values() for config in configs]) if declared else declared
-    return Kernel(session.workspace.shown(real_path), declared, served - declared)
+    shown = session.workspace.shown(real_path)
+    folder = operator_folder(real_path, session.workspace) if session.settings.operators else None
+    for operator in catalog_of(session).at(folder) if folder else ():
+        if declared := arches(config for config in operator.configs if config.entry == real_path):
+            served = arches(config for config in operator.configs if config.entry)
+            return Kernel(shown, f"{operator.folder}:{operator.name}", declared, served - declared)
+    return Kernel(shown, real_path, frozenset(), frozenset())

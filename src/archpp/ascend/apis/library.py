@@ -38,6 +38,12 @@ class SdkLibrary:
     def cores(self, mask: int) -> int:
         return sum(1 << bit for bit, targets in enumerate(self._targets) if targets & mask)
 
+    def knows(self, name: str) -> bool:
+        """Whether any chip has it, even one that is not among the targets."""
+        return name in self.index.presumed or any(
+            not each.is_member for each in self.index.named(name).values()
+        )
+
     def declared_on(self, name: str) -> int:
         return self.targets(
             union(each.mask for each in self.index.named(name).values() if not each.is_member)

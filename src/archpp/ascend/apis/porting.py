@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
+from archpp.ascend.apis.fences import fences, uses_behind_fences
 from archpp.ascend.apis.kernels import Kernel, ported_build
 from archpp.ascend.apis.library import masks_by
 from archpp.ascend.apis.problems import BANNED_RULE, UNSUPPORTED_RULE, banned_problem, unsupported_problem
@@ -14,15 +15,17 @@ from archpp.check.registry import Rule, all_rules
 from archpp.diagnostics.finding import Finding, Severity
 from archpp.diagnostics.pipeline import Reported, consolidate, sift
 from archpp.engine.facts import Reach, TextPolicy
+from archpp.engine.masks import union
 from archpp.project.session import Session
 
+_EMPTY_KERNEL = "empty-kernel"
 _STOPPING_RULES = (
     "undeclared-name",
     "macro-captures-name",
     "branch-syntax",
     "kernel-type",
     "error-directive",
-    "empty-kernel",
+    _EMPTY_KERNEL,
     "limit-exceeded",
 )
 
@@ -62,12 +65,17 @@ def port_of(kernel: Kernel, session: Session) -> Port:
     known = all_rules(session.platform)
     rules = [known[name] for name in _STOPPING_RULES if name in known]
     file = _facts(kernel, session, rules)
-    obstacles = unsupported_uses(file, file.matrix.all)
-    found: list[tuple[Reported, Obstacle | None]] = [
-        (Reported(UNSUPPORTED_RULE, _severity(each), unsupported_problem(each, file)), each)
-        for each in obstacles
-    ]
-    found += [(Reported(rule.name, rule.severity, each), None) for rule in rules for each in rule.check(file)]
+    obstacles = [(each, unsupported_problem(each, file)) for each in unsupported_uses(file, file.matrix.all)]
+    others = [Reported(rule.name, rule.severity, each) for rule in rules for each in rule.check(file)]
+    if fenced := list(fences(file)):
+        mask = union(each.mask for each in fenced)
+        others = [each for each in others if each.rule != _EMPTY_KERNEL or each.problem.mask & ~mask]
+        others += [Reported(_EMPTY_KERNEL, Severity.WARNING, each) for each in fenced]
+        obstacles += [
+            (each, unsupported_problem(each, file, with_way=False)) for each in uses_behind_fences(file, mask)
+        ]
+    found: list[tuple[Reported, Obstacle | None]] = [(each, None) for each in others]
+    found += [(Reported(UNSUPPORTED_RULE, _severity(each), problem), each) for each, problem in obstacles]
     return _port(kernel, file, found)
 
 

@@ -34,9 +34,13 @@ class Obstacle:
 
 def unsupported_uses(file: FileFacts, mask: int) -> Iterator[Obstacle]:
     """Those that are stubs or missing on some of the targets, though they work on another chip."""
+    return unsupported_in(file.derived(program_of), file, mask) if mask and file.session.has_sdk else iter(())
+
+
+def unsupported_in(program: Program, file: FileFacts, mask: int) -> Iterator[Obstacle]:
     if not (library := _library_for(file, mask)):
         return
-    program, judge = file.derived(program_of), judge_of(library.index)
+    judge = judge_of(library.index)
     suspects = suspects_in(program, library.index, library.cores(mask))
     for use in outside_uses(
         program, lambda name: mask & library.targets(suspects[name]) if name in suspects else 0
