@@ -21,6 +21,9 @@ def error_if(condition):
         (error_if("!defined(__DAV_M200__)"), True),
         ("#define LEVEL_OF(n) n\n" + error_if("LEVEL_OF(LEVEL) < 2"), False),
         ("#if __NPU_ARCH__ == 3510\n#define OK\n#endif\n" + error_if("!defined(OK)"), True),
+        ("#ifdef LAYOUT\n#define OK\n#endif\n" + error_if("!defined(OK)"), False),
+        ("#ifndef __GNUC__\n#define NEW(n) 0\n#endif\n" + error_if("!NEW(7)"), False),
+        ("#ifndef LEVEL\n#define LEVEL 0\n#endif\n" + error_if("!LEVEL"), True),
         ("#ifndef A_H\n#define A_H\n#error directly\n#endif\n", True),
         ("#ifdef OLD\n#elif __NPU_ARCH__ == 2201\n#error no\n#endif\n", False),
     ],
@@ -70,3 +73,8 @@ def test_a_condition_may_call_a_macro_of_the_includer(archpp, write, found):
 )
 def test_no_finding_rests_on_the_core_number_of_3113(found, text, flags, count):
     assert len(found(text, "--arch", "3113", *flags)) == count
+
+
+def test_a_long_chain_of_macros_is_no_crash(found):
+    chain = "".join(f"#ifndef M{number}\n#define M{number + 1}\n#endif\n" for number in range(2000))
+    assert found(chain + error_if("!defined(M2000)")) == []

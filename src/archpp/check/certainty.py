@@ -5,7 +5,8 @@ A walk takes a name that nothing defines for 0, and a guessed value for the true
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cached_property
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from archpp.diagnostics.problem import EVERY_TARGET, Problem
@@ -18,6 +19,9 @@ from archpp.syntax.expansion import ExpandedCondition
 
 if TYPE_CHECKING:
     from archpp.check.facts import FileFacts
+
+_LONGEST_CHAIN = 24
+"""Of names that each hang on the next. Past it, a name counts as open."""
 
 
 def resting_on_guesses(file: "FileFacts", problem: Problem) -> int:
@@ -58,43 +62,64 @@ def _among(name: str, values: Sequence[int]) -> Formula:
 
 
 def awaiting_macros(file: "FileFacts", diagnostic: Diagnostic) -> int:
-    """The targets that reach a diagnostic only because names are undefined which others may supply.
-
-    Those are the build, the compiler and a header's includer. Complete flags leave only the compiler.
-    """
-    bindings = file.unit.macros
-
-    @cache
-    def is_open(name: str) -> bool:
-        if name in file.platform.target_macros or name in file.predefined:
-            return False
-        if file.is_header:
-            return not _is_defined_before(file, name, diagnostic)
-        in_sight = name in bindings or any(_changes(file, source, name) for source in file.project_sources)
-        return not in_sight and (file.is_implicit(name) or not file.settings.flags.complete)
-
+    """The targets that reach a diagnostic only because names are undefined which others may supply."""
+    is_open = _Awaited(file, diagnostic).is_open
     places = filter(None, (diagnostic.place, diagnostic.via))
     return union(_undecided(file, place, diagnostic.mask, is_open) for place in places)
 
 
-def _changes(file: "FileFacts", source: Source, name: str) -> Sequence[int]:
-    return file.conditionals_of(source).changed_at.get(name, ()) if name in source.code else ()
+class _Awaited:
+    """The names that the build, the compiler or an includer may supply, and those that hang on them."""
 
+    def __init__(self, file: "FileFacts", diagnostic: Diagnostic) -> None:
+        self._file = file
+        self._diagnostic = diagnostic
+        self._answers: dict[str, bool] = {}
+        self._depth = 0
 
-def _is_defined_before(file: "FileFacts", name: str, diagnostic: Diagnostic) -> bool:
-    """In any branch. What a header defines only later, it expected of its includer."""
-    limits = {place.source: place.start for place in (diagnostic.place, diagnostic.via) if place}
-    read = {file.source.real_path}
-    for include in file.unit.includes:
-        if include.place.source is file.source and include.place.start > limits.get(file.source, 0):
-            break
-        read.add(include.real_path or "")
-    for source in (each for each in file.project_sources if each.real_path in read):
-        starts = (source.directives[index].start for index in _changes(file, source, name))
-        if any(start < limits.get(source, len(source.code)) for start in starts):
-            return True
-    homes = (macro.place for _, macro in file.unit.macros.get(name, ()))
-    return any(not home or home.source not in file.project_sources for home in homes)
+    def is_open(self, name: str) -> bool:
+        if name not in self._answers:
+            # A guard, or a default, stands under a test of its own name. That does not open it.
+            self._answers[name] = False
+            self._depth += 1
+            self._answers[name] = self._depth > _LONGEST_CHAIN or self._decide(name)
+            self._depth -= 1
+        return self._answers[name]
+
+    def _decide(self, name: str) -> bool:
+        file = self._file
+        if name in file.platform.target_macros or name in file.predefined:
+            return False
+        if changes := list(self._changes(name)):
+            return any(_undecided(file, place, self._diagnostic.mask, self.is_open) for place in changes)
+        homes = (macro.place for _, macro in file.unit.macros.get(name, ()))
+        if any(not home or home.source not in file.project_sources for home in homes):
+            return False
+        return file.is_header or file.is_implicit(name) or not file.settings.flags.complete
+
+    def _changes(self, name: str) -> Iterator[Place]:
+        """Each `#define` and `#undef` in sight, in any branch."""
+        for source, end in self._in_sight.items():
+            indices = (
+                self._file.conditionals_of(source).changed_at.get(name, ()) if name in source.code else ()
+            )
+            places = (source.place(None, source.directives[index]) for index in indices)
+            yield from (place for place in places if place.start < end)
+
+    @cached_property
+    def _in_sight(self) -> dict[Source, int]:
+        """How much of each file counts. What a header defines only later, it expected of its includer."""
+        file, place, via = self._file, self._diagnostic.place, self._diagnostic.via
+        ends = {source: len(source.code) for source in file.project_sources}
+        if not file.is_header:
+            return ends
+        ends |= {each.source: each.start for each in (place, via) if each}
+        earlier = takewhile(
+            lambda each: each.place.source is not file.source or each.place.start <= ends[file.source],
+            file.unit.includes,
+        )
+        read = {file.source.real_path, *(each.real_path for each in earlier)}
+        return {source: end for source, end in ends.items() if source.real_path in read}
 
 
 def _undecided(
@@ -123,7 +148,7 @@ def _formulas(
     file: "FileFacts", condition: ExpandedCondition, mask: int, is_open: Callable[[str], bool]
 ) -> Iterator[tuple[int, Formula]]:
     """When a condition is true, in terms of its open names alone. Nothing if it has none."""
-    names = {node.token.text for node in condition.nodes if node.op in ("name", "defined")}
+    names = {node.token.text for node in condition.nodes if node.op in ("name", "defined", "call")}
     bound = {name: bound_on(file.unit.macros.get(name, ())) for name in names if not is_open(name)}
     if len(bound) == len(names) or not mask & condition.mask:
         return
