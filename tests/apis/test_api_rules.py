@@ -125,3 +125,18 @@ def test_calls_that_need_reserved_ubuf(check, statement, flags, arches):
     findings = check(statement, *flags)
     assert {target[:4] for finding in findings for target in finding["targets"]} == arches
     assert all(finding["rule"] == "reserved-ubuf-call" for finding in findings)
+
+
+def test_a_real_operator_that_calls_a_stub(archpp, corpus):
+    kernels = corpus / "ops-nn/index/scatter_add_with_sorted/op_kernel"
+    run = archpp(
+        "check", kernels, "--sdk", corpus / "asc-devkit", "--select", "unsupported-api", "--format", "json"
+    )
+    found = {
+        (each["message"].split(",")[0], target[:4])
+        for each in run.json["findings"]
+        for target in each["targets"]
+    }
+    assert found == {
+        (f"AscendC::SetAtomic{name}", arch) for name in ("Add", "None") for arch in ("3003", "3113")
+    }

@@ -95,6 +95,23 @@ def test_an_installed_sdk(archpp, write):
     assert names(archpp, sdk="cann") == ["Moved"]
 
 
+def test_linked_folders_are_searched_once(archpp, sdk, write, tmp_path):
+    sdk("")
+    write("shared/lib/extra.h", "void Extra() { work(); }")
+    for name, target in {"lib": "shared/lib", "loop": "sdk/include", "up": ".", "gone.h": "nothing"}.items():
+        (tmp_path / "sdk/include" / name).symlink_to(tmp_path / target)
+    write("outside.h", "void Outside() { work(); }")
+    assert names(archpp) == ["Extra"]
+
+
+def test_headers_as_windows_saves_them(archpp, write):
+    body = "#if __NPU_ARCH__ == 2002\nASSERT(false);\n#else\nwork();\n#endif\n"
+    text = f"#define ASSERT(x)\n// 不支持\nvoid Api() {{\n{body}}}"
+    write("sdk/include/kernel_operator.h", text.replace("\n", "\r\n").encode("gbk"))
+    [api] = archpp("apis", "--sdk", "sdk", "--arch", "2002", "--format", "json").json["apis"]
+    assert (api["arches"], api["evidence"][0]["line"]) == ({"2002": "stub"}, 5)
+
+
 def test_the_index_follows_the_headers(archpp, sdk, write):
     sdk("void First() { work(); }")
     assert names(archpp) == ["AscendC::First"]

@@ -81,7 +81,8 @@ def test_a_kernel_may_avoid_the_call_in_that_mode(run, write):
 
 def test_a_kernel_that_leaves_the_chip_out_is_not_called_clear(run, write):
     helper = "void Copy(float* x) { AscendC::MoveValues(x, x, 1); }\n"
-    entry = "__global__ void k(float* x) {\n    float* y = x;\n#if __NPU_ARCH__ == 2201\n    Copy(y);\n#endif\n}\n"
+    body = "float* y = x;\n#if __NPU_ARCH__ == 2201\nCopy(y);\n#endif\n"
+    entry = f"__global__ void k(float* x) {{\n{body}}}\n"
     write("k.cpp", f'#include "kernel_operator.h"\n{helper}{entry}')
     result = run("support", "k.cpp", "--arch", "2002,2201", "--format", "json")
     assert by_arch(result, "blockers") == {"2002": ["empty-kernel"], "2201": []}

@@ -72,7 +72,7 @@ def _is_cached(key: str, session: Session) -> bool:
 
 def _build(session: Session, progress: Progress | None) -> list[Any]:
     """The index's fields. The project's flags are left out, so that one index serves every project."""
-    from archpp.ascend.apis.indexer import build_index
+    from archpp.ascend.apis.indexing.indexer import build_index
 
     arches = tuple(table_of(session.platform))
     settings = Settings(session.platform, session.workspace, arches, sdk=session.sdk_directory, cache=False)

@@ -36,9 +36,19 @@ def find_headers(sdk: Sdk, workspace: Workspace) -> Headers:
     return Headers(root, tuple(dict.fromkeys([umbrella, *others])))
 
 
-def _below(folder: str, workspace: Workspace) -> Iterator[str]:
-    for entry in workspace.entries(folder):
-        if entry.is_folder and entry.name != _PRIVATE_FOLDER:
-            yield from _below(entry.path, workspace)
-        elif entry.is_file and entry.name.endswith(".h"):
-            yield entry.path
+def _below(root: str, workspace: Workspace) -> Iterator[str]:
+    """Installs link folders to one another, so links are followed, each folder once."""
+    folders = [root]
+    for folder in folders:
+        for entry in workspace.entries(folder):
+            is_link = not (entry.is_file or entry.is_folder)
+            path = workspace.real_path(entry.path) if is_link else entry.path
+            if entry.is_folder or (is_link and workspace.is_folder(path)):
+                if (
+                    entry.name != _PRIVATE_FOLDER
+                    and path not in folders
+                    and not root.startswith(path + os.sep)
+                ):
+                    folders.append(path)
+            elif entry.name.endswith(".h") and (entry.is_file or workspace.is_file(path)):
+                yield path

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from archpp.ascend.apis.functions import Declared, Function
+from archpp.ascend.apis.indexing.functions import Declared, Function
 from archpp.syntax.cpp.words import KEYWORDS, declared_words, occurrences, words
 
 _SIGHTINGS = 6

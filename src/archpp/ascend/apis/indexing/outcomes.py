@@ -9,9 +9,9 @@ from collections.abc import Mapping
 from functools import cache
 from typing import NamedTuple
 
-from archpp.ascend.apis.functions import Function, Functions
-from archpp.ascend.apis.steps import Choice, Invocation, Refusal, Return, Step, Steps, Work, read_steps
-from archpp.ascend.apis.switches import Switches
+from archpp.ascend.apis.indexing.functions import Function, Functions
+from archpp.ascend.apis.indexing.steps import Choice, Invocation, Refusal, Return, Step, Steps, Work, read_steps
+from archpp.ascend.apis.indexing.switches import Switches
 
 _DEEPEST = 80
 """In calls and branches together."""

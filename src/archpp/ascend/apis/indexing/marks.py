@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 
-from archpp.ascend.apis.steps import NEVER_HOLDS, REFUSAL
+from archpp.ascend.apis.indexing.steps import NEVER_HOLDS, REFUSAL
 from archpp.ascend.ubuf import read_mark
 from archpp.engine.facts import Expansion, Unit
 from archpp.engine.lexer import Token

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from archpp.ascend.apis.functions import Function
+from archpp.ascend.apis.indexing.functions import Function
 from archpp.engine.facts import Unit
 from archpp.engine.masks import union
 

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from archpp.ascend.apis.functions import Function
+from archpp.ascend.apis.indexing.functions import Function
 from archpp.ascend.apis.index import Line, Overload, Status
-from archpp.ascend.apis.outcomes import Cause, Outcome, Outcomes
+from archpp.ascend.apis.indexing.outcomes import Cause, Outcome, Outcomes
 from archpp.engine.masks import union
 from archpp.engine.source import Place
 
