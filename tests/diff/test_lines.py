@@ -122,6 +122,14 @@ def test_a_newly_included_file_is_one_line_with_the_include_that_brings_it(diff)
     assert "`#if __NPU_ARCH__ == 2002` left this out before" in run.stdout
 
 
+def test_a_file_with_no_guard_that_is_included_once_more(diff):
+    tree = {"k.cpp": '#include "a.h"\n', "a.h": "int a;\n"}
+
+    found = diff(tree, {"k.cpp": tree["k.cpp"] + on(2002, '#include "a.h"')}, *JSON).json
+
+    assert causes(found) == ['k.cpp:3: "a.h" is now included 2 times, not 1']
+
+
 def test_code_that_moves_into_a_header_is_no_change(diff):
     edits = {"k.cpp": '#include "a.h"\nint b;\n', "a.h": "int a;\n"}
 

@@ -7,10 +7,11 @@ from archpp.diagnostics.finding import Note
 from archpp.diff.compiled import Compiled, Definition
 from archpp.diff.files import Files
 from archpp.diff.sides import Pair
+from archpp.engine.facts import Include
 from archpp.engine.lexer import WORD
 from archpp.engine.scanner import Directive
 from archpp.engine.source import Place
-from archpp.wording import clipped
+from archpp.wording import clipped, counted
 
 _LONGEST_QUOTE = 100
 _MOST_MACROS = 3
@@ -33,8 +34,13 @@ class Causes:
         both = {name: (old.get(name, []), new.get(name, [])) for name in (*old, *new)}
         return {name: each for name, each in both.items() if _meaning(each[0]) != _meaning(each[1])}
 
-    def of_expansion(self, line: str) -> tuple[Note, ...]:
-        return self._macros_behind(set(WORD.findall(line)))
+    def of_expansion(self, pair: Pair, line: str) -> tuple[Note, ...]:
+        """A file with no guard gives its lines once for each time that it is included."""
+        before, after = self._includes(self._old, pair.old), self._includes(self._new, pair.new)
+        if (macros := self._macros_behind(set(WORD.findall(line)))) or len(before) == len(after) or not after:
+            return macros
+        message = f"{after[-1].spelling} is now included {counted(len(after), 'time')}, not {len(before)}"
+        return (self._note(self._new, after[-1].place, message),)
 
     def of_absence(self, pair: Pair, old_line: int, new_line: int, is_gained: bool) -> tuple[Note, ...]:
         """For a line that both versions of a file have, and that the target compiles in one."""
@@ -52,8 +58,7 @@ class Causes:
         """For a file that the target reads on one side only: the include that decides it."""
         present, path = (self._new, pair.new) if is_gained else (self._old, pair.old)
         for _ in range(_MOST_INCLUDES_FOLLOWED):
-            includes = (each for each in present.unit.includes if each.real_path == path)
-            if not (include := next((each for each in includes if each.mask & self._target), None)):
+            if not (include := next(iter(self._includes(present, path)), None)):
                 break
             path = include.place.source.real_path
             includer = self._files.pair(path, is_old=not is_gained)
@@ -70,6 +75,11 @@ class Causes:
 
     def is_read_on_both_sides(self, pair: Pair) -> bool:
         return bool(self._old.entering.get(pair.old, 0) & self._new.entering.get(pair.new, 0) & self._target)
+
+    def _includes(self, compiled: Compiled, path: str) -> list[Include]:
+        return [
+            each for each in compiled.unit.includes if each.real_path == path and each.mask & self._target
+        ]
 
     def _deciding(self, compiled: Compiled, branch: Directive | None) -> Directive | None:
         """Of the outermost branch that the target does not take: itself, or the earlier one taken instead."""

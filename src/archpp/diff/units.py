@@ -74,12 +74,12 @@ class UnitComparison:
             elif row.old in before and row.new in after:
                 expansions = differing_parts(before[row.old], after[row.new])
                 altered = self._line(pair, index, Effect.ALTERED)
-                yield replace(altered, causes=causes.of_expansion(line.text), expansions=expansions)
+                yield replace(altered, causes=causes.of_expansion(pair, line.text), expansions=expansions)
             elif row.is_edited:
                 yield line
             else:
                 why = causes.of_absence(pair, *row, is_gained=effect is Effect.GAINED)
-                yield replace(line, causes=why or causes.of_expansion(line.text))
+                yield replace(line, causes=why or causes.of_expansion(pair, line.text))
 
     def _line(self, pair: Pair, index: int, effect: Effect) -> Line:
         alignment = self._files.alignment(pair)
