@@ -12,10 +12,10 @@ DOCS = Path(__file__).resolve().parent
 
 with TemporaryDirectory() as folder, sync_playwright() as playwright:
     report = Path(folder, "report.html")
-    command = [sys.executable, "-m", "archpp", "report", "examples/kernel", "-o", report]
-    subprocess.run(command, cwd=DOCS.parent, check=True)
+    command = [sys.executable, "-m", "archpp", "report", "examples/clip", "--sdk", "examples/sdk"]
+    subprocess.run([*command, "-o", report], cwd=DOCS.parent, check=False)  # The example has a fault.
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-    page = browser.new_page(viewport={"width": 1080, "height": 500})
-    page.goto(f"{report.as_uri()}#view=files&file=scale.h&target=2201-vec")
-    page.wait_for_selector(".left-out")
+    page = browser.new_page(viewport={"width": 1080, "height": 560})
+    page.goto(f"{report.as_uri()}#view=findings&file=op_kernel/clip.cpp&line=16&target=2002")
+    page.wait_for_selector(".finding")
     page.screenshot(path=DOCS / "report.png")

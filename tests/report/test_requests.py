@@ -1,5 +1,6 @@
 """`report` takes what `check` takes."""
 
+import json
 
 from playwright.sync_api import expect
 
@@ -20,3 +21,25 @@ def test_since_a_revision(open_report, commit):
     page = open_report({"ops/new.h": FAULT}, "#view=findings", ("--since", "HEAD"))
     page.reload()
     expect(page.locator("tbody a")).to_have_text(["new.h:1"])
+
+
+def test_the_builds_of_a_database_are_merged(open_report, tmp_path):
+    kernel = (
+        '#include "kernel_operator.h"\n__global__ void entry() {\n'
+        "#if __NPU_ARCH__ == 2002 && defined(A)\nif (TILING_KEY_IS(1)) {}\n#endif\n"
+        "#if __NPU_ARCH__ == 2002 && defined(B)\nif (TILING_KEY_IS(2)) {}\n#endif\n}\n"
+    )
+    commands = [
+        {
+            "directory": str(tmp_path),
+            "file": "ops/k.cpp",
+            "command": f"cc -D__NPU_ARCH__=2002 {flags} ops/k.cpp",
+        }
+        for flags in ("-DA -Ione", "-DB -Itwo")
+    ]
+    tree = {"ops/k.cpp": kernel, "build/compile_commands.json": json.dumps(commands)}
+    page = open_report(tree, "#view=keys", ("-p", "build", "--mode", "device"))
+    expect(page.locator("summary")).to_have_text(["2 keys: 1, 2"])
+    page.get_by_role("link", name="k.cpp").click()
+    expect(page.locator(".labels a")).to_have_text(["2002"])
+    expect(page.locator(".left-out")).to_have_count(0)

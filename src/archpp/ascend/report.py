@@ -75,7 +75,9 @@ def gather_report(
     """The first of the plan's settings decide on the SDK whose functions are listed."""
     settings = next(iter(plan.settings), None) or plan.configs.settings_for()
     workspace, matrix = settings.workspace, _matrix(plan.settings or [settings], plan, (DEVICE,))
-    everything, walks = check_and_observe(plan.jobs, _Observer(matrix), processes, on_progress)
+    everything, walks = check_and_observe(
+        plan.jobs, _Observer(matrix), processes, on_progress, plan.also_asked
+    )
     checked = replace(everything, findings=new_findings(everything.findings, baselines))
     marked = {file.path for file in walks if file.has_ubuf_marks}.union(_marked_among(plan.ignored, settings))
     folders = [os.path.dirname(workspace.absolute(job.path)) for job in plan.jobs]

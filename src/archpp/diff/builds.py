@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from archpp.diff.result import BuildChange, KeyChange
 from archpp.project.inventory import Keys, Rows
@@ -13,6 +14,13 @@ _WHEREABOUTS = ("__LINE__", "__FILE__", "__FILE_NAME__", "__BASE_FILE__", "__INC
 _CLOCK = ("__DATE__", "__TIME__", "__TIMESTAMP__")
 _FROZEN = tuple((name, name) for name in (*_WHEREABOUTS, *_CLOCK))
 """These stand for themselves, so that moving a line or a file changes no token."""
+
+
+class Declared(NamedTuple):
+    """How one side builds an entry file."""
+
+    matrix: Matrix
+    rows: Rows
 
 
 def joint_builds(old: Build, new: Build) -> tuple[Build, Build]:
@@ -44,27 +52,24 @@ def _joined(old: Sequence[Target], new: Sequence[Target]) -> Iterator[Target]:
             yield from counterparts or [target]
 
 
-def build_changes(
-    path: str, old: Matrix, new: Matrix, old_rows: Rows, new_rows: Rows
-) -> Iterator[BuildChange]:
-    for is_added, matrix, rows, other, other_rows in (
-        (False, old, old_rows, new, new_rows),
-        (True, new, new_rows, old, old_rows),
-    ):
-        others = set(other.names(other.all))
-        kept = matrix.mask_of(others.intersection(matrix.names(matrix.all)))
-        if matrix.all & ~kept:
-            yield BuildChange(path, matrix.names(matrix.all & ~kept), is_added)
-        chips: dict[tuple[str, ...], set[str]] = {}
-        for arch in rows.keys() & other_rows.keys():
-            known = set(other_rows[arch])
-            chips.setdefault(tuple(dict.fromkeys(row for row in rows[arch] if row not in known)), set()).add(
-                arch
-            )
-        for own_rows, arches in sorted(chips.items()):
-            names = [target.name for target in matrix.members(kept) if target.arch in arches]
-            if own_rows and names:
-                yield BuildChange(path, tuple(dict.fromkeys(names)), is_added, own_rows)
+def build_changes(path: str, old: Declared, new: Declared) -> Iterator[BuildChange]:
+    for own, other in ((old, new), (new, old)):
+        for targets, rows in _only_in(own, other):
+            yield BuildChange(path, own.matrix.names(targets), own is new, rows)
+
+
+def _only_in(own: Declared, other: Declared) -> Iterator[tuple[int, tuple[str, ...]]]:
+    """The targets that the other side lacks, and then the rows that it lacks on the rest."""
+    matrix, others = own.matrix, other.matrix.names(other.matrix.all)
+    if lacking := matrix.where(lambda target: target.name not in others):
+        yield lacking, ()
+    by_rows: dict[tuple[str, ...], int] = {}
+    for bit, target in enumerate(matrix.targets):
+        known = set(other.rows.get(target.arch, ()))
+        rows = tuple(dict.fromkeys(row for row in own.rows.get(target.arch, ()) if row not in known))
+        if rows and target.name in others:
+            by_rows[rows] = by_rows.get(rows, 0) | 1 << bit
+    yield from ((targets, rows) for rows, targets in by_rows.items())
 
 
 def key_changes(path: str, old: Keys, new: Keys) -> Iterator[KeyChange]:

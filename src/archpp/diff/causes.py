@@ -63,11 +63,8 @@ class Causes:
             path = include.place.source.real_path
             includer = self._files.pair(path, is_old=not is_gained)
             if self.is_read_on_both_sides(includer):
-                note = self._note(
-                    present,
-                    include.place,
-                    f"{include.spelling} is {'now' if is_gained else 'no longer'} included",
-                )
+                when = "now" if is_gained else "no longer"
+                note = self._note(present, include.place, f"{include.spelling} is {when} included")
                 alignment = self._files.alignment(includer)
                 row = alignment.rows[alignment.index_of(include.place.line, is_old=not is_gained)]
                 return note, *(() if row.is_edited else self.of_absence(includer, *row, is_gained))
@@ -121,13 +118,8 @@ class Causes:
         place, macro = added[-1]
         if macro is None:
             return self._note(self._new, place, f"{name} is now undefined")
-        return self._note(
-            self._new,
-            place,
-            f"{name} is now `{clipped(macro.text, _LONGEST_QUOTE)}`"
-            if macro.body
-            else f"{name} is now defined",
-        )
+        meaning = f"`{clipped(macro.text, _LONGEST_QUOTE)}`" if macro.body else "defined"
+        return self._note(self._new, place, f"{name} is now {meaning}")
 
     def _note(self, compiled: Compiled, place: Place, message: str) -> Note:
         is_old = compiled is self._old

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from archpp.diff.builds import build_changes, joint_builds, key_changes
+from archpp.diff.builds import Declared, build_changes, joint_builds, key_changes
 from archpp.diff.compiled import Compiled
 from archpp.diff.entries import Affected
 from archpp.diff.files import Files
@@ -67,7 +67,8 @@ class _EntryComparison:
         before, after = self._sides.old.inventory(old.path), self._sides.new.inventory(new.path)
         if not (before.is_declared(self._entry.old) or after.is_declared(self._entry.new)):
             return []
-        changes = list(build_changes(self._path, old.matrix, new.matrix, before.rows(old), after.rows(new)))
+        declared = Declared(old.matrix, before.rows(old)), Declared(new.matrix, after.rows(new))
+        changes = list(build_changes(self._path, *declared))
         self._diff.builds += changes
         return [name for each in changes for name in each.targets]
 
@@ -80,11 +81,7 @@ class _EntryComparison:
         changes = list(key_changes(self._path, old, new))
         self._diff.keys += changes
         arches = {each.arch for each in changes} & old.keys() & new.keys()
-        return [
-            each.name
-            for each in (*self._old.matrix.targets, *self._new.matrix.targets)
-            if each.arch in arches
-        ]
+        return [each.name for each in self._new.matrix.targets if each.arch in arches]
 
     def _build(self, side: Side, path: str) -> Build:
         """It has no targets if this side does not compile the file."""
