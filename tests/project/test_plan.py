@@ -1,6 +1,7 @@
 """Which settings each file gets, and that a commit hook agrees with a run on the whole tree."""
 
 import io
+import json
 import os
 import sys
 import time
@@ -8,7 +9,7 @@ import time
 import pytest
 
 from archpp.project.config import Configs
-from archpp.project.includers import includers_of, outermost_includers
+from archpp.project.includers import IncludeGraph, outermost_includers
 from archpp.project.plan import Request, make_plan
 from archpp.workspace import disk
 from defaults import settings_with
@@ -89,7 +90,15 @@ def test_overrides_apply_in_order_and_yield_to_the_command_line(tmp_path, planne
         ('operators = "no"', "operators must be true or false"),
         ("work-limit = 0", "work-limit must be a positive integer"),
         ('sdk = "$NO_SUCH_HOME/cann"', "the variable NO_SUCH_HOME is not set"),
-        ('baseline = "absent.json"', "absent.json: No such file"),
+        ('baseline = "absent.json"', "names the baseline absent.json, which does not exist; make it"),
+        ('baseline = "$NO_SUCH_HOME/b.json"', "the variable NO_SUCH_HOME is not set"),
+        ('baseline = ""', "baseline is empty"),
+        ('suffixes = ["*.cu"]', '"*.cu" is no suffix'),
+        ('suffixes = ["cu"]', '"cu" is no suffix'),
+        ('suffixes = [""]', '"" is no suffix'),
+        ('[[override]]\npaths = ["../a"]', "override 1: ../a can match nothing"),
+        ('platform = "none"\n[target.all]', "all stands for a set of targets"),
+        ("[arch.4001]\nuncertain = { A = [] }", "lists of integers"),
     ],
 )
 def test_a_fault_in_the_configuration_is_named(archpp, write, text, message):
@@ -121,6 +130,7 @@ def test_variables_are_expanded_in_paths(tmp_path, planned, write, monkeypatch):
         ("--vary=ORIG_DTYPE_X=DT_INT8,DT_FP16", "did you mean DT_FLOAT16?"),
         ("-DFORMAT_X=FORMAT_NDD", "no known format; did you mean FORMAT_ND"),
         ("-DORIG_DTYPE_X=DT_BF16", None),
+        ("-Icommon/a.h", "the include folder common/a.h is a file"),
         ("-Icommon", None),
     ],
 )
@@ -169,7 +179,8 @@ def test_the_kept_index_of_includes_follows_every_change(tmp_path, planned, writ
 
     def includers():
         time.sleep(0.02)  # File systems take their times from a coarse clock.
-        kept, fresh = (includers_of(["a.h"], Configs(settings_with(cache=cache))) for cache in (True, False))
+        graphs = (IncludeGraph(Configs(settings_with(cache=cache))) for cache in (True, False))
+        kept, fresh = (sorted(graph.reaching(["a.h"], [str(tmp_path)])) for graph in graphs)
         assert kept == fresh
         return kept
 
@@ -195,7 +206,8 @@ def test_the_kept_index_of_includes_follows_every_change(tmp_path, planned, writ
 def test_includers_may_form_a_circle(planned, write):
     write("a.h", '#include "b.h"\n')
     write("b.h", '#include "a.h"\n')
-    assert includers_of(["a.h"], Configs(settings_with())) == ["b.h"]
+    assert list(planned("a.h", includers=True)) == ["a.h", "b.h"]
+    assert outermost_includers("a.h", Configs(settings_with())) == ["b.h"]
 
 
 def test_an_excluded_header_still_brings_its_includers(planned, write):
@@ -213,6 +225,48 @@ def test_the_two_sides_of_an_operator_bring_each_other(found, write):
     assert {rule for _, rule in everything} == {"tiling-key-unbuilt", "error-directive"}
     assert found("--includers", "foo/op_host/foo_def.cpp") == everything
     assert found("--includers", "foo/op_kernel/foo.cpp") == everything
+
+
+def test_a_definition_brings_the_headers_of_its_kernels(found, write):
+    operand = 'this->Input("x").DataType({ge::DT_FLOAT}).Format({ge::FORMAT_ND}); this->AICore()'
+    write("foo/op_host/foo_def.cpp", DEFINITION.format("ascend310p").replace("this->AICore()", operand))
+    write("foo/op_kernel/types.h", "#if ORIG_DTYPE_RENAMED == DT_FLOAT16\n#endif\n")
+    write("foo/op_kernel/foo.cpp", KERNEL.format('#include "types.h"', 1))
+    assert found("--includers", "foo/op_host/foo_def.cpp") == [("foo/op_kernel/types.h", "unknown-operand")]
+
+
+def test_a_kernel_brings_the_other_operators_that_include_it(found, write):
+    for name, soc in (("foo", "ascend910b"), ("bar", "ascend310p")):
+        write(f"g/{name}/op_host/{name}_def.cpp", DEFINITION.format(soc).replace("Foo", name.title()))
+    write("g/foo/op_kernel/foo.cpp", KERNEL.format("#if __NPU_ARCH__ == 2002\n#error small\n#endif", 1))
+    write("g/bar/op_kernel/bar.cpp", '#include "../foo/foo.cpp"\n')
+    assert found("g/foo/op_kernel/foo.cpp") == []
+    assert found("--includers", "g/foo/op_kernel/foo.cpp") == [("g/foo/op_kernel/foo.cpp", "error-directive")]
+
+
+def test_a_hook_passes_over_an_unknown_chip_as_a_whole_run_does(archpp, write):
+    entries = [
+        {"directory": ".", "file": name, "arguments": ["bisheng", f"--npu-arch={arch}", write(name).name]}
+        for name, arch in (("new.cpp", "dav-920r1"), ("old.cpp", "dav-2201"))
+    ]
+    write("compile_commands.json", json.dumps(entries))
+    run = archpp("check", "-p", ".", "new.cpp")
+    assert (run.status, "skipped entry 1" in run.stderr, "no known chip" in run.stderr) == (0, True, True)
+    write("compile_commands.json", json.dumps(entries[:1]))
+    assert archpp("check", "-p", ".", "new.cpp").status == 2
+
+
+def test_sarif_lists_only_the_rules_of_the_platform(archpp, write):
+    def rules():
+        return {
+            rule["id"]
+            for rule in archpp("check", "--format", "sarif").json["runs"][0]["tool"]["driver"]["rules"]
+        }
+
+    write("a.h")
+    assert "kernel-type" in rules()
+    write("archpp.toml", 'platform = "none"')
+    assert rules() & {"kernel-type", "error-directive"} == {"error-directive"}
 
 
 def test_a_baseline_of_the_tree_holds_for_each_file_in_a_hook(archpp, write):

@@ -134,7 +134,7 @@ def _with_key(arch: Architecture, key: str, value: Any) -> Architecture:
 
 def _guesses(where: str, value: object) -> dict[str, tuple[int, ...]]:
     if not isinstance(value, dict) or not all(
-        isinstance(values, list) and all(type(each) is int for each in values) for values in value.values()
+        isinstance(values, list) and set(map(type, values)) == {int} for values in value.values()
     ):
         raise ArchppError(f"{where} must be a table of macro names and lists of integers")
     return {name: tuple(values) for name, values in value.items()}

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import click
 
-from archpp.ascend.platform import Ascend
 from archpp.check.runner import CheckResult, check_files
 from archpp.cli.fixing import apply_fixes, fix_options, preview_fixes
 from archpp.cli.options import (
@@ -108,7 +107,7 @@ def command(
             result = apply_fixes(result, run.check, workspace, plan.asked)
         elif new_baseline:
             result = run.record(result, new_baseline)
-        _print_result(result, run.baselined, output_format)
+        _print_result(result, run, output_format)
     for message in result.unreadable:
         print_error(message)
     for line in () if preview else summary_lines(result, run.baselined, plan):
@@ -183,16 +182,18 @@ def _with_standard_input(request: Request, name: str | None, workspace: Workspac
     return replace(request, paths=[name if path == STANDARD_INPUT else path for path in request.paths])
 
 
-def _print_result(result: CheckResult, baselined: int, output_format: str) -> None:
+def _print_result(result: CheckResult, run: _Run, output_format: str) -> None:
     if output_format == "text":
         print_findings(result.findings)
     elif output_format == "json":
-        print_json(check_json(result, baselined))
+        print_json(check_json(result, run.baselined))
     elif output_format == "sarif":
         from archpp.check.registry import all_rules
         from archpp.output.sarif import sarif_log
 
-        print_json(sarif_log(result.findings, all_rules(Ascend()).values(), result.unreadable))
+        in_use = run.plan.settings or [run.plan.configs.settings_for()]
+        rules = {name: rule for each in in_use for name, rule in all_rules(each.platform).items()}
+        print_json(sarif_log(result.findings, rules.values(), result.unreadable))
     elif output_format == "github":
         from archpp.output.annotations import github_annotation
 

@@ -20,6 +20,8 @@ def command(output_format: str, settings: Settings) -> None:
       archpp targets
       archpp targets --arch Ascend910B --mode device,cpu --vary NDEBUG
     """
+    if settings.sdk:  # None is needed, but a wrong one should not pass unnoticed.
+        settings.platform.open_sdk(settings.sdk, settings.workspace)
     targets = settings.matrix().targets
     if output_format == "json":
         print_json({"targets": [_as_json(target, settings) for target in targets]})

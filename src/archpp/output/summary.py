@@ -33,9 +33,7 @@ def check_json(result: CheckResult, baselined: int) -> dict[str, object]:
 def summary_lines(result: CheckResult, baselined: int, plan: Plan) -> list[str]:
     """The count of findings, and then all that the run did not see."""
     if not result.files:
-        since = plan.request.since
-        cause = f"none has changed since {since}" if since else "archpp.toml excludes all that were named"
-        return [] if result.unreadable else [printable(f"No files were checked: {cause}.")]
+        return [] if result.unreadable else [printable(f"No files were checked: {_why_no_files(plan)}.")]
     unseen = (*_unresolved(result, plan), *_left_out(result, plan), *_ignored(plan), *_without_sdk(plan))
     return [outcome_line(result, baselined), *map(printable, unseen)]
 
@@ -48,6 +46,13 @@ def outcome_line(result: CheckResult, baselined: int) -> str:
     fixable = sum(bool(finding.fix) for finding in result.findings)
     cure = f" {fixable:,} can be fixed with --fix." if fixable else ""
     return f"Checked {scope}: {found or 'no findings'}{known}.{cure}"
+
+
+def _why_no_files(plan: Plan) -> str:
+    if plan.asked:
+        return "the database compiles them for no known chip"
+    since = plan.request.since
+    return f"none has changed since {since}" if since else "archpp.toml excludes all that were named"
 
 
 def _unresolved(result: CheckResult, plan: Plan) -> Iterator[str]:

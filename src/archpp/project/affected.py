@@ -6,7 +6,6 @@ from typing import NamedTuple
 from archpp.project.config import Configs
 from archpp.project.discovery import is_checked
 from archpp.project.includers import IncludeGraph, project_roots
-from archpp.targets.build import is_unit
 
 
 class Affected(NamedTuple):
@@ -18,23 +17,15 @@ class Affected(NamedTuple):
     """What all these include. A run on the whole tree reports faults there, not at the `#include`."""
 
 
-def affected_by(paths: Sequence[str], configs: Configs, thorough: bool) -> Affected:
-    """Unless `thorough`, an operator's source is sought in that operator only, to spare listing the tree."""
+def affected_by(paths: Sequence[str], configs: Configs) -> Affected:
+    """A path need not exist: a deleted header had includers too."""
     workspace, graph = configs.given.workspace, IncludeGraph(configs)
-    operators = {path: None if thorough else _operator_of(path, configs) for path in paths}
-    files = set(graph.reaching(paths, set(filter(None, operators.values()))))
-    if shared := [path for path in paths if not operators[path]]:
-        files.update(graph.reaching(shared, project_roots(shared, configs)))
+    roots = project_roots(paths, configs)
+    files = set(graph.reaching(paths, roots))
     for path in {*paths, *files}:
         session = graph.session_for(path)
         files |= _checked(session.platform.dependants(workspace.real_path(path), session), configs)
-    headers = graph.reached_from({*paths, *files}, project_roots(paths, configs))
-    return Affected(files, _checked(headers, configs))
-
-
-def _operator_of(path: str, configs: Configs) -> str | None:
-    settings = configs.settings_for(path)
-    return settings.platform.operator_of(path, settings.workspace) if is_unit(path) else None
+    return Affected(files, _checked(graph.reached_from({*paths, *files}, roots), configs))
 
 
 def _checked(paths: Iterable[str], configs: Configs) -> set[str]:

@@ -79,6 +79,8 @@ def _overrides(entries: object, blank: Settings) -> list[Override]:
             _refuse_unknown(entry, ("paths", *PER_FILE_KEYS))
             if not (paths := _patterns(entry, "paths")):
                 raise ArchppError('it needs paths, such as paths = ["kernels/310p/**"]')
+            for path in (each for each in paths if each.startswith("../")):
+                raise ArchppError(f"{path} can match nothing: paths must lie below this file's folder")
             overrides.append(Override(Patterns(blank.folder, paths), _settings(entry, blank), entry.keys()))
         except ArchppError as error:
             raise ArchppError(f"override {number}: {error}") from None
@@ -90,6 +92,8 @@ def _settings(document: Mapping[str, Any], blank: Settings) -> Settings:
         return string_list(key, document.get(key, []))
 
     def path(key: str) -> str | None:
+        if document.get(key) == "":
+            raise ArchppError(f"{key} is empty; give a path, or leave the key out")
         return _located(key, document[key], blank) if key in document else None
 
     return replace(
@@ -109,7 +113,7 @@ def _settings(document: Mapping[str, Any], blank: Settings) -> Settings:
         select=split_commas(strings("select")),
         ignore=split_commas(strings("ignore")),
         exclude=_patterns(document, "exclude"),
-        suffixes=tuple(suffix.lower() for suffix in strings("suffixes")),
+        suffixes=tuple(map(_suffix, strings("suffixes"))),
         known_macros=strings("known-macros"),
         log_macros={name: _position(name, value) for name, value in _table(document, "log-macros").items()},
         operators=_switch("operators", document.get("operators", True)),
@@ -142,6 +146,12 @@ def _is_setting(name: str, value: object) -> bool:
 
 def _patterns(document: Mapping[str, Any], key: str) -> tuple[str, ...]:
     return tuple(re.sub(r"^(!?)\./", r"\1/", each) for each in string_list(key, document.get(key, [])))
+
+
+def _suffix(text: str) -> str:
+    if not re.fullmatch(r"\.[^*?/\s]+", text):
+        raise ArchppError(f'suffixes: "{text}" is no suffix; write each with its dot, as in ".cu"')
+    return text.lower()
 
 
 def _located(where: str, value: object, blank: Settings) -> str:

@@ -37,6 +37,9 @@ class DatabaseBuilds:
             return True
         return is_unit(path) and self._workspace.real_path(path) in self._wrappers
 
+    def builds_anything(self) -> bool:
+        return any(map(self.builds_of, self._database.files))
+
     def builds_of(self, path: str) -> list[Build]:
         listed = [path] if self._database.lists(path) else self._wrappers[self._workspace.real_path(path)]
         project = self._configs.project_settings_for(path)

@@ -23,13 +23,15 @@ def _absent_paths(settings: Settings) -> Iterator[str]:
         *settings.include_aliases.values(),
     ):
         if not workspace.exists(folder):
-            cause = _unset_variable(folder) or _near_folders(folder, workspace)
+            cause = unset_variable(folder) or _near_folders(folder, workspace)
             yield f"the include folder {workspace.shown(folder)} does not exist{cause}"
-    if settings.sdk and not workspace.exists(settings.sdk) and (cause := _unset_variable(settings.sdk)):
+        elif folder not in settings.include_aliases.values() and not workspace.is_folder(folder):
+            yield f"the include folder {workspace.shown(folder)} is a file"
+    if settings.sdk and not workspace.exists(settings.sdk) and (cause := unset_variable(settings.sdk)):
         yield f"the SDK cannot be found{cause}"
 
 
-def _unset_variable(path: str) -> str:
+def unset_variable(path: str) -> str:
     use = VARIABLE.search(path)
     return f": the variable {use[1] or use[2]} is not set" if use else ""
 

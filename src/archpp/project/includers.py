@@ -17,14 +17,6 @@ from archpp.workspace.workspace import Workspace
 _ROOT_SIGNS = (".git", CONFIG_NAME)
 
 
-def includers_of(paths: Sequence[str], configs: Configs, roots: Collection[str] = ()) -> list[str]:
-    """Below `roots`, or else in the paths' projects. Sorted, and spelt as findings show them.
-
-    A path need not exist: a deleted header had includers too.
-    """
-    return sorted(IncludeGraph(configs).reaching(paths, roots or project_roots(paths, configs)))
-
-
 def outermost_includers(path: str, configs: Configs) -> list[str]:
     """Those that no file includes, or all where they include each other. The nearest come first."""
     graph, roots = IncludeGraph(configs), project_roots([path], configs)

@@ -14,6 +14,7 @@ from archpp.workspace.documents import macro_values
 
 _RESERVED_IN_NAMES = ",+*! "
 """These separate and group targets in options and messages."""
+_GROUP_NAMES = ("all", "none")
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,8 @@ def _target(name: str, entry: object) -> Target:
     where = f"target.{name}"
     if not name or not name.isprintable() or any(sign in name for sign in _RESERVED_IN_NAMES):
         raise ArchppError(f"{where}: a target's name holds no blank and none of {_RESERVED_IN_NAMES.strip()}")
+    if name in _GROUP_NAMES:
+        raise ArchppError(f"{where}: in findings, {name} stands for a set of targets; choose another name")
     if not isinstance(entry, dict):
         raise ArchppError(f"{where} must be a table")
     for key in entry.keys() - {"defines"}:

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 from archpp.diagnostics.baseline import Baseline, read_baseline
 from archpp.diagnostics.finding import Finding
 from archpp.errors import ArchppError
-from archpp.project.config import Configs
+from archpp.project.config import CONFIG_NAME, Configs
 from archpp.project.discovery import SOURCE_SUFFIXES, find_sources
-from archpp.project.hints import hints_for
+from archpp.project.hints import hints_for, unset_variable
 from archpp.project.settings import Settings
 from archpp.targets.build import Build
 from archpp.workspace.workspace import Workspace
@@ -59,14 +59,16 @@ class Plan:
 
     def baselines(self, named: Path | None = None) -> list[Baseline]:
         """The one that is named, or else those of the archpp.toml files that govern the jobs."""
-        governing = (each for settings in self.settings for each in self.configs.above(settings.folder))
-        configured = dict.fromkeys(Path(each.baseline) for each in governing if each.baseline)
         workspace = self.configs.given.workspace
-        return [read_baseline(workspace, path) for path in ([named] if named else configured)]
+        if named:
+            return [read_baseline(workspace, named)]
+        governing = (each for settings in self.settings for each in self.configs.above(settings.folder))
+        paths = dict.fromkeys(each.baseline for each in governing if each.baseline)
+        return [_configured_baseline(path, workspace) for path in paths]
 
 
 def make_plan(request: Request, given: Settings, config: str | Path | None = None) -> Plan:
-    """There are no jobs only where nothing has changed, or every file was named and is excluded."""
+    """There are no jobs only where nothing has changed, or all named files are excluded or skipped."""
     plan = Plan(request, Configs(given, config))
     database = _database(request, plan.configs)
     sources = plan.asked = _asked(plan, database)
@@ -79,7 +81,8 @@ def make_plan(request: Request, given: Settings, config: str | Path | None = Non
         sources = _with_affected(plan, filter(given.workspace.is_file, request.paths))
     plan.jobs = [job for source in sources for job in _jobs(source, plan.configs, database)]
     skipped = list(database.skipped()) if database else []
-    if sources and not plan.jobs:
+    # A run on the whole database passes over an entry for an unknown chip, so a hook that names it must too.
+    if database and sources and not plan.jobs and not (skipped and database.builds_anything()):
         raise ArchppError(skipped[0] if skipped else "the database compiles nothing for the chosen targets")
     hints = (hint for settings in plan.settings for hint in hints_for(settings))
     plan.hints = [*dict.fromkeys(hints), *skipped]
@@ -90,6 +93,15 @@ def new_findings(findings: tuple[Finding, ...], baselines: Iterable[Baseline]) -
     for baseline in baselines:
         findings = baseline.new_findings(findings)
     return findings
+
+
+def _configured_baseline(path: str, workspace: Workspace) -> Baseline:
+    if not workspace.exists(path):
+        cure = unset_variable(path) or "; make it with --write-baseline"
+        raise ArchppError(
+            f"{CONFIG_NAME} names the baseline {workspace.shown(path)}, which does not exist{cure}"
+        )
+    return read_baseline(workspace, Path(path))
 
 
 def _database(request: Request, configs: Configs) -> "DatabaseBuilds | None":
@@ -136,9 +148,7 @@ def _is_touched(path: str, changed: Set[str], configs: Configs) -> bool:
 def _with_affected(plan: Plan, others: Iterable[str]) -> list[str]:
     from archpp.project.affected import affected_by
 
-    affected, headers = affected_by(
-        [*plan.asked, *others], plan.configs, thorough=plan.request.since is not None
-    )
+    affected, headers = affected_by([*plan.asked, *others], plan.configs)
     # A run on a whole database checks no header.
     plan.also_asked = headers if plan.request.build_dir is None else set()
     return sorted({*plan.asked, *affected})
