@@ -102,7 +102,7 @@ def test_a_revision_lists_and_reads_its_own_files(commit, write, tmp_path):
     commit({"new/b.h": "b", "swapped/c.h": "c"})
     write("untracked/d.h", "d")
 
-    old, _, _ = revisions(Workspace(tmp_path), Repository(str(tmp_path)), "HEAD~2", None)
+    old, *_ = revisions(Workspace(tmp_path), Repository(str(tmp_path)), "HEAD~2", None)
 
     listed = [(each.name, each.is_file) for each in old.entries(".")]
     assert listed == [(".git", False), ("gone", False), ("same.h", True), ("swapped", True)]
@@ -114,7 +114,7 @@ def test_what_was_learnt_from_a_listing_does_not_hold_in_a_revision(commit, tmp_
     monkeypatch.setattr("archpp.workspace.disk._CLOCK_TICK_NS", 0)
     commit({"inc/a.h": "a"})
     commit({"inc/b.h": "b"})
-    old, new, _ = revisions(Workspace(tmp_path), Repository(str(tmp_path)), "HEAD~1", None)
+    old, new, *_ = revisions(Workspace(tmp_path), Repository(str(tmp_path)), "HEAD~1", None)
     with new.recording() as inputs:
         new.entries("inc")
     old.stamped = new.stamped  # As the cache hands them on.
@@ -158,6 +158,15 @@ def test_nothing_that_the_repository_names_is_run_and_the_index_is_kept(
     assert not (tmp_path / ".git/ran").exists()
 
 
+def test_a_submodule_that_moved_is_owned_up_to(commit, git, archpp):
+    commit(FIRST | {".gitmodules": ""})
+    git("update-index", "--add", "--cacheinfo", f"160000,{git('rev-parse', 'HEAD').strip()},library")
+    git("commit", "-q", "-m", "Add a submodule")
+
+    for sides in ("HEAD~1", "HEAD~1..HEAD"):
+        assert "1 changed submodule not compared: library" in archpp("diff", sides).stderr
+
+
 def refusal(run):
     assert (run.status, run.stdout, run.stderr.count("\n")) == (2, "", 1)
     return run.stderr
@@ -168,7 +177,7 @@ def test_an_unknown_revision(commit, archpp):
 
     assert "git knows no revision 'mian'" in refusal(archpp("diff", "mian"))
     assert "git knows no revision '--output=x'" in refusal(archpp("diff", "HEAD..--output=x"))
-    assert "put -- before it" in refusal(archpp("diff", "k.cpp"))
+    assert "put -- before k.cpp" in refusal(archpp("diff", "k.cpp"))
     assert "absent exists on neither side" in refusal(archpp("diff", "--", "absent"))
 
 

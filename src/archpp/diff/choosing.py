@@ -32,9 +32,9 @@ def choose_sides(old: str, new: str | None, given: Settings, config: str | None)
     except ArchppError as error:
         if not paths:
             raise
-        raise ArchppError(
-            f"{error}; to compare {paths[0]}, name a second path that exists, or put -- before it"
-        ) from None
+        advice = f"name two paths that exist, or put -- before {paths[0]}"
+        absent = f"{new if old in paths else old} does not exist, and " if new else ""
+        raise ArchppError(f"{absent}{error}; {advice}") from None
 
 
 def _of_revisions(old: str, new: str | None, given: Settings, config: str | None) -> Sides:
@@ -50,12 +50,12 @@ def _of_revisions(old: str, new: str | None, given: Settings, config: str | None
         is_sdk = not is_tracked and sdk_folder is not None and path.startswith(sdk_folder)
         return is_sdk or path == config_path or os.path.basename(path) == CONFIG_NAME
 
-    *workspaces, differing = revisions(workspace, repository, old, new, is_exempt)
-    before, after = (Configs(replace(given, workspace=each), config) for each in workspaces)
+    found = revisions(workspace, repository, old, new, is_exempt)
+    before, after = (Configs(replace(given, workspace=each), config) for each in (found.old, found.new))
     sides = (
         Side(each.given.workspace, repository.root, each.settings_for, sibling) for each in (before, after)
     )
-    return Sides(next(sides), next(sides), after, differing)
+    return Sides(next(sides), next(sides), after, found.differing, submodules=found.submodules)
 
 
 def _of_folders(old: str, new: str, given: Settings, config: str | None) -> Sides:

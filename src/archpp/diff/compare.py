@@ -41,6 +41,7 @@ def compare(
             on_progress(1)
     diff.targets = diff.matrix.names(diff.matrix.mask_of(differing))
     diff.changes += files.changes(diff.matrix)
+    diff.submodules += map(sides.new.workspace.shown, sides.submodules)
     diff.uncompiled += map(sides.shown, affected.uncompiled())
     diff.findings, diff.fixed_findings = finding_changes(
         sides, {*affected.changed, *affected.entries}, processes

@@ -101,6 +101,8 @@ class Diff:
     """The entry files that were compared."""
     uncompiled: list[str] = field(default_factory=list)
     """The changed sources that none of them includes."""
+    submodules: list[str] = field(default_factory=list)
+    """Those that differ. Their files were not compared."""
     missing_includes: set[str] = field(default_factory=set)
     unreadable: list[str] = field(default_factory=list)
     """One message for each entry file that could not be compared."""

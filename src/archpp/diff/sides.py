@@ -1,7 +1,7 @@
 """The two sides of a change: their files, and which file of one is which of the other."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -55,6 +55,8 @@ class Sides:
     """The files that differ, by their paths on the new side."""
     only: Pair | None = None
     """The two files, if files were named."""
+    submodules: Sequence[str] = ()
+    """Those that differ, and whose files the sides cannot tell apart."""
 
     @property
     def home(self) -> str:

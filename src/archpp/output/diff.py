@@ -49,16 +49,13 @@ def unexpected_line(diff: Diff, unexpected: Sequence[str]) -> str:
 
 def remarks(diff: Diff) -> Iterator[str]:
     """What the verdict leaves out."""
-    if diff.uncompiled:
-        names = first_few(diff.uncompiled, _MOST_NAMED)
-        yield printable(
-            f"{counted(len(diff.uncompiled), 'changed file')} not compiled for a chip, and left out: {names}"
-        )
-    if diff.missing_includes:
-        names = first_few(sorted(diff.missing_includes), _MOST_NAMED)
-        yield printable(
-            f"{counted(len(diff.missing_includes), 'include')} not found, and taken to be unchanged: {names}"
-        )
+    for names, noun, words in (
+        (diff.uncompiled, "changed file", "not compiled for a chip, and left out"),
+        (diff.submodules, "changed submodule", "not compared"),
+        (sorted(diff.missing_includes), "include", "not found, and taken to be unchanged"),
+    ):
+        if names:
+            yield printable(f"{counted(len(names), noun)} {words}: {first_few(names, _MOST_NAMED)}")
 
 
 def sections(diff: Diff) -> Iterator[Section]:

@@ -29,6 +29,7 @@ def diff_json(diff: Diff, unexpected: Sequence[str]) -> dict[str, object]:
         "fixed_findings": [finding.as_json() for finding in diff.fixed_findings],
         "entries": diff.entries,
         "uncompiled": diff.uncompiled,
+        "submodules": diff.submodules,
         "unreadable": diff.unreadable,
     }
 

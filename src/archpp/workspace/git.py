@@ -14,8 +14,9 @@ from archpp.errors import ArchppError
 from archpp.workspace.workspace import Workspace
 
 _LINK_MODE = "120000"
-_NO_FILE_MODES = ("000000", "160000")
-"""Nothing, and a submodule."""
+_SUBMODULE_MODE = "160000"
+_NO_FILE_MODES = ("000000", _SUBMODULE_MODE)
+_FILES_ONLY = ("-z", "--no-renames", "--ignore-submodules=all")
 _RAW_ENTRY = re.compile(r":(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]+)\0")
 
 
@@ -64,7 +65,8 @@ class Repository:
 
     def differences(self, old: str, new: str) -> tuple[Blobs, Blobs]:
         """The files that differ between two trees, as each has them."""
-        entries = list(self._raw_entries(self._run("diff-tree", "-r", "-z", "--no-renames", old, new)))
+        listing = self._run("diff-tree", "-r", *_FILES_ONLY, old, new, "--")
+        entries = list(self._raw_entries(listing))
         return {path: blob for path, blob, _ in entries}, {path: blob for path, _, blob in entries}
 
     def unlike_working_tree(self, tree: str) -> Blobs:
@@ -72,9 +74,16 @@ class Repository:
 
         A file that was only touched is among them, since to tell would mean to refresh the index.
         """
-        options = ("-z", "--no-renames", "--ignore-submodules=all")
-        listing = self._run(*self._without_filters(), "diff-index", *options, tree, "--")
+        listing = self._run(*self._without_filters(), "diff-index", *_FILES_ONLY, tree, "--")
         return {path: blob for path, blob, _ in self._raw_entries(listing)}
+
+    def differing_submodules(self, *trees: str) -> list[str]:
+        """Between two trees, or one and the index."""
+        if not os.path.exists(os.path.join(self.root, ".gitmodules")):
+            return []
+        command = ("diff-tree", "-r") if len(trees) > 1 else ("diff-index", "--cached")
+        entries = _RAW_ENTRY.findall(self._run(*command, "-z", "--no-renames", *trees, "--"))
+        return [os.path.join(self.root, entry[-1]) for entry in entries if _SUBMODULE_MODE in entry[:2]]
 
     def untracked(self) -> list[str]:
         """Neither ignored files nor those of a repository within this one."""

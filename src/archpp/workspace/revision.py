@@ -8,7 +8,7 @@ import errno
 import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, NamedTuple
 
 from archpp.errors import ArchppError
 from archpp.workspace.disk import FILE, FOLDER, Disk, Entry
@@ -21,9 +21,18 @@ if TYPE_CHECKING:
 _MOST_LINKS_FOLLOWED = 40
 
 
+class Revisions(NamedTuple):
+    old: Workspace
+    new: Workspace
+    differing: list[str]
+    """The files that were edited, added or deleted, by absolute path."""
+    submodules: list[str]
+    """Those that differ too. Both sides see them as they are on disk."""
+
+
 def changed_since(workspace: Workspace, revision: str, folder: str = ".") -> list[str]:
     """The files of a folder's repository that were edited, added or deleted since, by absolute path."""
-    return revisions(workspace, Repository(workspace.absolute(folder)), revision, None)[2]
+    return revisions(workspace, Repository(workspace.absolute(folder)), revision, None).differing
 
 
 def revisions(
@@ -32,14 +41,15 @@ def revisions(
     old: str,
     new: str | None,
     is_exempt: Callable[[str, bool], bool] = lambda path, is_tracked: False,
-) -> tuple[Workspace, Workspace, list[str]]:
-    """Two revisions, or one and the working tree, and the files that differ between them.
+) -> Revisions:
+    """Two revisions, or one and the working tree.
 
     Both sides see a file that `is_exempt` as it is on disk.
     """
     if new is None and ".." in old:
         old, new = _range(old, repository)
     trees = [repository.tree(revision) for revision in (old, new) if revision is not None]
+    submodules = repository.differing_submodules(*trees)
     untracked: Blobs = dict.fromkeys(path for path in repository.untracked() if not is_exempt(path, False))
 
     def overlay(blobs: Blobs) -> Blobs:
@@ -52,13 +62,14 @@ def revisions(
         suspects = overlay(repository.unlike_working_tree(trees[0]))
         # What is read here is no input of the command, which may well write over it.
         then, now = workspace_of(suspects), Workspace(workspace.directory, workspace.buffers)
-        return then, workspace, [path for path in sorted(suspects) if not is_same_file(then, path, now, path)]
+        differing = [path for path in sorted(suspects) if not is_same_file(then, path, now, path)]
+        return Revisions(then, workspace, differing, submodules)
     differences = repository.differences(*trees)  # A sparse checkout may not have these files.
     before, after = (
         overlay(repository.unlike_working_tree(tree) | own)
         for tree, own in zip(trees, differences, strict=True)
     )
-    return workspace_of(before), workspace_of(after), sorted(differences[0])
+    return Revisions(workspace_of(before), workspace_of(after), sorted(differences[0]), submodules)
 
 
 def _range(spelling: str, repository: Repository) -> tuple[str, str | None]:
