@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import TypeVar
 
 from click import style
@@ -95,10 +96,12 @@ def _nearest(ports: Sequence[Port]) -> dict[tuple[str, str], Port]:
     for port in ports:
         for arch in port.open_arches:
             candidates[port.kernel.family, arch].append(port)
-    return {
-        key: min(each, key=lambda port: len(set(map(_cause, port.blockers[key[1]]))))
-        for key, each in candidates.items()
-    }
+    return {key: min(each, key=partial(_distance, key[1])) for key, each in candidates.items()}
+
+
+def _distance(arch: str, port: Port) -> tuple[bool, int]:
+    """A file whose headers were not all found may only seem near."""
+    return bool(port.missing_includes), len(set(map(_cause, port.blockers[arch])))
 
 
 def _table(ports: Sequence[Port], arches: Sequence[str]) -> str:

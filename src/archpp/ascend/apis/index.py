@@ -48,6 +48,10 @@ class Overload(NamedTuple):
     banned: int
     """The cores that may not call it without reserved UBUF."""
 
+    @property
+    def is_defined(self) -> bool:
+        return self.status is not Status.MISSING or self.line != self.declared
+
     def accepts(self, arguments: int | None) -> bool:
         return arguments is None or (
             self.least <= arguments and (self.most is None or arguments <= self.most)

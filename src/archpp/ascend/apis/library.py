@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 
-from archpp.ascend.apis.index import UNRESOLVED, Index
+from archpp.ascend.apis.index import UNRESOLVED, Index, Name
 from archpp.engine.masks import union
 from archpp.targets.matrix import Matrix
 from archpp.targets.target import DEVICE, Target
@@ -40,14 +40,17 @@ class SdkLibrary:
 
     def knows(self, name: str) -> bool:
         """Whether any chip has it, even one that is not among the targets."""
-        return name in self.index.presumed or any(
-            not each.is_member for each in self.index.named(name).values()
-        )
+        return name in self.index.presumed or bool(self._in_namespaces(name))
 
     def declared_on(self, name: str) -> int:
-        return self.targets(
-            union(each.mask for each in self.index.named(name).values() if not each.is_member)
-        )
+        return self.targets(union(each.mask for each in self._in_namespaces(name)))
+
+    def undefined_on(self, name: str) -> int:
+        """Where a function that is declared for some chips only has no definition."""
+        overloads = [each for named in self._in_namespaces(name) for each in named.overloads]
+        declared = union(each.mask for each in overloads)
+        defined = union(each.mask for each in overloads if each.is_defined)
+        return self.targets(declared & ~defined) if declared != union(self.index.chips.values()) else 0
 
     def presumed_on(self, name: str) -> int:
         return self.targets(self.index.presumed.get(name, 0))
@@ -62,3 +65,6 @@ class SdkLibrary:
 
     def included_on(self, real_path: str) -> int:
         return self.targets(self.index.files.get(real_path, 0))
+
+    def _in_namespaces(self, name: str) -> list[Name]:
+        return [each for each in self.index.named(name).values() if not each.is_member]

@@ -63,7 +63,7 @@ class Port:
 
 def port_of(kernel: Kernel, session: Session) -> Port:
     known = all_rules(session.platform)
-    rules = [known[name] for name in _STOPPING_RULES if name in known]
+    rules = [known[name] for name in _STOPPING_RULES]
     file = _facts(kernel, session, rules)
     obstacles = [(each, unsupported_problem(each, file)) for each in unsupported_uses(file, file.matrix.all)]
     others = [Reported(rule.name, rule.severity, each) for rule in rules for each in rule.check(file)]

@@ -7,16 +7,16 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 
+from archpp.ascend.apis.index import Index, encode_names
 from archpp.ascend.apis.indexing.functions import Declared, Function, Functions, read_function
 from archpp.ascend.apis.indexing.headers import Headers, find_headers
-from archpp.ascend.apis.index import Index, encode_names
-from archpp.ascend.apis.library import masks_by
 from archpp.ascend.apis.indexing.marks import Marks, keep_refusals
 from archpp.ascend.apis.indexing.names import gather_names
 from archpp.ascend.apis.indexing.outcomes import Outcomes
 from archpp.ascend.apis.indexing.overloads import overloads_of
 from archpp.ascend.apis.indexing.presumed import presumed_names
 from archpp.ascend.apis.indexing.switches import Switches
+from archpp.ascend.apis.library import masks_by
 from archpp.ascend.language import ASCEND_C
 from archpp.ascend.macros import UBUF_MARK
 from archpp.engine.facts import Reach, TextPolicy, Unit

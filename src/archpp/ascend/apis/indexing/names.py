@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from archpp.ascend.apis.indexing.functions import Declared
 from archpp.ascend.apis.index import UNRESOLVED, Line, Name, Overload
+from archpp.ascend.apis.indexing.functions import Declared
 from archpp.ascend.apis.indexing.overloads import line_of
 from archpp.engine.masks import union
 from archpp.syntax.cpp.declarations import Declaration, Kind

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from archpp.ascend.apis.indexing.functions import Function
 from archpp.ascend.apis.index import Line, Overload, Status
+from archpp.ascend.apis.indexing.functions import Function
 from archpp.ascend.apis.indexing.outcomes import Cause, Outcome, Outcomes
 from archpp.engine.masks import union
 from archpp.engine.source import Place
