@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from archpp.errors import ArchppError
-from archpp.project.compile_db import CompileDatabase, split_command
+from archpp.project.database.commands import split_command
+from archpp.project.database.entries import CompileDatabase
 from archpp.targets.flags import Flags
 from compilers import require
 from defaults import here, settings_with

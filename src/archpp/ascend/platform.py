@@ -15,9 +15,10 @@ from archpp.ascend.operators.layout import FlatLayout
 from archpp.ascend.targets import CHECKED_MODES, MODE_MACROS, arch_spellings, build_matrix, chosen_by_flags
 from archpp.ascend.type_names import type_hints, type_numbers
 from archpp.engine.facts import Span
+from archpp.engine.includes import IncludeFallback
 from archpp.engine.source import Source
 from archpp.errors import ArchppError
-from archpp.project.toolchain import IncludeFallback, Pass, Toolchain
+from archpp.project.toolchain import Pass, Toolchain
 from archpp.targets.build import Build
 from archpp.targets.language import Library
 from archpp.targets.matrix import Matrix

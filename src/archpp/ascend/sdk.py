@@ -90,13 +90,13 @@ def _layouts(home: Path, workspace: Workspace) -> Iterator[tuple[list[Path], lis
 
 
 @cache
-def stand_in_directory() -> str:
+def _stand_in_directory() -> str:
     return os.path.realpath(shipped_folder("headers"))
 
 
 def stand_in(table: ArchTable) -> Sdk:
     """The shipped headers under the SDK's names. They are rendered anew for a project's own table."""
-    directory = stand_in_directory()
+    directory = _stand_in_directory()
     files = {
         spelling: "".join(f'#include "{os.path.join(directory, header)}"\n' for header in headers)
         for spelling, headers in _STAND_INS.items()

@@ -29,9 +29,8 @@ from archpp.engine.limits import FILE_BYTES
 from archpp.errors import ArchppError
 from archpp.output.progress import progress_bar
 from archpp.output.summary import check_json, summary_lines
-from archpp.project.config_file import split_commas
 from archpp.project.plan import Plan, Request, make_plan, new_findings
-from archpp.project.settings import Settings
+from archpp.project.settings import Settings, split_commas
 from archpp.workspace.encoding import decode
 from archpp.workspace.workspace import Workspace
 from archpp.workspace.writing import BASELINE, Writer

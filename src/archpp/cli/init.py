@@ -4,12 +4,12 @@ import os
 
 import click
 
-from archpp.ascend.starter import starter_for
+from archpp.ascend.first_look import first_look
 from archpp.cli.options import format_option, print_json, unmerged_options
 from archpp.errors import ArchppError
 from archpp.output.init import config_text, found_lines, next_steps
 from archpp.output.terminal import printable
-from archpp.project.config_file import CONFIG_NAME
+from archpp.project.config import CONFIG_NAME
 from archpp.project.settings import Settings
 from archpp.workspace.encoding import encode
 from archpp.workspace.writing import Writer
@@ -34,11 +34,11 @@ def command(folder: str, output_format: str, given: Settings, config: str | None
     path = workspace.absolute(config or os.path.join(folder, CONFIG_NAME))
     if workspace.exists(path) or workspace.is_link(path):
         raise ArchppError(f"{workspace.shown(path)} exists already, and init overwrites nothing")
-    starter = starter_for(folder, given)
-    Writer(workspace).write(path, encode(config_text(starter, given, os.path.dirname(path))))
+    look = first_look(folder, given)
+    Writer(workspace).write(path, encode(config_text(look, given, os.path.dirname(path))))
     if output_format == "json":
-        counts = {"files": len(starter.sources), "operators": starter.operators}
-        print_json({"path": workspace.shown(path), **counts, "arches": list(starter.chips)})
+        counts = {"files": len(look.sources), "operators": look.operators}
+        print_json({"path": workspace.shown(path), **counts, "arches": list(look.chips)})
     else:
-        click.echo("\n".join(found_lines(starter, given)))
-        click.echo(f"Wrote {printable(workspace.shown(path))}.\n\n{next_steps(starter, folder)}")
+        click.echo("\n".join(found_lines(look, given)))
+        click.echo(f"Wrote {printable(workspace.shown(path))}.\n\n{next_steps(look, folder)}")

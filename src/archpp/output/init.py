@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from archpp.ascend.platform import table_of
 from archpp.output.terminal import printable
 from archpp.project.discovery import SOURCE_SUFFIXES
+from archpp.project.first_look import TEST_FOLDERS, FirstLook
 from archpp.project.settings import Settings
-from archpp.project.starter import TEST_FOLDERS, Starter
 from archpp.targets.target import HOST
 from archpp.wording import counted, listed
 
@@ -18,41 +18,41 @@ BASELINE_NAME = "archpp-baseline.json"
 _MOST_FOLDERS = 8
 
 
-def config_text(starter: Starter, given: Settings, folder: str) -> str:
+def config_text(look: FirstLook, given: Settings, folder: str) -> str:
     """What the command line gave is written as it is. What is only a guess is written as a comment."""
     parts = (
         ["# Settings for archpp. Every key is optional, and paths are relative to this file."],
-        _chips(starter, given) if starter.own_targets is None else _no_platform(starter),
-        _sdk(given, folder) if starter.own_targets is None else (),
+        _chips(look, given) if look.own_targets is None else _no_platform(look),
+        _sdk(given, folder) if look.own_targets is None else (),
         _given(given),
-        _includes(starter, given, folder),
-        _files(starter),
+        _includes(look, given, folder),
+        _files(look),
         [
             f"# Findings to accept for now: archpp check --write-baseline {BASELINE_NAME}",
             f'# baseline = "{BASELINE_NAME}"',
         ],
-        _tests(starter, given, folder),
-        *(_target(*each) for each in (starter.own_targets or {}).items()),
+        _tests(look, given, folder),
+        *(_target(*each) for each in (look.own_targets or {}).items()),
     )
     return "\n\n".join(filter(None, map("\n".join, parts))) + "\n"
 
 
-def _chips(starter: Starter, given: Settings) -> Iterator[str]:
+def _chips(look: FirstLook, given: Settings) -> Iterator[str]:
     if given.arches:
         yield _assignment("arches", given.arches)
-    elif starter.operators:
+    elif look.operators:
         yield "# Each operator is checked on the chips that its definition declares. To check fewer:"
-        yield "# " + _assignment("arches", (*starter.chips, HOST))
-    elif starter.chips:
+        yield "# " + _assignment("arches", (*look.chips, HOST))
+    elif look.chips:
         yield "# The chips that the build scripts name. Without this key, every known chip is checked."
-        yield _assignment("arches", (*starter.chips, HOST))
+        yield _assignment("arches", (*look.chips, HOST))
     else:
         yield "# Name the chips that you build for, and archpp also reports what they lack."
         yield f'# arches = ["Ascend910B", "{HOST}"]'
 
 
-def _no_platform(starter: Starter) -> Iterator[str]:
-    if starter.own_targets:
+def _no_platform(look: FirstLook) -> Iterator[str]:
+    if look.own_targets:
         yield "# This is no Ascend C project. Its own targets are at the end."
         yield 'platform = "none"'
     else:
@@ -75,17 +75,17 @@ def _given(given: Settings) -> Iterator[str]:
         yield "operators = false"
 
 
-def _includes(starter: Starter, given: Settings, folder: str) -> Iterator[str]:
+def _includes(look: FirstLook, given: Settings, folder: str) -> Iterator[str]:
     lines = [f"    {_quoted(_relative(each, given, folder))}," for each in given.flags.include_dirs]
-    if lines := lines + list(_folder_lines(starter.include_folders, given, folder)):
+    if lines := lines + list(_folder_lines(look.include_folders, given, folder)):
         yield from ("include-dirs = [", *lines, "]")
 
 
-def _tests(starter: Starter, given: Settings, folder: str) -> Iterator[str]:
-    if starter.test_folders:
+def _tests(look: FirstLook, given: Settings, folder: str) -> Iterator[str]:
+    if look.test_folders:
         yield "[[override]]  # The stubs of tests must not stand in for the real headers elsewhere."
         yield _assignment("paths", (f"{name}/" for name in TEST_FOLDERS))
-        yield from ("include-dirs = [", *_folder_lines(starter.test_folders, given, folder), "]")
+        yield from ("include-dirs = [", *_folder_lines(look.test_folders, given, folder), "]")
 
 
 def _folder_lines(folders: Counter[str], given: Settings, folder: str) -> Iterator[str]:
@@ -93,10 +93,10 @@ def _folder_lines(folders: Counter[str], given: Settings, folder: str) -> Iterat
         yield f"    {_quoted(_relative(each, given, folder))},  # supplies {counted(count, 'include')}"
 
 
-def _files(starter: Starter) -> Iterator[str]:
-    if starter.suffixes:
+def _files(look: FirstLook) -> Iterator[str]:
+    if look.suffixes:
         yield "# Checked besides the usual suffixes of C and C++."
-        yield _assignment("suffixes", starter.suffixes)
+        yield _assignment("suffixes", look.suffixes)
         yield ""
     yield "# Not to be checked, in the syntax of .gitignore."
     yield '# exclude = ["third_party/"]'
@@ -121,26 +121,26 @@ def _relative(path: str, given: Settings, folder: str) -> str:
     return f"./{relative}" if relative.startswith("~") else relative
 
 
-def found_lines(starter: Starter, given: Settings) -> Iterator[str]:
-    operators = f" and {counted(starter.operators, 'operator')}" if starter.operators else ""
-    yield f"Found {counted(len(starter.sources), 'source file')}{operators}."
-    for arch, count in starter.chips.items():
+def found_lines(look: FirstLook, given: Settings) -> Iterator[str]:
+    operators = f" and {counted(look.operators, 'operator')}" if look.operators else ""
+    yield f"Found {counted(len(look.sources), 'source file')}{operators}."
+    for arch, count in look.chips.items():
         socs = ", ".join(table_of(given.platform)[arch].socs) if arch != HOST else HOST
         yield f"  {arch} ({socs})" + (f": {counted(count, 'operator')}" if count else "")
-    if starter.unread_operators:
-        unread = counted(starter.unread_operators, "definition")
+    if look.unread_operators:
+        unread = counted(look.unread_operators, "definition")
         yield f"  {unread} could not be read: archpp operators says why"
-    if starter.own_targets:
-        yield f"  targets: {listed(list(starter.own_targets))}"
-    counts = [len(starter.include_folders), len(starter.test_folders)]
+    if look.own_targets:
+        yield f"  targets: {listed(list(look.own_targets))}"
+    counts = [len(look.include_folders), len(look.test_folders)]
     if found := sum(counts):
         written = sum(min(count, _MOST_FOLDERS) for count in counts)
         some = f", of which the {written} most used are written" if written < found else ""
         yield f"  {counted(found, 'include folder')}{some}"
 
 
-def next_steps(starter: Starter, shown_folder: str) -> str:
-    suffixes = "|".join(suffix[1:] for suffix in (*SOURCE_SUFFIXES, *starter.suffixes))
+def next_steps(look: FirstLook, shown_folder: str) -> str:
+    suffixes = "|".join(suffix[1:] for suffix in (*SOURCE_SUFFIXES, *look.suffixes))
     there = "" if shown_folder == "." else f", in {printable(shlex.quote(shown_folder))}"
     return f"""\
 Next{there}:

@@ -9,6 +9,7 @@ from archpp.diagnostics.finding import Severity
 from archpp.output.terminal import printable
 from archpp.project.plan import Plan
 from archpp.project.settings import Settings
+from archpp.project.unresolved import sort_unresolved
 from archpp.targets.build import is_unit
 from archpp.wording import counted, first_few
 
@@ -57,22 +58,11 @@ def _why_no_files(plan: Plan) -> str:
 
 def _unresolved(result: CheckResult, plan: Plan) -> Iterator[str]:
     """The system's headers define no macro that archpp needs, so their absence is not worth a word."""
-    if not result.unresolved:
-        return
-    from archpp.project.includers import project_root
-    from archpp.project.unresolved import Tree, files_near_top, is_system, sort_unresolved
-
     workspace = plan.configs.given.workspace
-    includes = [each for each in result.unresolved if not is_system(each[1])]
-    if not includes:
-        return
-    nearby = files_near_top(project_root(plan.jobs[0].path, workspace), workspace)
-    unresolved = sort_unresolved(
-        includes, Tree((*(workspace.absolute(job.path) for job in plan.jobs), *nearby))
-    )
-    system = len(result.unresolved) - len(includes)
-    besides = f", besides {system:,} of system headers" if system else ""
-    yield f"{counted(len(includes), 'include')} not found{besides} (--select missing-include lists them):"
+    unresolved = sort_unresolved(result.unresolved, [job.path for job in plan.jobs], workspace)
+    if count := unresolved.in_tree + unresolved.elsewhere.total():
+        besides = f", besides {unresolved.system:,} of system headers" if unresolved.system else ""
+        yield f"{counted(count, 'include')} not found{besides} (--select missing-include lists them):"
     if unresolved.in_tree:
         folders = [
             f"-I {os.path.relpath(each, workspace.directory)}" for each, _ in unresolved.folders.most_common()
@@ -114,6 +104,5 @@ def _without_sdk(plan: Plan) -> set[str]:
 
 def _wants_apis(settings: Settings) -> bool:
     """The registry would tell, but a run that is answered from the cache should import no rule."""
-    return not _API_RULE_NAMES.isdisjoint(settings.select or ["default"]) and _API_RULE_NAMES.isdisjoint(
-        settings.ignore
-    )
+    selected = _API_RULE_NAMES.intersection(settings.select or ["default"])
+    return bool(selected) and _API_RULE_NAMES.isdisjoint(settings.ignore)

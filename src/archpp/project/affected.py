@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from archpp.project.config import Configs
 from archpp.project.discovery import is_checked
-from archpp.project.includers import IncludeGraph, project_roots
+from archpp.project.includers import IncludeGraph
+from archpp.project.roots import project_roots
 
 
 class Affected(NamedTuple):
@@ -20,7 +21,7 @@ class Affected(NamedTuple):
 def affected_by(paths: Sequence[str], configs: Configs) -> Affected:
     """A path need not exist: a deleted header had includers too."""
     workspace, graph = configs.given.workspace, IncludeGraph(configs)
-    roots = project_roots(paths, configs)
+    roots = project_roots(paths, workspace)
     files = set(graph.reaching(paths, roots))
     for path in {*paths, *files}:
         session = graph.session_for(path)

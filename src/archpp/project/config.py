@@ -1,15 +1,16 @@
-"""Which archpp.toml governs a file, and how one set of settings is laid over another."""
+"""Which archpp.toml files, and which of their overrides, govern a file."""
 
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from archpp.project.config_file import CONFIG_NAME, Config, Override, read_config, split_commas
-from archpp.project.flags import overlay_flags
-from archpp.project.settings import Settings
+from archpp.project.config_file import Config, Override, read_config
+from archpp.project.settings import Settings, overlay, split_commas
 
-__all__ = ["CONFIG_NAME", "Configs", "load_settings", "overlay", "split_commas"]
+__all__ = ["CONFIG_NAME", "Configs", "load_settings", "split_commas"]
+
+CONFIG_NAME = "archpp.toml"
 
 
 class Configs:
@@ -79,30 +80,6 @@ class Configs:
 def load_settings(given: Settings, config: str | Path | None = None, near: Sequence[str] = ()) -> Settings:
     """What was `given`, over `config` or else the archpp.toml nearest to the paths `near`."""
     return Configs(given, config).settings_for(*near)
-
-
-def overlay(under: Settings, over: Settings) -> Settings:
-    """`over` wins wherever it says anything. What concerns a whole project is not read from it."""
-    # Defining the chip's macro is one more way to choose architectures, so it yields as `arches` does.
-    yielding = under.platform.arch_macro if over.arches else None
-    macros = tuple(flag for flag in under.flags.macros if flag[0] != yielding)
-    return replace(
-        under,
-        arches=over.arches or under.arches,
-        modes=over.modes or under.modes,
-        vary=over.vary or under.vary,
-        flags=overlay_flags(replace(under.flags, macros=macros), over.flags),
-        sdk=over.sdk or under.sdk,
-        include_aliases={**under.include_aliases, **over.include_aliases},
-        select=over.select or under.select,
-        ignore=(*(rule for rule in under.ignore if rule not in over.select), *over.ignore),
-        known_macros=under.known_macros + over.known_macros,
-        log_macros={**under.log_macros, **over.log_macros},
-        operators=under.operators and over.operators,
-        cache=under.cache and over.cache,
-        indexes=under.indexes and over.indexes,
-        work_limit=over.work_limit or under.work_limit,
-    )
 
 
 def _overridden(settings: Settings, overrides: Iterable[Override]) -> Settings:

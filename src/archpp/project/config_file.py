@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -11,12 +11,11 @@ from archpp.errors import ArchppError, did_you_mean
 from archpp.project.flags import definition
 from archpp.project.named_targets import NamedTargets
 from archpp.project.patterns import Patterns
-from archpp.project.settings import Settings
+from archpp.project.settings import Settings, split_commas
 from archpp.project.toolchain import Toolchain
 from archpp.targets.flags import Flags
 from archpp.workspace.documents import macro_values, read_toml, string_list
 
-CONFIG_NAME = "archpp.toml"
 PER_FILE_KEYS = (
     *("arches", "modes", "vary", "operators"),
     *("sdk", "defines", "include-dirs", "include-aliases"),
@@ -37,10 +36,6 @@ class Override:
 class Config:
     settings: Settings
     overrides: Sequence[Override] = ()
-
-
-def split_commas(lists: Iterable[str]) -> tuple[str, ...]:
-    return tuple(item.strip() for items in lists for item in items.split(",") if item.strip())
 
 
 def read_config(path: Path, given: Settings) -> Config:

@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from archpp.errors import ArchppError
-from archpp.project.config import Configs
-from archpp.project.config_file import CONFIG_NAME
+from archpp.project.config import CONFIG_NAME, Configs
 from archpp.project.gitignore import Tracked, gitignore_in, gitignores_above, is_ignored
 from archpp.project.patterns import Patterns
 from archpp.project.settings import Settings

@@ -3,10 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from archpp.project.include_index import spellings_in
-from archpp.project.includers import resolved
 from archpp.project.session import Session
-from archpp.project.unresolved import Tree, is_system, supplying_folder
+from archpp.project.spellings import is_system, resolved, spellings_in, supplying_folder
+from archpp.project.unresolved import Tree
 
 
 def include_folders(sources: Sequence[str], session: Session) -> Counter[str]:

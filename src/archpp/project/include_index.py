@@ -3,39 +3,25 @@
 A commit hook cannot afford to read a large tree, so the names are kept on disk with each file's stamp.
 """
 
-import re
 from collections.abc import Iterator
-from contextlib import suppress
 
 from archpp.project.config import Configs
 from archpp.project.discovery import find_sources
+from archpp.project.spellings import spellings_in
 from archpp.workspace.cache import Cache
-from archpp.workspace.encoding import decode
 from archpp.workspace.git import tracked_files
-from archpp.workspace.workspace import Workspace
 
-_SPELLING = rb'[ \t]*("[^"\r\n\0]+"|<[^>\r\n\0]+>)'
-_INCLUDE = re.compile(rb"#[ \t]*include(?:_next)?" + _SPELLING)
-_INCLUDE_OR_MACRO = re.compile(rb"#[ \t]*(?:include(?:_next)?|define[ \t]+\w+)" + _SPELLING)
-"""A macro that stands for a header's name may be what an `#include` is given."""
+__all__ = ["IncludeIndex", "spellings_in"]
+
 _SHARE_WORTH_SAVING = 0.01
 """Reading fewer of the files again costs less than writing the index anew."""
-
-
-def spellings_in(path: str, workspace: Workspace, pattern: re.Pattern[bytes] = _INCLUDE) -> list[str]:
-    """With their quotes or angle brackets."""
-    with suppress(OSError):  # A check of the file says that it cannot be read.
-        return list(map(decode, pattern.findall(workspace.read(path))))
-    return []
 
 
 class IncludeIndex:
     def __init__(self, root: str, configs: Configs) -> None:
         workspace = configs.given.workspace
-        cache, key = (
-            Cache(workspace, configs.given.cache),
-            f"includes below {root} from {workspace.directory}",
-        )
+        cache = Cache(workspace, configs.given.cache)
+        key = f"includes below {root} from {workspace.directory}"
         kept = cache.get(key) or {}
         self.files: dict[str, str] = {}
         """By path, as findings show it: a line with the file's stamp, and one for each spelling."""
@@ -43,7 +29,7 @@ class IncludeIndex:
         for path in _sources(root, configs, cache):
             stamp, entry = workspace.stamp(path), kept.get(path, "")
             if not stamp or not entry.startswith(f"{stamp}\n"):
-                entry = f"{stamp}\n" + "\n".join(spellings_in(path, workspace, _INCLUDE_OR_MACRO))
+                entry = f"{stamp}\n" + "\n".join(spellings_in(path, workspace, in_macros_too=True))
                 read += 1
             self.files[path] = entry
         if read > len(self.files) * _SHARE_WORTH_SAVING:

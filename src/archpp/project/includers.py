@@ -6,60 +6,23 @@ that of a sought file are resolved.
 
 import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from pathlib import Path
 
 from archpp.project.config import Configs
-from archpp.project.config_file import CONFIG_NAME
-from archpp.project.include_index import IncludeIndex, spellings_in
+from archpp.project.include_index import IncludeIndex
+from archpp.project.roots import nearness, project_root
 from archpp.project.session import Session
-from archpp.workspace.workspace import Workspace
+from archpp.project.spellings import could_name, resolved, spellings_in
 
-_ROOT_SIGNS = (".git", CONFIG_NAME)
+__all__ = ["IncludeGraph", "outermost_includers", "resolved"]
 
 
 def outermost_includers(path: str, configs: Configs) -> list[str]:
     """Those that no file includes, or all where they include each other. The nearest come first."""
-    graph, roots = IncludeGraph(configs), project_roots([path], configs)
+    graph, roots = IncludeGraph(configs), [project_root(path, configs.given.workspace)]
     absolute = configs.given.workspace.absolute
     includers = sorted(graph.reaching([path], roots))
     outermost = [each for each in includers if not any(graph.includers(absolute(each), roots))] or includers
     return sorted(outermost, key=lambda each: -nearness(absolute(each), absolute(path)))
-
-
-def project_root(path: str, workspace: Workspace) -> str:
-    """The project that the command runs in or, for a file outside any such, the file's own."""
-    file, here = Path(workspace.absolute(path)), Path(workspace.directory)
-
-    def marked_above(folder: Path) -> Path | None:
-        signs = (each / sign for each in (folder, *folder.parents) for sign in _ROOT_SIGNS)
-        return next((sign.parent for sign in signs if workspace.exists(sign)), None)
-
-    # A home folder holds far more than one project.
-    unmarked = None if Path(os.path.expanduser("~")).is_relative_to(here) else here
-    roots = (marked_above(here), marked_above(file.parent), unmarked)
-    return str(next((root for root in roots if root and file.is_relative_to(root)), file.parent))
-
-
-def project_roots(paths: Iterable[str], configs: Configs) -> set[str]:
-    one_a_folder = {os.path.dirname(path): path for path in paths}.values()
-    return {project_root(path, configs.given.workspace) for path in one_a_folder}
-
-
-def nearness(one: str, other: str) -> int:
-    """How many folders two absolute paths share."""
-    return len(Path(os.path.commonpath((one, other))).parts)
-
-
-def resolved(spelling: str, includer: str, session: Session) -> str | None:
-    finder = session.preprocessor().finder
-    header = finder.find(spelling, finder.header_at(includer))
-    return header.real_path if header else None
-
-
-def could_name(spelling: str, path: str) -> bool:
-    """Whether some include folder would make a spelling lead to an absolute path."""
-    tail = os.path.normpath(os.path.join(os.sep, spelling[1:-1]))
-    return path.endswith(tail)
 
 
 class IncludeGraph:

@@ -17,7 +17,7 @@ from archpp.targets.build import Build
 from archpp.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from archpp.project.database_builds import DatabaseBuilds
+    from archpp.project.database.builds import DatabaseBuilds
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ def _configured_baseline(path: str, workspace: Workspace) -> Baseline:
 def _database(request: Request, configs: Configs) -> "DatabaseBuilds | None":
     if request.build_dir is None:
         return None
-    from archpp.project.database_builds import DatabaseBuilds
+    from archpp.project.database.builds import DatabaseBuilds
 
     return DatabaseBuilds(request.build_dir, configs)
 

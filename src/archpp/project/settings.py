@@ -1,10 +1,11 @@
 """What a run is configured with, once `archpp.toml` and the command line are merged."""
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from archpp.project.flags import overlay_flags
 from archpp.project.toolchain import Toolchain
 from archpp.targets.flags import Flags
 from archpp.targets.matrix import Matrix
@@ -59,3 +60,31 @@ class Settings:
 
     def matrix(self, default_modes: Sequence[str] = (DEVICE,)) -> Matrix:
         return self.platform.matrix(self.arches, self.modes, self.vary, self.flags.macros, default_modes)
+
+
+def overlay(under: Settings, over: Settings) -> Settings:
+    """`over` wins wherever it says anything. What concerns a whole project is not read from it."""
+    # Defining the chip's macro is one more way to choose architectures, so it yields as `arches` does.
+    yielding = under.platform.arch_macro if over.arches else None
+    macros = tuple(flag for flag in under.flags.macros if flag[0] != yielding)
+    return replace(
+        under,
+        arches=over.arches or under.arches,
+        modes=over.modes or under.modes,
+        vary=over.vary or under.vary,
+        flags=overlay_flags(replace(under.flags, macros=macros), over.flags),
+        sdk=over.sdk or under.sdk,
+        include_aliases={**under.include_aliases, **over.include_aliases},
+        select=over.select or under.select,
+        ignore=(*(rule for rule in under.ignore if rule not in over.select), *over.ignore),
+        known_macros=under.known_macros + over.known_macros,
+        log_macros={**under.log_macros, **over.log_macros},
+        operators=under.operators and over.operators,
+        cache=under.cache and over.cache,
+        indexes=under.indexes and over.indexes,
+        work_limit=over.work_limit or under.work_limit,
+    )
+
+
+def split_commas(lists: Iterable[str]) -> tuple[str, ...]:
+    return tuple(item.strip() for items in lists for item in items.split(",") if item.strip())

@@ -1,10 +1,11 @@
 """A platform, and how projects are built for it. The defaults are those of knowing nothing."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from archpp.engine.includes import IncludeFallback
 from archpp.targets.build import Build
 from archpp.targets.language import Library
 from archpp.targets.platform import Platform
@@ -14,9 +15,6 @@ from archpp.workspace.workspace import Workspace
 if TYPE_CHECKING:
     from archpp.project.inventory import Inventory
     from archpp.project.session import Session
-
-IncludeFallback = Callable[[str, str], str | None]
-"""From an includer's real folder and the name that it spells, the file that the search path lacks."""
 
 
 @dataclass(frozen=True)

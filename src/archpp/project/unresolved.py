@@ -3,26 +3,16 @@
 import os
 import re
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from archpp.project.includers import could_name, nearness
+from archpp.project.roots import nearness, project_root
+from archpp.project.spellings import could_name, is_system, supplying_folder
 from archpp.workspace.workspace import Workspace
 
-_SYSTEM = re.compile(
-    r"""<\w+>  # C++'s own have no suffix.
-    | [<"](
-        (sys|linux|asm|bits|ext|arpa|net|netinet|experimental)/\w+(\.h)?
-      | (std(align|arg|atomic|bool|def|int|io|lib|noreturn)|assert|complex|ctype|errno|fenv|float|inttypes
-         |iso646|limits|locale|math|setjmp|signal|strings?|tgmath|threads|time|uchar|wchar|wctype
-         |alloca|cxxabi|dirent|dlfcn|elf|endian|execinfo|fcntl|getopt|glob|grp|libgen|malloc|memory|netdb|poll
-         |pthread|pwd|regex|sched|semaphore|syslog|termios|unistd|windows|\w*intrin|arm_\w+)\.h
-    )[>"]
-    | "[a-z_]+"
-    """,
-    re.VERBOSE,
-)
+__all__ = ["Tree", "Unresolved", "is_system", "sort_unresolved"]
+
 _MOST_FOLDERS_SEARCHED = 300
 """Shared headers lie near the top of a tree, and a run on one file cannot afford to list all of it."""
 
@@ -52,32 +42,31 @@ class Tree:
         return sorted(path for path in named if could_name(spelling, path))
 
 
-def is_system(spelling: str) -> bool:
-    return _SYSTEM.fullmatch(spelling) is not None
-
-
-def supplying_folder(spelling: str, path: str) -> str | None:
-    """The include folder through which a spelling leads to a file. One that climbs with `..` has none."""
-    name = os.path.normpath(spelling[1:-1])
-    return path.removesuffix(os.sep + name) if path.endswith(os.sep + name) else None
-
-
-def sort_unresolved(includes: Iterable[tuple[str, str]], tree: Tree) -> Unresolved:
+def sort_unresolved(
+    includes: Collection[tuple[str, str]], checked: Sequence[str], workspace: Workspace
+) -> Unresolved:
     """Each include is its includer's real path and its spelling. Of several matches, the nearest is meant."""
-    unresolved = Unresolved()
-    for includer, spelling in includes:
-        if is_system(spelling):
-            unresolved.system += 1
-        elif matches := tree.matches(spelling):
+    others = [(includer, spelling) for includer, spelling in includes if not is_system(spelling)]
+    unresolved = Unresolved(system=len(includes) - len(others))
+    if not others:
+        return unresolved
+    root = project_root(checked[0], workspace)
+    tree = Tree((*map(workspace.absolute, checked), *_files_near_top(root, workspace)))
+    for includer, spelling in others:
+        if matches := tree.matches(spelling):
             unresolved.in_tree += 1
             nearest = max(matches, key=lambda path: nearness(path, includer))
             unresolved.folders.update(filter(None, [supplying_folder(spelling, nearest)]))
         else:
-            unresolved.elsewhere[re.sub(r"^[./]*([^/]+/?).*", r"\1", spelling[1:-1])] += 1
+            unresolved.elsewhere[_first_part(spelling)] += 1
     return unresolved
 
 
-def files_near_top(root: str, workspace: Workspace) -> Iterator[str]:
+def _first_part(spelling: str) -> str:
+    return re.sub(r"^[./]*([^/]+/?).*", r"\1", spelling[1:-1])
+
+
+def _files_near_top(root: str, workspace: Workspace) -> Iterator[str]:
     waiting = deque([root])
     for _ in range(_MOST_FOLDERS_SEARCHED):
         with suppress(OSError):

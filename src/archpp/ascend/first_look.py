@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from archpp.ascend.operators.catalog import Catalog
 from archpp.ascend.operators.targets import arch_of
+from archpp.project.first_look import FirstLook, look_at, mentions, with_own_targets
 from archpp.project.settings import Settings
-from archpp.project.starter import Starter, look_at, mentions, with_own_targets
 
 _SIGNS = r"kernel_operator\.h|__aicore__|__NPU_|__CCE_|__DAV_|Ascend|ASCEND|TILING_KEY|\bacl/"
 _CHIP_SETTINGS = (
@@ -16,8 +16,8 @@ _CHIP_SETTINGS = (
 )
 
 
-def starter_for(folder: str, settings: Settings) -> Starter:
-    workspace, starter = settings.workspace, look_at(folder, settings)
+def first_look(folder: str, settings: Settings) -> FirstLook:
+    workspace, look = settings.workspace, look_at(folder, settings)
     operators = Catalog(workspace).below(folder) if settings.operators else []
     if operators:
         declared = (
@@ -26,11 +26,11 @@ def starter_for(folder: str, settings: Settings) -> Starter:
         chips = Counter(arch for arches in declared for arch in arches if arch)
         unread = sum(operator.obstacle is not None for operator in operators)
         return replace(
-            starter, operators=len(operators), unread_operators=unread, chips=dict(sorted(chips.items()))
+            look, operators=len(operators), unread_operators=unread, chips=dict(sorted(chips.items()))
         )
-    words = re.findall(r"[\w-]+", " ".join(mentions(_CHIP_SETTINGS, starter.build_scripts, workspace)))
+    words = re.findall(r"[\w-]+", " ".join(mentions(_CHIP_SETTINGS, look.build_scripts, workspace)))
     named = sorted(filter(None, {arch_of(word, settings.platform) for word in set(words)}))
-    is_ascend = named or settings.arches or any(path.endswith((".asc", ".cce")) for path in starter.sources)
-    if is_ascend or any(mentions(_SIGNS, starter.sources, workspace)):
-        return replace(starter, chips=dict.fromkeys(named, 0))
-    return with_own_targets(starter, workspace)
+    is_ascend = named or settings.arches or any(path.endswith((".asc", ".cce")) for path in look.sources)
+    if is_ascend or any(mentions(_SIGNS, look.sources, workspace)):
+        return replace(look, chips=dict.fromkeys(named, 0))
+    return with_own_targets(look, workspace)

@@ -22,7 +22,7 @@ _CUDA_TESTS = r"__CUDA_ARCH__\s*[<>=]+\s*(\d{2,3})0\b"
 
 
 @dataclass(frozen=True)
-class Starter:
+class FirstLook:
     """Paths are absolute."""
 
     sources: Sequence[str]
@@ -40,13 +40,13 @@ class Starter:
     """The macros of each target, if the tree is for no platform that archpp knows."""
 
 
-def look_at(folder: str, settings: Settings) -> Starter:
+def look_at(folder: str, settings: Settings) -> FirstLook:
     files = find_sources([folder], replace(settings, suffixes=_MORE_SUFFIXES + _BUILD_SCRIPTS))
     files = list(map(settings.workspace.absolute, files))
     sources = [path for path in files if is_source(path, replace(settings, suffixes=_MORE_SUFFIXES))]
     folders, top = include_folders(sources, Session(settings)), settings.workspace.absolute(folder)
     of_tests = Counter({each: count for each, count in folders.items() if _is_among_tests(each, top)})
-    return Starter(
+    return FirstLook(
         sources,
         [path for path in files if path.lower().endswith(_BUILD_SCRIPTS)],
         [suffix for suffix in _MORE_SUFFIXES if any(path.lower().endswith(suffix) for path in sources)],
@@ -59,15 +59,15 @@ def _is_among_tests(folder: str, top: str) -> bool:
     return any(part in TEST_FOLDERS for part in os.path.relpath(folder, top).split(os.sep))
 
 
-def with_own_targets(starter: Starter, workspace: Workspace) -> Starter:
+def with_own_targets(look: FirstLook, workspace: Workspace) -> FirstLook:
     """A CUDA tree gets the GPUs that its build names or, failing that, those that its conditions do."""
-    if ".cu" not in starter.suffixes and ".cuh" not in starter.suffixes:
-        return replace(starter, own_targets={})
-    lists = " ".join(mentions(_CUDA_LISTS, starter.build_scripts, workspace))
-    numbers = re.findall(r"\d{2,3}", lists) or mentions(_CUDA_TESTS, starter.sources, workspace)
+    if ".cu" not in look.suffixes and ".cuh" not in look.suffixes:
+        return replace(look, own_targets={})
+    lists = " ".join(mentions(_CUDA_LISTS, look.build_scripts, workspace))
+    numbers = re.findall(r"\d{2,3}", lists) or mentions(_CUDA_TESTS, look.sources, workspace)
     gpus = {f"sm{each}": {"__CUDA_ARCH__": each * 10} for each in sorted(set(map(int, numbers)))}
     targets = {name: {"__CUDACC__": 1, **macros} for name, macros in {"host": {}, **gpus}.items()}
-    return replace(starter, own_targets=targets)
+    return replace(look, own_targets=targets)
 
 
 def mentions(pattern: str, paths: Iterable[str], workspace: Workspace) -> Iterator[str]:

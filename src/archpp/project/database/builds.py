@@ -5,13 +5,13 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from archpp.project.compile_db import Compilation, CompileDatabase
-from archpp.project.config import Configs, overlay
+from archpp.project.config import Configs
+from archpp.project.database.commands import Compilation
+from archpp.project.database.entries import CompileDatabase
 from archpp.project.discovery import is_checked
-from archpp.project.include_index import spellings_in
-from archpp.project.includers import resolved
 from archpp.project.session import Session
-from archpp.project.settings import Settings
+from archpp.project.settings import Settings, overlay
+from archpp.project.spellings import resolved, spellings_in
 from archpp.targets.build import Build, is_unit
 from archpp.targets.flags import Flags
 from archpp.targets.matrix import Matrix
