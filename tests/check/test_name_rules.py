@@ -227,3 +227,45 @@ def test_deep_nesting_gives_no_traceback(found):
 def test_line_ends_comments_and_other_alphabets_move_no_place(findings):
     text = 'int f(int size) {\r\n    /* 大小 */ auto 名 = "é"; return sizes;\r\n}'
     assert [(each["line"], each["column"]) for each in findings(text, name="k.cpp")] == [(2, 35)]
+
+
+def test_an_inline_function_that_a_kernel_calls_needs_a_body(messages):
+    text = "inline void Run();" + only_3510("inline void Run() {}") + "__global__ void k() { Run(); }"
+    assert messages(text, *TWO) == ["Run is declared, but defined only for 3510 (on 2201)"]
+    assert messages(text.replace("{ Run(); }", "{}"), *TWO) == []
+    assert messages(text.replace("inline ", ""), *TWO) == []
+
+
+SDK = {
+    "kernel_operator.h": '#include "api.h"\n#if __NPU_ARCH__ == 3510\n#include "impl/new.h"\n#endif\n#include "impl/all.h"',
+    "api.h": "namespace AscendC { struct Base { int size; }; inline void Copy(int) { intrinsic(MODE); }"
+    "\n#if __NPU_ARCH__ == 2201 || __NPU_ARCH__ == 3510\ninline void Set();\n#endif\n}",
+    "impl/new.h": "namespace AscendC { inline void Wide() { Coppy(1); } }",
+    "impl/all.h": "namespace AscendC {" + only_3510("inline void Set() {}") + "inline void Run() { Wide(); } }",
+}
+
+
+@pytest.fixture
+def sdk(write):
+    for name, text in SDK.items():
+        write(f"sdk/include/{name}", f"#pragma once\n{text}\n")
+    return "--sdk", "sdk", "--mode", "device", "--select", "undeclared-name"
+
+
+def test_with_an_sdk_every_header_is_read(messages, sdk):
+    text = KERNEL + "using namespace AscendC; struct Op : Base { void f() { Copy(size); Cpoy(MODE); } };"
+    assert messages(text, *sdk, *TWO) == ["Cpoy is not declared"]
+
+
+def test_the_headers_of_an_sdk_are_judged_against_its_index(archpp, sdk):
+    findings = archpp("check", "sdk", *sdk, *TWO, "--format", "json").json["findings"]
+    assert [each["message"] for each in findings] == [
+        "Set is declared, but defined only for 3510 (on 2201)",
+        "Wide is declared only for 3510 (on 2201)",
+        "Coppy is not declared (on 3510)",
+    ]
+
+
+def test_a_slip_of_one_capital_needs_no_header(messages):
+    text = '#include "lost.h"\ntemplate <int> struct PertileKernel {}; void f() { PerTileKernel<1> op; }'
+    assert messages(text) == ["PerTileKernel is not declared; did you mean PertileKernel?"]

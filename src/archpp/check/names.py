@@ -1,14 +1,18 @@
 """The C++ of a checked file and of its project's headers, for the rules on names."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from archpp.check.facts import FileFacts
 from archpp.diagnostics.problem import Problem
 from archpp.engine.facts import Reach, TextPolicy, Unit
+from archpp.engine.masks import union
+from archpp.engine.source import Place
 from archpp.syntax.cpp.captures import Capture, captures
 from archpp.syntax.cpp.program import Program
 from archpp.syntax.cpp.sight import Sight
+from archpp.syntax.cpp.undefined import Undefined, undefined_calls, undefined_in_sdk
 from archpp.targets.language import Library
 
 _MOST_FOR_A_HEADER = 400_000
@@ -28,7 +32,12 @@ def program_of(file: FileFacts) -> Program:
     if (file.is_included and not within_sdk) or not mask:
         return Program(Unit(file.source, 0), language)
     reach = Reach.MAIN if within_sdk or file.derived(_is_too_large) else Reach.PROJECT
-    policy = TextPolicy(reach, skipped=file.derived(_sdk_files), fallback=session.stand_in_macros)
+    policy = TextPolicy(
+        reach,
+        skipped=file.derived(_sdk_files),
+        fallback=session.stand_in_macros,
+        symbolic=file.policy.symbolic,
+    )
     return Program(session.run(file.path, policy, mask), language, file.derived(_library))
 
 
@@ -43,6 +52,14 @@ def captures_in(file: FileFacts) -> Iterator[Capture]:
     program = file.derived(program_of)
     guessed = file.session.stand_in_macros.keys() - program.unit.macros.keys()
     return (capture for capture in captures(program) if capture.name not in guessed)
+
+
+def undefined_functions(file: FileFacts) -> Iterator[Undefined]:
+    program = file.derived(program_of)
+    if program.library and file.derived(_included_by_sdk_on):
+        return undefined_in_sdk(program, program.library)
+    is_all_read = not sight_of(file).unread(program.unit.mask)
+    return undefined_calls(program, wanted_of(file) if is_all_read else 0)
 
 
 def wanted_of(file: FileFacts) -> int:
@@ -60,8 +77,13 @@ def whole_cores(file: FileFacts, mask: int) -> int:
     return mask | file.unit.mask & file.matrix.where(lambda each: (each.core, each.defines) not in spared)
 
 
-def named_simply(file: FileFacts, problem: Problem) -> Problem:
-    return replace(problem, mask=whole_cores(file, problem.mask))
+def merged(file: FileFacts, problems: Iterable[Problem]) -> Iterator[Problem]:
+    """Each group of targets finds a fault for itself. This gives it once, for all of them."""
+    alike: dict[tuple[Place, str], list[Problem]] = defaultdict(list)
+    for problem in problems:
+        alike[problem.place, problem.message].append(problem)
+    for group in alike.values():
+        yield replace(group[0], mask=whole_cores(file, union(each.mask for each in group)))
 
 
 def _library(file: FileFacts) -> Library | None:

@@ -36,8 +36,14 @@ class Library(Protocol):
     def covered(self) -> int:
         """The targets that it speaks for."""
 
+    def knows(self, name: str) -> bool:
+        """Whether it declares or presumes a name for any chip at all, even one outside the session."""
+
     def declared_on(self, name: str) -> int:
         """Where any namespace has a function, type, variable, enumerator or namespace of this name."""
+
+    def undefined_on(self, name: str) -> int:
+        """Where a function that is declared for some chips only has no definition."""
 
     def presumed_on(self, name: str) -> int:
         """Where the SDK uses a name that it never declares, which must therefore be the compiler's."""

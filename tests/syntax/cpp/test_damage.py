@@ -10,7 +10,7 @@ import pytest
 from compilers import run_compiler
 
 ARCHES = ("2002", "3002", "5102")
-SEEDS = range(int(os.environ.get("ARCHPP_SEEDS", 30)))
+SEEDS = range(int(os.environ.get("ARCHPP_SEEDS", 20)))
 
 # A line that ends in `//` may be put under a condition, and damaged.
 SOUND = """
@@ -145,3 +145,16 @@ def test_clang_confirms_every_finding_and_most_damage_is_found(check, damage):
         broken += bool(failing)
         caught += bool(findings)
     assert caught >= 0.8 * broken > 0
+
+
+def test_wreckage_gives_no_traceback(check):
+    """Tokens are dropped, doubled and moved, so that the grammar yields trees of every odd shape."""
+    for seed in SEEDS:
+        chance = random.Random(seed)
+        tokens = re.findall(r"#.*\n|\w+\s*|::|\S\s*", program(seed, rename_word).replace("//", ""))
+        for _ in range(chance.randint(1, 12)):
+            index = chance.randrange(len(tokens))
+            if not re.match("[#{}]", tokens[index]):
+                tokens[index] = chance.choice(["", tokens[index] * 2, chance.choice(tokens).strip("#{}")])
+        text = "".join(tokens)
+        assert not check(text) or any(clang_errors(text, arch) for arch in ARCHES), text

@@ -1,16 +1,29 @@
 """Rules on the C++ that the directives leave for each target."""
 
 from collections.abc import Iterator
+from itertools import chain, starmap
 
 from archpp.check.facts import FileFacts
-from archpp.check.names import captures_in, named_simply, program_of, sight_of, wanted_of, whole_cores
+from archpp.check.names import (
+    captures_in,
+    merged,
+    program_of,
+    sight_of,
+    undefined_functions,
+    wanted_of,
+    whole_cores,
+)
 from archpp.check.registry import rule
 from archpp.diagnostics.finding import Severity
 from archpp.diagnostics.problem import Problem, Remark, Replacement
+from archpp.engine.facts import Unit
 from archpp.engine.source import Place
+from archpp.syntax.cpp.captures import Capture
 from archpp.syntax.cpp.punctuation import Mispunctuation, mispunctuations
 from archpp.syntax.cpp.returns import lacking_return, last_call
+from archpp.syntax.cpp.symbols import Symbol
 from archpp.syntax.cpp.undeclared import Undeclared, undeclared_names
+from archpp.syntax.cpp.undefined import Undefined
 
 
 @rule("undeclared-name", Severity.ERROR, in_headers=True)
@@ -24,23 +37,32 @@ def undeclared_name(file: FileFacts) -> Iterator[Problem]:
     return gap;    // the cube side has no gap
     ```
 
-    Declare and use a name under the same condition. One that is declared nowhere is reported only if every
-    header was read, or it is plainly a slip.
+    A name that is declared nowhere is reported only if every header was read, or it is plainly a slip.
+    An inline function whose body only other targets get counts too.
     """
-    for fault in undeclared_names(file.derived(program_of), sight_of(file), wanted_of(file)):
-        yield named_simply(
-            file, _declared_elsewhere(fault, file) if fault.elsewhere else _declared_nowhere(fault)
-        )
+    faults = undeclared_names(file.derived(program_of), sight_of(file), wanted_of(file))
+    problems = (
+        _declared_elsewhere(each, file) if each.elsewhere else _declared_nowhere(each) for each in faults
+    )
+    undefined = (_defined_elsewhere(each, file) for each in undefined_functions(file))
+    return merged(file, chain(problems, undefined))
+
+
+def _defined_elsewhere(fault: Undefined, file: FileFacts) -> Problem:
+    return Problem(
+        fault.use or fault.definition,
+        f"{fault.name} is declared, but defined only for {_named(fault.defined_on, file)}",
+        fault.mask,
+        [(fault.definition, "the definition is here")] if fault.use else [],
+        "put the declaration and the definition under the same condition",
+    )
 
 
 def _declared_elsewhere(fault: Undeclared, file: FileFacts) -> Problem:
     assert fault.elsewhere
-    others = (
-        file.matrix.fold(whole_cores(file, fault.elsewhere.mask)) if fault.elsewhere.mask else "other targets"
-    )
     return Problem(
         fault.place,
-        f"{_spelt(fault)} is declared only for {others}",
+        f"{_spelt(fault)} is declared only for {_named(fault.elsewhere.mask, file)}",
         fault.mask,
         [(fault.elsewhere.place, "the declaration is here")] if fault.elsewhere.place else [],
         "put the use under the declaration's condition, or declare the name for these targets too",
@@ -53,6 +75,10 @@ def _declared_nowhere(fault: Undeclared) -> Problem:
         return Problem(fault.place, message, fault.mask)
     choices = [Replacement(fault.place, fault.meant)] if _written(fault.place) == fault.name else []
     return Problem(fault.place, f"{message}; did you mean {fault.meant}?", fault.mask, choices=choices)
+
+
+def _named(others: int, file: FileFacts) -> str:
+    return file.matrix.fold(whole_cores(file, others)) if others else "other targets"
 
 
 def _spelt(fault: Undeclared) -> str:
@@ -74,14 +100,15 @@ def macro_captures_name(file: FileFacts) -> Iterator[Problem]:
 
     Macros ignore namespaces. Rename one of the two, or make the macro a constant.
     """
-    program = file.derived(program_of)
-    for capture in captures_in(file):
-        name = capture.name
-        macros = (macro for mask, macro in program.unit.macros.get(name, ()) if mask & capture.mask)
-        notes: list[Remark] = [(macro.place, f"{name} is defined here") for macro in macros if macro.place]
-        message = f"{name} is a macro, so this declares `{capture.result}`"
-        problem = Problem(capture.place, message, capture.mask, notes, "rename the macro or the declaration")
-        yield named_simply(file, problem)
+    return merged(file, (_captured(each, file.derived(program_of).unit) for each in captures_in(file)))
+
+
+def _captured(capture: Capture, unit: Unit) -> Problem:
+    name = capture.name
+    macros = (macro for mask, macro in unit.macros.get(name, ()) if mask & capture.mask)
+    notes: list[Remark] = [(macro.place, f"{name} is defined here") for macro in macros if macro.place]
+    message = f"{name} is a macro, so this declares `{capture.result}`"
+    return Problem(capture.place, message, capture.mask, notes, "rename the macro or the declaration")
 
 
 @rule("branch-syntax", Severity.ERROR, in_headers=True)
@@ -98,8 +125,7 @@ def branch_syntax(file: FileFacts) -> Iterator[Problem]:
 
     It is reported only if adding or removing one mark makes the construct parse.
     """
-    for fault in mispunctuations(file.derived(program_of)):
-        yield named_simply(file, _mispunctuated(fault))
+    return merged(file, map(_mispunctuated, mispunctuations(file.derived(program_of))))
 
 
 def _mispunctuated(fault: Mispunctuation) -> Problem:
@@ -128,7 +154,11 @@ def missing_return(file: FileFacts) -> Iterator[Problem]:
     Compilers only warn, and then optimise as if the function were never called. Add an `#else` that returns,
     or stops the build. A function that returns on no target is reported for all.
     """
-    for function, mask in lacking_return(file.derived(program_of), wanted_of(file), not file.is_header):
-        message = f"{function.name} must return a value, but has no return statement"
-        cure = f"return the result of {call}, if that is the value" if (call := last_call(function)) else ""
-        yield named_simply(file, Problem(function.place, message, mask, help=cure))
+    functions = lacking_return(file.derived(program_of), wanted_of(file), not file.is_header)
+    return merged(file, starmap(_lacks_return, functions))
+
+
+def _lacks_return(function: Symbol, mask: int) -> Problem:
+    message = f"{function.name} must return a value, but has no return statement"
+    cure = f"return the result of {call}, if that is the value" if (call := last_call(function)) else ""
+    return Problem(function.place, message, mask, help=cure)

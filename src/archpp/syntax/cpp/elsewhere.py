@@ -96,9 +96,12 @@ class OtherTargets:
         return bool(outermost) or symbol.kind is Kind.CLASS
 
     def _in_sdk(self, name: str) -> Elsewhere | None:
-        library = self._program.library
-        mask = library.declared_on(name) & library.covered if library and self._sight.is_within_sdk else 0
-        return Elsewhere(None, mask, is_private=False, is_function=True) if mask else None
+        library = self._program.library if self._sight.is_within_sdk else None
+        if not library or not library.knows(name) or library.presumed_on(name) & library.covered:
+            return None
+        return Elsewhere(
+            None, library.declared_on(name) & library.covered, is_private=False, is_function=True
+        )
 
     def _local(self, name: str, user: Symbol) -> Elsewhere | None:
         """Only a version in which every use finds the local shows that targets differ."""

@@ -20,6 +20,7 @@ _EXTENSIONS = (
 )
 _ANNOTATIONS = r"__attribute__|__attribute|__declspec|__launch_bounds__|_Pragma|alignas"
 _LONG_BLANK = re.compile(r"  \s{100,}")
+_DEEPEST = 256
 _LAUNCH = re.compile(r"<<\s*<(?:[^;{}<>]|->|<[^;{}<>]*>)*>\s*>\s*>")
 _REWRITES = [
     (re.compile(pattern), replacement)
@@ -77,11 +78,16 @@ def launches(text: str) -> Iterator[int]:
 
 
 def ancestry(root: "Node", offset: int) -> "list[Node]":
-    """The nodes from the root down to the token at an offset. Asking for parents would be far slower."""
+    """The nodes from the root down to the token at an offset. Asking for parents would be far slower.
+
+    Of a token that is nested absurdly deep, nothing is told.
+    """
     leaf = root.descendant_for_byte_range(offset, offset + 1) or root
     nodes = [root]
     while nodes[-1] != leaf and (child := nodes[-1].child_with_descendant(leaf)):
         nodes.append(child)
+        if len(nodes) > _DEEPEST:
+            return [root]
     return nodes
 
 

@@ -23,7 +23,7 @@ _LINE_END = re.compile(
 )
 _SEPARATOR = re.compile(r"(?<=[\w)\]])(?=\s*[;{])")
 _SURPLUS = re.compile(r",(?=\s*[,);>{])|(?<=[(,:<{])\s*,|;(?=\s*(?:[,)]|else\b))")
-_LAST_CALL = re.compile(r"(\w+)\s*(?:\((?:[^()]|\([^()]*\))*\))?\Z")
+_LAST_CALL = re.compile(r"\b(\w+)\s*(?:\((?:[^()]|\([^()]*\))*\))?\Z")
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +45,8 @@ def repair(text: str) -> Repair | None:
     if error is None:
         return None
     near = sorted(_candidates(text), key=lambda each: _distance(each, error))
-    return next((each for each in near[:_MOST_TRIES] if not parse(each.applied(text)).has_error), None)
+    tried = (each for each in near[:_MOST_TRIES] if not _follows_macro(each, text))
+    return next((each for each in tried if not parse(each.applied(text)).has_error), None)
 
 
 def _distance(candidate: Repair, error: "Node") -> int:
@@ -62,14 +63,13 @@ def _candidates(text: str) -> Iterator[Repair]:
             yield from (Repair(match.start(), mark, False) for match in re.finditer(re.escape(mark), text))
             return
     yield from (Repair(match.end() - 1, match[0][-1], False) for match in _SURPLUS.finditer(text))
-    for match in _LINE_END.finditer(text):
-        if not _ends_in_macro(text[max(match.start() - _LONGEST_STATEMENT, 0) : match.start()]):
-            yield from (Repair(match.start(), mark, True) for mark in ";,")
+    yield from (Repair(match.start(), mark, True) for match in _LINE_END.finditer(text) for mark in ";,")
 
 
-def _ends_in_macro(text: str) -> bool:
+def _follows_macro(candidate: Repair, text: str) -> bool:
     """A statement that is only a macro which was not seen may bring its own punctuation."""
-    call = _LAST_CALL.search(text)
+    text = text[max(candidate.offset - _LONGEST_STATEMENT, 0) : candidate.offset]
+    call = _LAST_CALL.search(text) if candidate.is_missing else None
     if not call or not (standard.is_upper_case(call[1]) or call[1].startswith("__")):
         return False
     return text[: call.start()].rstrip()[-1:] in ";{}):>"

@@ -37,7 +37,7 @@ class Sight:
             return False
         if self.is_within_sdk:
             return not self._program.unit.mask & ~library.declared_on(name)
-        return bool((library.declared_on(name) | library.presumed_on(name)) & library.covered)
+        return library.knows(name)
 
     def unread(self, mask: int) -> set[str]:
         """The headers that some of the targets include, and that were not read."""
