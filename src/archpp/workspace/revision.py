@@ -129,6 +129,8 @@ class _RevisionDisk(Disk):
         self._blobs = blobs
         self._objects = objects
         self._names = _names_by_folder(blobs)
+        self._is_left = dict.fromkeys(_names_by_folder(filter(blobs.get, blobs)), True)
+        """For the folders that differ: whether the revision has anything in each."""
         self._real_paths: dict[str, str] = {}
 
     def kind(self, path: str) -> str | None:
@@ -136,7 +138,9 @@ class _RevisionDisk(Disk):
         if blob := self._blobs.get(path):
             return None if blob.is_link else FILE  # Only a loop of links ends in one.
         if path in self._names:
-            return FOLDER if self.entries(path) else None
+            if path not in self._is_left:
+                self._is_left[path] = bool(self.entries(path))
+            return FOLDER if self._is_left[path] else None
         return None if path in self._blobs else super().kind(path)
 
     def is_link(self, path: str) -> bool:
