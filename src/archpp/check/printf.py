@@ -13,7 +13,7 @@ from archpp.engine.preprocessor import parse_definition
 from archpp.project.settings import Settings
 from archpp.syntax.brackets import Brackets
 from archpp.syntax.cpp.words import KEYWORDS, declared_words
-from archpp.syntax.formats import attribute_macros, conversions, declared_formats
+from archpp.syntax.formats import attribute_macros, conversions, declared_formats, has_format_attribute
 from archpp.syntax.neighbours import is_member_call
 
 PRINTF_FAMILY = {
@@ -95,11 +95,10 @@ def _identity(name: str) -> Macro | None:
 
 
 def _declared_and_used(file: FileFacts, known: Mapping[str, int]) -> dict[str, int]:
-    own, *included = file.project_sources
-    # The file itself is not remembered, so that it can be freed after its check.
-    macros = attribute_macros(own).union(*(file.session.memo(attribute_macros, each) for each in included))
-    declared = declared_formats(own, macros, file.platform.language)
-    for source in included:
+    holders = [source for source in file.project_sources if has_format_attribute(source)]
+    macros = frozenset[str]().union(*(file.session.memo(attribute_macros, source) for source in holders))
+    declared: dict[str, int] = {}
+    for source in file.project_sources if macros else holders:
         declared |= file.session.memo(declared_formats, source, macros, file.platform.language)
     if not declared:
         return {}

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from weakref import WeakKeyDictionary
 
 from archpp.engine.lexer import Token, is_string, unquote
 from archpp.engine.source import Source
@@ -15,6 +16,7 @@ _STANDARD_CONVERSION = re.compile(r"PRI[diouxX]\w+")
 _POSITIONS = r"\s*(\d{1,3})\s*,\s*(\d{1,3})\s*\)"
 _ATTRIBUTE = re.compile(rf"format_*\s*\(\s*_*(?:gnu_)?printf_*\s*,(?:{_POSITIONS})?")
 _DEFINE = re.compile(r"\s*#\s*define\s+(\w+)(?:\([^()]*\))?\s*(?:__attribute__|\[\[)")
+_HAS_ATTRIBUTE: WeakKeyDictionary[Source, bool] = WeakKeyDictionary()
 
 
 def conversions(argument: Sequence[Token]) -> int | None:
@@ -31,6 +33,13 @@ def conversions(argument: Sequence[Token]) -> int | None:
     if not pieces or any(stray for *_, stray in found):
         return None
     return sum((width == "*") + (precision == "*") + bool(letter) for width, precision, letter, _ in found)
+
+
+def has_format_attribute(source: Source) -> bool:
+    """Asked of each header for every file that includes it, and nearly always false."""
+    if source not in _HAS_ATTRIBUTE:
+        _HAS_ATTRIBUTE[source] = _ATTRIBUTE.search(source.code) is not None
+    return _HAS_ATTRIBUTE[source]
 
 
 def attribute_macros(source: Source) -> frozenset[str]:
