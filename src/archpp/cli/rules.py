@@ -5,7 +5,7 @@ import click
 from archpp.check.registry import all_rules, enabled_rules
 from archpp.cli.options import complete_rules, default_settings, format_option, print_json
 from archpp.output.rule_reference import rule_json, rule_page, rule_section, rule_table
-from archpp.project.config import load_settings
+from archpp.project.config import Configs
 
 
 @click.command()
@@ -19,7 +19,7 @@ def command(name: str | None, output_format: str) -> None:
       archpp rules
       archpp rules unknown-arch
     """
-    platform = load_settings(default_settings()).platform
+    platform = Configs(default_settings()).settings_for().platform
     rules = enabled_rules(platform, (name,), ()) if name else list(all_rules(platform).values())
     if output_format == "json":
         print_json({"rules": [rule_json(rule) for rule in rules]})
