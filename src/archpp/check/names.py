@@ -109,6 +109,5 @@ def _sdk_files(file: FileFacts) -> frozenset[str]:
 
 def _is_too_large(file: FileFacts) -> bool:
     own = (source for source in file.project_sources[1:] if source.real_path not in file.derived(_sdk_files))
-    return sum(len(source.text) for source in own) > (
-        _MOST_FOR_A_HEADER if file.is_header else _MOST_FOR_A_UNIT
-    )
+    most = _MOST_FOR_A_HEADER if file.is_header else _MOST_FOR_A_UNIT
+    return sum(len(source.text) for source in own) > most

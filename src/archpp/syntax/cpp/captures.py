@@ -29,7 +29,8 @@ class Capture:
 def captures(program: Program) -> Iterator[Capture]:
     for variant, outline in program.outlines:
         text = outline.text
-        for start, end, span, expansion in variant.expansions_with_ends():
+        for start, span, expansion in variant.expansions(0, len(text)):
+            end = variant.end_of_result(start)
             if _is_no_name(text[start:end]) and _is_declarator(text, start, end):
                 name = next(span.source.tokens(expansion.start, span.end))
                 yield Capture(name.text, span.source.place(name), variant.mask, as_written(expansion.tokens))

@@ -11,23 +11,23 @@ from enum import Enum
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from archpp.syntax.brackets import closing_offset
 from archpp.syntax.cpp.declarators import (
     Declarator,
     Path,
     arity,
+    bases,
+    function_body,
     last_name,
     path_of,
     read_declarator,
     template_parameters,
 )
-from archpp.syntax.cpp.grammar import mend, parse, spelling
+from archpp.syntax.cpp.grammar import mend, parse, spelling, without_bodies
 from archpp.targets.language import Language
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_BODY = re.compile(r"\)\s*(?:(?:const|noexcept|override|final)\s*)*\{")
 _DEEPEST_SCOPE = 32
 _CLASSES = frozenset({"class_specifier", "struct_specifier", "union_specifier"})
 _WITH_DECLARATORS = frozenset({"declaration", "field_declaration", "function_definition", "type_definition"})
@@ -117,15 +117,6 @@ def outline(text: str, language: Language) -> Outline:
     return result
 
 
-def without_bodies(text: str) -> str:
-    pieces: list[str] = []
-    position = 0
-    while (match := _BODY.search(text, position)) and (end := closing_offset(text, match.end() - 1)) > 0:
-        pieces += text[position : match.end()], "}".rjust(end - match.end())
-        position = end
-    return "".join([*pieces, text[position:]])
-
-
 @dataclass(frozen=True, slots=True)
 class _Context:
     enclosing: Path = ()
@@ -197,7 +188,7 @@ class _Reader:
         return declaration
 
     def _declarators(self, node: "Node", context: _Context) -> None:
-        type_node, body = node.child_by_field_name("type"), _function_body(node)
+        type_node, body = node.child_by_field_name("type"), function_body(node)
         declarators = [read_declarator(each) for each in node.children_by_field_name("declarator")]
         is_macro_call = not type_node and _is_macro_call(declarators, context)
         if node.has_error or is_macro_call:
@@ -225,7 +216,7 @@ class _Reader:
         if name:
             declaration = self._add(Kind.ENUM if is_enum else Kind.CLASS, name, node, context)
             declaration.is_definition, declaration.body = body is not None, body.start_byte if body else None
-            declaration.bases, inner = _bases(node), declaration.path
+            declaration.bases, inner = bases(node), declaration.path
         if body and is_enum:
             is_scoped = node.children[1].type in ("class", "struct")
             for scope in dict.fromkeys([inner, inner if is_scoped else context.enclosing]):
@@ -260,22 +251,7 @@ class _Reader:
         declaration.type = path_of(target)
 
 
-def _function_body(node: "Node") -> "Node | None":
-    """The grammar takes the braces of `void f() {};` for an initialiser."""
-    last = node.named_children[-1] if node.named_child_count else node
-    if last.type == "init_declarator":
-        last = last.children[-1]
-    return last if last.type in ("compound_statement", "initializer_list", "try_statement") else None
-
-
 def _is_macro_call(declarators: list[Declarator | None], context: _Context) -> bool:
     """What has no type, and is no constructor, destructor or conversion, can only be an unknown macro."""
     names = (each.name for each in declarators if each and each.name.type.endswith("identifier"))
     return any(len(path := path_of(name)) == 1 and path != context.enclosing[-1:] for name in names)
-
-
-def _bases(node: "Node") -> tuple[Path, ...]:
-    """A base that is no name is an empty path."""
-    clauses = (child for child in node.named_children if child.type == "base_class_clause")
-    named = (each for clause in clauses for each in clause.named_children)
-    return tuple(path_of(each) for each in named if each.type != "access_specifier")

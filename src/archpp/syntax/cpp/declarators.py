@@ -110,3 +110,18 @@ def template_parameters(parameters: "Node | None") -> list[str]:
         elif declarator := read_declarator(node.child_by_field_name("declarator")):
             names.append(spelling(declarator.name))
     return names
+
+
+def function_body(node: "Node") -> "Node | None":
+    """The grammar takes the braces of `void f() {};` for an initialiser."""
+    last = node.named_children[-1] if node.named_child_count else node
+    if last.type == "init_declarator":
+        last = last.children[-1]
+    return last if last.type in ("compound_statement", "initializer_list", "try_statement") else None
+
+
+def bases(node: "Node") -> tuple[Path, ...]:
+    """A base that is no name is an empty path."""
+    clauses = (child for child in node.named_children if child.type == "base_class_clause")
+    named = (each for clause in clauses for each in clause.named_children)
+    return tuple(path_of(each) for each in named if each.type != "access_specifier")

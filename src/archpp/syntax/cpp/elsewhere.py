@@ -7,16 +7,14 @@ from functools import cached_property
 
 from archpp.engine.masks import union
 from archpp.engine.source import Place
-from archpp.syntax.cpp import standard, words
+from archpp.syntax.cpp import standard
 from archpp.syntax.cpp.declarations import Kind
-from archpp.syntax.cpp.grammar import mend
 from archpp.syntax.cpp.program import Program
 from archpp.syntax.cpp.scopes import Meaning
 from archpp.syntax.cpp.sight import Sight
 from archpp.syntax.cpp.symbols import Symbol
-from archpp.syntax.cpp.uses import Fragment, Use, fragment
-
-_DEFINED = re.compile(r"#\s*define\s+(\w+)")
+from archpp.syntax.cpp.untaken import is_declarator, untaken_names
+from archpp.syntax.cpp.uses import Fragment, Use
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,12 +32,8 @@ class Elsewhere:
     @property
     def is_plain_struct(self) -> bool:
         """Whether it holds only data, as those do that a build generates."""
-        if self.symbol:
-            return (
-                self.symbol.kind is Kind.CLASS
-                and not self.symbol.is_templated
-                and "(" not in self.symbol.body
-            )
+        if symbol := self.symbol:
+            return symbol.kind is Kind.CLASS and not symbol.is_templated and "(" not in symbol.body
         before = self.place.source.code[: self.place.start] if self.place else ""
         return before.rstrip().endswith(("struct", "class"))
 
@@ -49,17 +43,8 @@ class OtherTargets:
         self._sight = sight
         self._program = program
 
-    @cached_property
-    def uneven(self) -> set[str]:
-        """The names that some scope has on some targets only."""
-        masks: dict[tuple[str, ...], int] = defaultdict(int)
-        for symbol in self._program.symbols:
-            if not symbol.declaration.qualifier:
-                masks[symbol.declaration.path] |= symbol.mask
-        return {path[-1] for path, mask in masks.items() if mask != self._program.unit.mask}
-
     def may_declare(self, name: str, user: Symbol) -> bool:
-        if name in self.uneven or name in self._untaken or name in self._program.unit.macros:
+        if name in self._uneven or name in self._untaken or name in self._program.unit.macros:
             return True
         return bool(self._in_sdk(name)) or any(
             name in each.fragment.declared_words for each in self._program.versions(user)
@@ -99,9 +84,8 @@ class OtherTargets:
         library = self._program.library if self._sight.is_within_sdk else None
         if not library or not library.knows(name) or library.presumed_on(name) & library.covered:
             return None
-        return Elsewhere(
-            None, library.declared_on(name) & library.covered, is_private=False, is_function=True
-        )
+        mask = library.declared_on(name) & library.covered
+        return Elsewhere(None, mask, is_private=False, is_function=True)
 
     def _local(self, name: str, user: Symbol) -> Elsewhere | None:
         """Only a version in which every use finds the local shows that targets differ."""
@@ -136,7 +120,7 @@ class OtherTargets:
     def _unparsed(self, use: Use, user: Symbol, lack: Meaning) -> Elsewhere | None:
         """Text that no target takes is not parsed. It counts if it stands in the function or in its class."""
         for place in self._untaken.get(use.path[-1], ()):
-            if not self._is_declarator(place):
+            if not is_declarator(place, self._program.language):
                 continue
             if _is_inside(place, user) and len(use.path) == 1 and not use.receiver:
                 return Elsewhere(place, 0, is_private=True)
@@ -148,27 +132,18 @@ class OtherTargets:
                 return Elsewhere(place, 0, is_member, is_function)
         return None
 
-    def _is_declarator(self, place: Place) -> bool:
-        """Its line is parsed alone, which is enough to tell `const T x` from `(const T)`."""
-        source = place.source
-        line = source.code[source.code.rfind("\n", 0, place.start) + 1 : place.end].replace("\0", " ")
-        alone = fragment(mend(line, self._program.language) + ";", False)
-        return source.in_directive(place.start) or bool(alone.locals(source.code[place.start : place.end]))
+    @cached_property
+    def _uneven(self) -> set[str]:
+        """The names that some scope has on some targets only."""
+        masks: dict[tuple[str, ...], int] = defaultdict(int)
+        for symbol in self._program.symbols:
+            if not symbol.declaration.qualifier:
+                masks[symbol.declaration.path] |= symbol.mask
+        return {path[-1] for path, mask in masks.items() if mask != self._program.unit.mask}
 
     @cached_property
     def _untaken(self) -> dict[str, list[Place]]:
-        """What seems to be declared in the branches that no target takes."""
-        unit = self._program.unit
-        found: dict[str, list[Place]] = defaultdict(list)
-        for source in dict.fromkeys(span.source for span in unit.spans):
-            for branch in source.directives:
-                if branch.following and branch in unit.taken and not unit.taken[branch]:
-                    end = source.text_before(branch.following)[1]
-                    text = source.code[branch.end : end]
-                    for name in words.declared_words(text).union(_DEFINED.findall(text)):
-                        start = branch.end + next(iter(words.occurrences(name, text)), 0)
-                        found[name].append(Place(source, start, start + len(name)))
-        return found
+        return untaken_names(self._program.unit)
 
 
 def _has_local(fragment: Fragment, name: str) -> bool:

@@ -8,7 +8,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import groupby
 
 from archpp.engine import lexer
 from archpp.engine.facts import Expansion, Span
@@ -72,11 +72,9 @@ class Variant:
             if stretch.expansion:
                 yield self._offsets[index], stretch.span, stretch.expansion
 
-    def expansions_with_ends(self) -> Iterator[tuple[int, int, Span, Expansion]]:
-        """All of them, each with the start and end of its result."""
-        for (start, end), stretch in zip(pairwise(self._offsets), self._stretches, strict=False):
-            if stretch.expansion:
-                yield start, end, stretch.span, stretch.expansion
+    def end_of_result(self, offset: int) -> int:
+        """For the offset of an expansion's result."""
+        return self._offsets[bisect_right(self._offsets, offset)]
 
     def _between(self, start: int, end: int) -> list[_Stretch]:
         return self._stretches[bisect_right(self._offsets, start) - 1 : bisect_right(self._offsets, end - 1)]

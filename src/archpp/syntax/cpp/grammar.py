@@ -21,6 +21,7 @@ _EXTENSIONS = (
 _ANNOTATIONS = r"__attribute__|__attribute|__declspec|__launch_bounds__|_Pragma|alignas"
 _LONG_BLANK = re.compile(r"  \s{100,}")
 _DEEPEST = 256
+_BODY = re.compile(r"\)\s*(?:(?:const|noexcept|override|final)\s*)*\{")
 _LAUNCH = re.compile(r"<<\s*<(?:[^;{}<>]|->|<[^;{}<>]*>)*>\s*>\s*>")
 _REWRITES = [
     (re.compile(pattern), replacement)
@@ -64,6 +65,16 @@ def mend(text: str, language: Language) -> str:
     for pattern, replacement in _REWRITES:
         text = pattern.sub(_padded(replacement), text)
     return text
+
+
+def without_bodies(text: str) -> str:
+    """Mended text with the insides of function bodies blanked."""
+    pieces: list[str] = []
+    position = 0
+    while (match := _BODY.search(text, position)) and (end := closing_offset(text, match.end() - 1)) > 0:
+        pieces += text[position : match.end()], "}".rjust(end - match.end())
+        position = end
+    return "".join([*pieces, text[position:]])
 
 
 @cache

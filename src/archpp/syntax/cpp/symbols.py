@@ -40,6 +40,11 @@ class Symbol:
         return self.variant.spans(self.declaration.start, self.declaration.end)
 
     @property
+    def head(self) -> str:
+        """Mended, up to its name."""
+        return self.outline.text[self.declaration.start : self.declaration.offset]
+
+    @property
     def body(self) -> str:
         """Mended, with its braces. Empty if it has none."""
         start = self.declaration.body

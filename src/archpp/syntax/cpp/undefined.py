@@ -11,6 +11,7 @@ from archpp.syntax.cpp.program import Program
 from archpp.syntax.cpp.reach import reached
 from archpp.syntax.cpp.scopes import Scopes
 from archpp.syntax.cpp.symbols import Symbol
+from archpp.syntax.cpp.untaken import branch_text
 from archpp.syntax.cpp.words import declared_words
 from archpp.targets.language import Library
 
@@ -30,31 +31,38 @@ class Undefined:
 def undefined_calls(program: Program, wanted: int) -> Iterator[Undefined]:
     """Those that a kernel's entry is sure to reach."""
     for scopes in program.groups:
-        lacking = _defined_elsewhere(program, scopes) if scopes.mask & wanted else {}
-        for user, step in reached(program.entries, scopes).items() if lacking else ():
-            for name in sorted(user.fragment.words.intersection(lacking)) if step.is_certain else ():
-                for use in user.fragment.free_uses(name):
-                    found = scopes.meaning(use, user).symbols if use.is_certain else ()
-                    if found and all(map(_needs_definition, found)) and not scopes.definitions(found):
-                        mask, place = scopes.mask & wanted, user.place_of(use.offset)
-                        defined_on = union(each.mask for each in lacking[name])
-                        yield Undefined(name, lacking[name][0].place, defined_on, mask, place)
-                        break
+        if not (scopes.mask & wanted and (elsewhere := _defined_elsewhere(program, scopes))):
+            continue
+        for user, step in reached(program.entries, scopes).items():
+            for name in sorted(user.fragment.words.intersection(elsewhere)):
+                if step.is_certain and (use := _call_without_body(name, user, scopes)):
+                    defined_on = union(each.mask for each in elsewhere[name])
+                    yield Undefined(name, elsewhere[name][0].place, defined_on, scopes.mask & wanted, use)
 
 
 def undefined_in_sdk(program: Program, library: Library) -> Iterator[Undefined]:
     """The bodies in a header's branches that leave out a chip for which the SDK picks their declarations."""
-    unit, source = program.unit, program.unit.source
-    for branch, tested in unit.tested.items():
-        if left_out := tested & ~unit.taken[branch]:
-            text = source.code[branch.end : source.text_before(branch.following)[1]].replace("\0", " ")
-            masks = {name: library.undefined_on(name) & left_out for name in declared_words(text)}
-            for each in outline(text, program.language).declarations if any(masks.values()) else ():
-                if each.kind is Kind.FUNCTION and each.body and (mask := masks.get(each.name)):
-                    start = branch.end + each.offset
-                    yield Undefined(
-                        each.name, Place(source, start, start + len(each.name)), unit.taken[branch], mask
-                    )
+    source = program.unit.source
+    for branch, taken in program.unit.taken.items():
+        text, left_out = branch_text(source, branch), program.unit.tested[branch] & ~taken
+        if not (left_out and any(map(library.undefined_on, declared_words(text)))):
+            continue
+        for each in outline(text, program.language).declarations:
+            if (
+                each.kind is Kind.FUNCTION
+                and each.body
+                and (mask := library.undefined_on(each.name) & left_out)
+            ):
+                start = branch.end + each.offset
+                yield Undefined(each.name, Place(source, start, start + len(each.name)), taken, mask)
+
+
+def _call_without_body(name: str, user: Symbol, scopes: Scopes) -> Place | None:
+    for use in user.fragment.free_uses(name):
+        found = scopes.meaning(use, user).symbols
+        if use.is_certain and found and all(map(_needs_definition, found)) and not scopes.definitions(found):
+            return user.place_of(use.offset)
+    return None
 
 
 def _defined_elsewhere(program: Program, scopes: Scopes) -> dict[str, list[Symbol]]:
@@ -69,7 +77,5 @@ def _defined_elsewhere(program: Program, scopes: Scopes) -> dict[str, list[Symbo
 
 
 def _needs_definition(function: Symbol) -> bool:
-    declaration = function.declaration
-    head = function.outline.text[declaration.start : declaration.offset]
-    is_declared_only = function.kind is Kind.FUNCTION and not declaration.is_definition
-    return is_declared_only and bool(_NEEDS_DEFINITION.search(head))
+    is_declared_only = function.kind is Kind.FUNCTION and not function.declaration.is_definition
+    return is_declared_only and bool(_NEEDS_DEFINITION.search(function.head))
