@@ -226,6 +226,19 @@ def test_a_macro_that_only_the_sdk_reads_changes_the_targets_on_which_it_does(di
     assert "k.cpp:1: LEAN is now `1`" in causes(found)
 
 
+def test_one_more_header_of_the_sdk_counts_only_where_it_adds_tokens(diff, write):
+    write(
+        "archpp.toml", 'platform = "none"\n[target.a]\ndefines = { A = 1 }\n[target.b]\ndefines = { B = 1 }\n'
+    )
+    write("sdk/all.h", '#if A\n#include "part.h"\n#endif\n')
+    write("sdk/part.h", "#pragma once\nint part;\n")
+    tree = {"k.cpp": "#include <all.h>\n"}
+
+    found = diff(tree, {"k.cpp": tree["k.cpp"] + "#include <part.h>\n"}, "--sdk", "sdk", *JSON).json
+
+    assert (found["targets"], causes(found)) == (["b"], ["k.cpp:2: <part.h> is now included"])
+
+
 def test_findings_that_came_and_went(diff):
     stays, goes, comes = (on(number, f"int v{number};") for number in (2202, 2203, 2204))
 

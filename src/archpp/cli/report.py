@@ -22,9 +22,8 @@ from archpp.errors import ArchppError
 from archpp.output.progress import progress_bar
 from archpp.output.summary import check_json, summary_lines
 from archpp.output.terminal import printable
-from archpp.project.config import split_commas
 from archpp.project.plan import Request, make_plan
-from archpp.project.settings import Settings
+from archpp.project.settings import Settings, split_commas
 from archpp.workspace.writing import PAGE, Writer
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import zip_longest
 
 from archpp.diagnostics.finding import Note
 from archpp.diff.compiled import Compiled, Definition
@@ -68,6 +69,21 @@ class Causes:
                 alignment = self._files.alignment(includer)
                 row = alignment.rows[alignment.index_of(include.place.line, is_old=not is_gained)]
                 return note, *(() if row.is_edited else self.of_absence(includer, *row, is_gained))
+        return ()
+
+    def of_sdk_text(self) -> tuple[Note, ...]:
+        """The first of the project's includes that brings the SDK's headers otherwise."""
+        old, new = self._old.sdk_includes(self._target), self._new.sdk_includes(self._target)
+        for before, after in zip_longest(old, new):
+            if before and before not in new:
+                return (
+                    self._note(self._old, old[before].place, f"{old[before].spelling} is no longer included"),
+                )
+            if after != before:
+                when = "earlier than before" if after in old else "here"
+                return (
+                    self._note(self._new, new[after].place, f"{new[after].spelling} is now included {when}"),
+                )
         return ()
 
     def is_read_on_both_sides(self, pair: Pair) -> bool:

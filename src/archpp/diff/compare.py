@@ -17,7 +17,7 @@ from archpp.engine.facts import Kind, Reach, TextPolicy, Unit
 from archpp.engine.source import Source
 from archpp.errors import ArchppError
 from archpp.project.builds import build_of, plain_build
-from archpp.project.unresolved import is_system
+from archpp.project.spellings import is_system
 from archpp.targets.build import Build
 from archpp.targets.matrix import Matrix
 

@@ -5,9 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import starmap, zip_longest
+from operator import eq
 
 from archpp.diff.alignment import common_ends
-from archpp.engine.facts import Expansion, Kind, Span, Unit
+from archpp.engine.facts import Expansion, Include, Kind, Span, Unit
 from archpp.engine.lexer import Fault, Token
 from archpp.engine.macro import Macro, parse_define, parse_name
 from archpp.engine.source import Place, Source, SourceCache
@@ -98,6 +100,14 @@ class Compiled:
                 found.setdefault(name, []).append(definition)
         return found
 
+    def sdk_includes(self, target: int) -> dict[str | None, Include]:
+        """The project's first include of each of the SDK's headers, in order."""
+        first: dict[str | None, Include] = {}
+        for each in self.unit.includes:
+            if each.toolkit and each.mask & target and each.place.source.real_path in self.project_files:
+                first.setdefault(each.real_path, each)
+        return first
+
     def source(self, path: str) -> Source:
         """A file that the unit has read."""
         main = self.unit.source
@@ -144,11 +154,11 @@ def _errors(unit: Unit) -> Iterator[Span]:
 
 def have_same_tokens(old: Sequence[Piece], new: Sequence[Piece]) -> bool:
     start, old_stop, new_stop = common_ends([each.spelling for each in old], [each.spelling for each in new])
-    return _tokens(old[start:old_stop]) == _tokens(new[start:new_stop])
+    return all(starmap(eq, zip_longest(_tokens(old[start:old_stop]), _tokens(new[start:new_stop]))))
 
 
-def _tokens(pieces: Iterable[Piece]) -> list[str]:
-    return [text for piece in pieces for _, text in piece.tokens]
+def _tokens(pieces: Iterable[Piece]) -> Iterator[str]:
+    return (text for piece in pieces for _, text in piece.tokens)
 
 
 def by_line(pieces: Iterable[Piece]) -> dict[int, Tokens]:

@@ -11,8 +11,8 @@ from pathlib import Path
 from archpp.diff.sides import Pair, Side, Sides
 from archpp.errors import ArchppError
 from archpp.project.discovery import find_sources, is_excluded, is_source
-from archpp.project.include_index import spellings_in
-from archpp.project.includers import IncludeGraph, resolved
+from archpp.project.includers import IncludeGraph
+from archpp.project.spellings import resolved, spellings_in
 from archpp.targets.build import is_unit
 
 _Includes = Mapping[Pair, set[Pair]]

@@ -8,7 +8,6 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 
-from archpp.diff.compiled import Compiled
 from archpp.diff.sides import Sides
 from archpp.diff.units import UnitComparison
 from archpp.engine.masks import lowest
@@ -30,13 +29,8 @@ def sdk_may_differ(comparison: UnitComparison, mask: int, inputs: Inputs, sides:
     return sum(
         group
         for group, names in macros.items()
-        if names & named or _sdk_includes(old, lowest(group)) != _sdk_includes(new, lowest(group))
+        if names & named or [*old.sdk_includes(lowest(group))] != [*new.sdk_includes(lowest(group))]
     )
-
-
-def _sdk_includes(compiled: Compiled, target: int) -> list[str | None]:
-    includes = (each.real_path for each in compiled.unit.includes if each.toolkit and each.mask & target)
-    return list(dict.fromkeys(includes))
 
 
 def _named_in(paths: Iterable[str], names: set[str], workspace: Workspace) -> set[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import filterfalse, islice
 
 from archpp.diagnostics.finding import Note
 from archpp.diff.causes import Causes
@@ -43,11 +43,14 @@ class UnitComparison:
         old, new = self.old.pieces(lowest(group)), self.new.pieces(lowest(group))
         if have_same_tokens(old, new):
             return False
-        found = list(self._changed_files(old, new, self.causes(group))) or [self._reordered(old, new)]
+        causes, names = self.causes(group), self._matrix.names(group)
+        found = dict(self._changed_files(old, new, causes)) or dict([self._reordered(old, new)])
         own = self.old.project_files | self.new.project_files
-        of_sdk = islice((each for each in found if own.isdisjoint(each[0])), _MOST_SDK_FILES)
-        for pair, lines in (*(each for each in found if not own.isdisjoint(each[0])), *of_sdk):
-            self._files.add(pair, lines, self._matrix.names(group))
+        for pair in filterfalse(own.isdisjoint, found):
+            self._files.add(pair, found[pair], names)
+        for pair in islice(filter(own.isdisjoint, found), _MOST_SDK_FILES):
+            why = causes.of_sdk_text()
+            self._files.add(pair, (replace(each, causes=each.causes or why) for each in found[pair]), names)
         return True
 
     def _changed_files(
