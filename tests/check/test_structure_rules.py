@@ -128,3 +128,7 @@ def test_a_brace_outside_the_guard_fails_on_a_second_inclusion(findings):
 )
 def test_unbalanced_braces_near_misses(found, text):
     assert found(text) == []
+
+
+def test_braces_in_a_conditional_that_is_never_closed_are_no_second_finding(found):
+    assert found("#ifdef __DAV_VEC__\nnamespace a {\n") == [("directive-syntax", 1)]

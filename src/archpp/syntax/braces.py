@@ -50,7 +50,7 @@ class Braces:
         return [
             branch
             for branch in self._unit.tested
-            if brace_surplus(source.code, branch.end, source.directives[branch.following].start)
+            if brace_surplus(source.code, branch.end, source.text_before(branch.following)[1])
         ]
 
     @property
