@@ -269,6 +269,17 @@ def test_sarif_lists_only_the_rules_of_the_platform(archpp, write):
     assert rules() & {"kernel-type", "error-directive"} == {"error-directive"}
 
 
+def test_a_shared_guard_is_reported_in_one_place_whichever_header_is_staged(found, write):
+    for name in "ab":
+        write(f"{name}.h", f"#ifndef G_H\n#define G_H\nint {name};\n#endif\n")
+    assert (
+        found("--includers", "b.h")
+        == found("--includers", "a.h")
+        == found(".")
+        == [("a.h", "guard-collision")]
+    )
+
+
 def test_a_baseline_of_the_tree_holds_for_each_file_in_a_hook(archpp, write):
     write("archpp.toml", 'baseline = "known.json"\narches = ["2002"]')
     write("old.h", "#error known\n#define W 1\n#define W 2\n")
