@@ -69,6 +69,7 @@ KEYS = "TILING_KEY_IS(1);\n#if ORIG_DTYPE_X == DT_BF16 && __NPU_ARCH__ == 3510\n
         (KEYS, "const int K = 3; c->SetTilingKey(static_cast<uint64_t>(K));", 1),
         (KEYS, "\n#define K 3UL\nc->SetTilingKey(K);", 1),
         (KEYS, "c->SetTilingKey(2);", 0),
+        (KEYS, "c->SetTilingKey(-1);", 0),
         (KEYS, "int k = 3; k--; c->SetTilingKey(k);", 0),
         (KEYS, "const int k = 3; } void Other(Context* c, int k) { c->SetTilingKey(k);", 0),
         (KEYS, "\n#if 0\nc->SetTilingKey(3);\n#endif\n", 0),

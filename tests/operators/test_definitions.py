@@ -43,6 +43,12 @@ def column(build, macro):
             "typedef std::vector<ge::DataType> T; T types(all, all + 2);" + USE,
             "",
         ),
+        (
+            "constexpr int N = 2; auto Make() { std::array<ge::DataType, N> a{};"
+            "a.fill(ge::DT_FLOAT); a[1] = ge::DT_BF16; return std::make_tuple(0, a); }",
+            "const auto& types = std::get<1>(Make());" + USE,
+            "",
+        ),
         ("", USE, f"const std::vector<ge::DataType> types{PAIR};"),
         ("using namespace ge;", "std::vector<DataType> types = {DT_FLOAT, DT_BF16};" + USE, ""),
         ("", "std::vector<ge::DataType> types(1, ge::DT_FLOAT); types.push_back(ge::DT_BF16);" + USE, ""),
@@ -120,7 +126,10 @@ def test_a_config_is_copied_when_it_is_added(define, builds, write):
 def test_cmake_names_the_entry_file_of_a_soc(operator, builds, write):
     operator(socs=("ascend910b", "ascend950"))
     write("foo/op_kernel/arch35/foo.cpp")
-    calls = "add_kernel_sources(KERNEL_SRC arch35/foo.cpp COMPUTE_UNITS ascend950)\nadd_kernel_sources()\n"
+    calls = (
+        'set(NEW "ascend950") # Only one.\radd_kernel_sources(KERNEL_SRC arch35/foo.cpp COMPUTE_UNITS ${NEW})'
+    )
+    calls += "\nadd_kernel_sources()\n"
     write("foo/op_kernel/CMakeLists.txt", calls)
     assert [each["entry_path"] for each in builds()] == [
         "foo/op_kernel/foo.cpp",
@@ -139,18 +148,18 @@ def test_a_definition_beside_the_tiling_code_as_an_editor_saves_it(define, build
 @pytest.mark.parametrize(
     ("before", "body", "reason"),
     [
-        ("", USE, "types is declared in no file"),
+        ("", "auto x = Declare(this);" + ADD, "Declare is declared in no file"),
         ("", "ADD_OPERANDS(this);" + ADD, "ADD_OPERANDS is declared in no file"),
         ("", "while (true) {}", "more than 300,000 steps"),
         ("void Again() { Again(); }", "Again();", "nests too deeply"),
-        ("", "std::vector<int> many(4000000000, 1);", "past the limit"),
+        ("", "std::vector<int> many; many.resize(4000000000);", "past the limit"),
         (
             "",
             "std::vector<std::vector<int>> v; for (int i = 0; i < 99; i++) v.push_back(v);",
             "past the limit",
         ),
-        ("", 'Input("x");' + ADD, "x has no data type"),
         ("\0", ADD, "NUL bytes"),
+        ("int Setup() { Lost(); AICore(); }", "int n = Setup();" + ADD, "Lost is declared in no file"),
         ("", "goto end;", "`goto end;` is not understood"),
         ("", "Input(;", "Foo"),
     ],
@@ -160,6 +169,23 @@ def test_what_cannot_be_read_is_a_note(archpp, define, before, body, reason):
     run = archpp("operators", "--format", "json")
     [finding] = run.json["findings"]
     assert (finding["severity"], run.status, run.json["operators"][0]["builds"]) == ("note", 0, [])
+    assert reason in finding["message"]
+
+
+@pytest.mark.parametrize(
+    ("before", "body", "reason"),
+    [
+        ("", USE, "types is declared in no file"),
+        ("", 'Input("x");' + ADD, "x has no data type"),
+        ("", f"std::vector<ge::DataType> types = {PAIR}; int n = Extend(types);" + USE, "Extend is declared"),
+        ("struct Maker { Maker(int); };", "Maker maker(2); auto types = maker.Get();" + USE, "class Maker"),
+    ],
+)
+def test_rows_that_cannot_be_read_leave_the_socs(archpp, define, before, body, reason):
+    define(body, before)
+    document = archpp("operators", "--format", "json").json
+    [finding], [build] = document["findings"], document["operators"][0]["builds"]
+    assert (build["arch"], build["entry"], build["defines"]) == ("2201", "foo.cpp", [])
     assert reason in finding["message"]
 
 

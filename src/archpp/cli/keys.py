@@ -47,6 +47,7 @@ def command(files: tuple[str, ...], decode: str | None, output_format: str, sett
       archpp keys kernel.cpp --decode 4628
     """
     decoded = None if decode is None else _parse_key(decode)
+    settings.matrix()  # Only one mode has keys to find, but a misspelt one is still an error.
     finder = KeyFinder(Session(replace(settings, modes=())), decoded)
     kernels = [
         each for path in dict.fromkeys(map(settings.workspace.shown, files)) for each in finder.find(path)

@@ -13,6 +13,8 @@ from archpp.workspace.workspace import Workspace
 _WORD_START = re.compile(r"(?<=[^A-Z_])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _COMMENT = re.compile(r"#[^\r\n]*")
 _SOURCES = re.compile(r"\b(?:add_kernel_sources|npu_op_kernel_sources)\s*\(([^)]*)\)", re.IGNORECASE)
+_SETTING = re.compile(r"\bset\s*\(\s*(\w+)\s([^()]*)\)", re.IGNORECASE)
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
 _KEYWORD = re.compile(r"[A-Z]+(?:_[A-Z]+)+|OPTIONS")
 _DEFINITION = re.compile(r"-D(\w+)(?:=([^$]*))?")
 
@@ -52,13 +54,19 @@ class Entries:
     def _calls(self) -> list[_Call]:
         paths = (os.path.join(self.folder, below, "CMakeLists.txt") for below in (KERNEL_FOLDER, ""))
         texts = (_COMMENT.sub("", decode(contents(path, self._workspace))) for path in paths)
-        return [dict(_by_keyword(arguments)) for text in texts for arguments in _SOURCES.findall(text)]
+        script = "\n".join(texts)
+        variables = dict(_SETTING.findall(script))
+        calls = (
+            _VARIABLE.sub(lambda use: variables.get(use[1], use[0]), each)
+            for each in _SOURCES.findall(script)
+        )
+        return [dict(_by_keyword(arguments)) for arguments in calls]
 
 
 def _by_keyword(arguments: str) -> Iterator[tuple[str, list[str]]]:
     keyword = ""
     for is_keyword, words in groupby(
-        arguments.replace('"', " ").split(), lambda word: bool(_KEYWORD.fullmatch(word))
+        arguments.replace('"', " ").replace(";", " ").split(), lambda word: bool(_KEYWORD.fullmatch(word))
     ):
         if is_keyword:
             *_, keyword = words

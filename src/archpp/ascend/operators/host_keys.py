@@ -24,6 +24,8 @@ from archpp.targets.build import Build
 from archpp.targets.target import DEVICE
 
 SETTER = "SetTilingKey"
+_NO_KEY = (-1, 2**32 - 1, 2**64 - 1)
+"""What a host sets on purpose where no kernel fits."""
 _CALL = re.compile(rf"->\s*({SETTER})\s*\(")
 _CAST = re.compile(r"static_cast\s*<\s*u?int(?:32|64)_t\s*>|\(\s*u?int(?:32|64)_t\s*\)")
 
@@ -47,8 +49,10 @@ def _constant_keys(file: FileFacts) -> Iterator[tuple[Place, int]]:
                 "", variant.text[call.end() - 1 : closing_offset(variant.text, call.end() - 1)]
             )
             key = meaning(argument, constants)
-            if key is not None and not any(
-                declares_variable(variant.text, name) for name in names_in(argument)
+            if (
+                key is not None
+                and key not in _NO_KEY
+                and not any(declares_variable(variant.text, name) for name in names_in(argument))
             ):
                 yield variant.place(call.start(1)), key
 

@@ -53,7 +53,7 @@ class SocConfig:
     """The real path of the file that is compiled. None if there is no such file."""
     function: str
     rows: tuple[Row, ...]
-    """Distinct. There are none if the operands' lists do not line up."""
+    """Distinct. There are none if the operands' lists cannot be read or do not line up."""
     options: tuple[tuple[str, str], ...] = ()
     """The macros that the operator's CMake file adds."""
 
@@ -76,7 +76,7 @@ class Operator:
     configs: tuple[SocConfig, ...] = ()
     misalignments: tuple[Misalignment, ...] = ()
     obstacle: tuple[Place, str] | None = None
-    """What could not be followed, if the definition could not be read. It then has no configs."""
+    """What could not be followed, if the rows or the whole definition could not be read."""
 
     @property
     def definition(self) -> str:

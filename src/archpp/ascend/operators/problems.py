@@ -14,8 +14,9 @@ DEFINITION_RULE = "operator-definition"
 def definition_problems(operator: Operator, platform: Platform) -> Iterator[Problem]:
     if operator.obstacle:
         place, reason = operator.obstacle
-        message = f"the definition of {operator.name} cannot be read: {reason}"
-        cure = "its kernels are checked on every chip, with no operand macros"
+        part, chips = ("rows", "its SoCs") if operator.configs else ("definition", "every chip")
+        message = f"the {part} of {operator.name} cannot be read: {reason}"
+        cure = f"its kernels are checked on {chips}, with no operand macros"
         yield Problem(place, message, help=cure, severity=Severity.NOTE)
     for each in operator.misalignments:
         cure = "the n-th items of all lists make one row; DataTypeList and FormatList go with every row"

@@ -2,6 +2,6 @@
 
 A definition is a constructor that calls the vendor's `OpDef` interface. `program` indexes the preprocessed
 file, `interpreter` follows the constructor through the plain C++ that definitions are written in, and
-`opdef` stands in for the interface and records the calls. Whatever is not understood ends the reading with
-`NotUnderstoodError`: a definition is read exactly or not at all.
+`opdef` stands in for the interface and records the calls. Nothing is guessed: what is not understood raises
+`NotUnderstoodError`, which costs the rows if only an operand's list needs it, and else the whole definition.
 """

@@ -8,7 +8,7 @@ from archpp.ascend.operators.entries import Entries, snake_case
 from archpp.ascend.operators.operator import Misalignment, Operator, SocConfig
 from archpp.ascend.operators.reading.interpreter import Interpreter
 from archpp.ascend.operators.reading.opdef import OpDef
-from archpp.ascend.operators.reading.program import Program
+from archpp.ascend.operators.reading.program import Program, name_of
 from archpp.ascend.operators.reading.rows import Table
 from archpp.ascend.operators.reading.values import NotUnderstoodError
 from archpp.engine.facts import Kind, Unit
@@ -24,16 +24,34 @@ def operators_in(unit: Unit, entries: Entries) -> Iterator[Operator]:
     program = Program(unit)
     registered = dict.fromkeys(_REGISTRATION.findall(program.text))
     for name in registered or [name for name in program.classes if "OpDef" in program.bases(name)]:
-        declared = program.classes.get(name, program.root)
-        node = declared.child_by_field_name("name") or declared
-        place = program.place(node)
+        yield _operator(name, program, entries)
+
+
+def _operator(name: str, program: Program, entries: Entries) -> Operator:
+    class_name = name_of(program.type_of(program.aliases[name])) if name in program.aliases else name
+    declared = program.classes.get(class_name, program.root)
+    place = program.place(declared.child_by_field_name("name") or declared)
+    configs: list[SocConfig] = []
+    misalignments: dict[Misalignment, None] = {}
+    errors: list[NotUnderstoodError] = []
+    try:
+        definition = _constructed(program, class_name)
+    except NotUnderstoodError as error:
+        definition, errors = OpDef(), [error]
+    for soc, (own, node) in definition.ai_core.configs.items():
+        config = own.over(definition.common)
+        table = Table(config)
+        misaligned = dict.fromkeys(table.misalignments(program))
+        misalignments |= misaligned
         try:
-            configs, misalignments = _configs(name, _constructed(program, name), program, entries)
+            rows = () if misaligned else table.rows()
         except NotUnderstoodError as error:
-            obstacle = program.place(error.node or node), str(error)
-            yield Operator(name, entries.folder, place, obstacle=obstacle)
-        else:
-            yield Operator(name, entries.folder, place, tuple(configs), tuple(dict.fromkeys(misalignments)))
+            rows, errors = (), [*errors, error]
+        entry, options = entries.find(name, soc, config.extended.get("opFile.value"))
+        function = config.extended.get("opInterface.value", snake_case(name))
+        configs.append(SocConfig(soc, program.place(node), entry, function, rows, options))
+    obstacles = ((program.place(each.node) if each.node else place, str(each)) for each in errors)
+    return Operator(name, entries.folder, place, tuple(configs), tuple(misalignments), next(obstacles, None))
 
 
 def _constructed(program: Program, name: str) -> OpDef:
@@ -45,19 +63,3 @@ def _constructed(program: Program, name: str) -> OpDef:
     except RecursionError:
         raise NotUnderstoodError("it nests too deeply") from None
     return interpreter.this
-
-
-def _configs(
-    name: str, definition: OpDef, program: Program, entries: Entries
-) -> tuple[list[SocConfig], list[Misalignment]]:
-    configs, misalignments = [], []
-    for soc, (own, node) in definition.ai_core.configs.items():
-        config = own.over(definition.common)
-        table = Table(config)
-        misaligned = list(table.misalignments(program))
-        misalignments += misaligned
-        entry, options = entries.find(name, soc, config.extended.get("opFile.value"))
-        function = config.extended.get("opInterface.value", snake_case(name))
-        rows = () if misaligned else table.rows()
-        configs.append(SocConfig(soc, program.place(node), entry, function, rows, options))
-    return configs, misalignments

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from archpp.ascend.operators.reading.opdef import OWN_METHODS, Config, OpDef, Recorder
-from archpp.ascend.operators.reading.program import Program, name_of
+from archpp.ascend.operators.reading.program import Program, inward, name_of, part_of
 from archpp.ascend.operators.reading.values import (
     FUNCTIONS,
     METHODS,
@@ -203,7 +203,15 @@ class Expressions:
             return self._method(self.value(owner, scope), name_of(method), arguments, method)
         if callee.type == "identifier" and spelling(callee) in OWN_METHODS:
             return self._method(self.this, spelling(callee), arguments, callee)
+        if name_of(callee) == "get" and part_of(callee, "template_function"):
+            return arguments()[0][self.template_argument(callee, 0, scope)]
         return self.value(callee, scope)(*arguments())
+
+    def template_argument(self, node: Node, index: int, scope: Scope) -> Value:
+        """A name among them is parsed as a type."""
+        written = [each for part in inward(node) for each in part.children_by_field_name("arguments")]
+        argument = written[0].named_children[index]
+        return self.value(argument.child_by_field_name("type") or argument, scope)
 
     def _method(self, owner: Value, name: str, arguments: Callable[[], list[Value]], node: Node) -> Value:
         if owner is self.this and name in self.program.functions:

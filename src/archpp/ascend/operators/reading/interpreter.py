@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from archpp.ascend.operators.reading.expressions import Expressions, Scope
-from archpp.ascend.operators.reading.opdef import Config
+from archpp.ascend.operators.reading.opdef import OWN_METHODS, Config, Recorder
 from archpp.ascend.operators.reading.program import Program, declarators, name_of, part_of
 from archpp.ascend.operators.reading.values import (
     NotUnderstoodError,
@@ -19,6 +19,7 @@ from archpp.ascend.operators.reading.values import (
     iterated,
     sequence,
 )
+from archpp.engine.lexer import WORD
 from archpp.syntax.cpp.grammar import spelling
 
 if TYPE_CHECKING:
@@ -106,9 +107,13 @@ class Interpreter(Expressions):
             arguments = self.items(written, scope) if written else []
             if type_name == "OpAICoreConfig":
                 return next((each for each in arguments if isinstance(each, Config)), Config())
+            if type_name in self.program.classes and arguments:
+                raise NotUnderstoodError(f"objects of the class {type_name} are not followed", declarator)
             value = sequence(*arguments) if type_name == "vector" or not arguments else arguments[0]
         else:
             value = self.value(written, scope)
+        if type_name == "array" and not value:
+            return sequence(self.template_argument(declared, 1, scope))
         if (
             type_name == "OpAICoreConfig"
             and isinstance(value, list)
@@ -124,9 +129,21 @@ class Interpreter(Expressions):
             try:
                 self._bind(declarator, self._initial_value(node, declarator, scope), scope)
             except NotUnderstoodError as error:
-                if node.children_by_field_name("type")[0].type != "primitive_type":
-                    raise
-                scope[name_of(declarator)] = error  # Most numbers are only the defaults of attributes.
+                self._postpone(error, declarator, scope)
+
+    def _postpone(self, error: NotUnderstoodError, declarator: Node, scope: Scope) -> None:
+        """A variable matters only where it is used, unless working it out may have declared something."""
+        words = set(WORD.findall(spelling(declarator)))
+        named = {word: scope[word] for word in words if word in scope}
+        helpers = [function for word in words for function in self.program.functions.get(word, ())]
+        words.update(word for function in helpers for word in WORD.findall(spelling(function)))
+        if words & {"this", *OWN_METHODS} or any(isinstance(each, Recorder) for each in named.values()):
+            raise error
+        for variables in scope.maps:  # It may also have changed the lists that it was given.
+            variables.update(
+                {word: error for word in named.keys() & variables if isinstance(named[word], list)}
+            )
+        scope[name_of(declarator)] = error
 
     def _expression_statement(self, node: Node, scope: Scope) -> None:
         self.items(node, scope)

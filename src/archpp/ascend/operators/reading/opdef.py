@@ -35,13 +35,18 @@ class Recorder:
 class Parameter(Recorder):
     """An input or an output. A string in place of choices names the operand that it follows."""
 
-    choices: dict[str, Choices | str] = field(default_factory=dict)
+    choices: dict[str, Choices | str | NotUnderstoodError] = field(default_factory=dict)
     """Under `DataType` and `Format`."""
 
     def call(self, method: str, arguments: Arguments, node: Node) -> Value:
         if (aspect := method.removesuffix("List")) in ("DataType", "Format"):
-            [names] = arguments()
-            self.choices[aspect] = Choices(tuple(map(_text, braced(names))), aspect != method, node)
+            try:
+                self.choices[aspect] = Choices(
+                    tuple(map(_text, braced(*arguments()))), aspect != method, node
+                )
+            except NotUnderstoodError as error:
+                error.node = error.node or node
+                self.choices[aspect] = error  # The SoCs and their entry files are still worth having.
         elif method == "Follow":
             followed, *how = arguments()
             for aspect, follow_type in (("DataType", "DTYPE"), ("Format", "FORMAT")):

@@ -61,10 +61,14 @@ class Program:
 
     def type_of(self, declaration: Node) -> Node:
         """The type that a declaration has, or that an alias stands for."""
-        written = declaration.children_by_field_name("type")[0]
-        written = written.children_by_field_name("type")[0] if written.type == "type_descriptor" else written
-        alias = self.aliases.get(name_of(written))
-        return self.type_of(alias) if alias else written
+        written = declaration
+        for _ in range(len(self.aliases) + 1):
+            while inner := written.child_by_field_name("type"):
+                written = inner
+            if name_of(written) not in self.aliases:
+                break
+            written = self.aliases[name_of(written)]
+        return written
 
     def bases(self, name: str) -> list[str]:
         clauses = (each for each in self.classes[name].children if each.type == "base_class_clause")

@@ -46,6 +46,10 @@ class Table:
 
     def rows(self) -> tuple[Row, ...]:
         """The lists must line up."""
+        for parameter in self._config.parameters.values():
+            for choices in parameter.choices.values():
+                if isinstance(choices, NotUnderstoodError):
+                    raise choices
         crossed = {column: each.names for column, each in self._lists.items() if each.crossed}
         aligned = list(zip(*(each.names for each in self._aligned.values()), strict=True)) or [()]
         if len(aligned) * math.prod(map(len, crossed.values())) > MOST_ROWS:

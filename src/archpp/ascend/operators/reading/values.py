@@ -128,6 +128,7 @@ METHODS: dict[str, Callable[..., Value]] = {
     "emplace_back": _append,
     "empty": lambda items: not items,
     "end": _end,
+    "fill": lambda items, item: _assign(items, len(items), item),
     "find": lambda pairs, key: [key, pairs[key]] if key in pairs.keys() else None,  # noqa: SIM118
     "front": lambda items: items[0],
     "insert": _insert,
@@ -144,6 +145,7 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "end": _end,
     "for_each": lambda first, last, function: [function(item) for item in first.up_to(last)],
     "make_pair": lambda *members: list(members),
+    "make_tuple": lambda *members: list(members),
     "move": lambda value: value,
     "size": len,
     "static_cast": lambda value: value,
