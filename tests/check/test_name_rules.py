@@ -92,6 +92,8 @@ def test_a_name_that_no_target_declares(messages, text, message):
         pytest.param("struct S { union { int a; float b; }; int f() { return a; } };", id="anonymous union"),
         pytest.param("inline namespace v1 { int n; } int f() { return n; }", id="inline namespace"),
         pytest.param("namespace a { int n; } int f() { using namespace a; return n; }", id="local using"),
+        pytest.param("#include <iostream>\nusing namespace std; void f() { cerr << endl; }", id="streams"),
+        pytest.param("void Load(int); __aicore__ void f() { Load(inc); }", id="enumerator of the compiler"),
         pytest.param("int f() { return BUILD_NUMBER; }", id="macro of the build"),
         pytest.param("#include <cmath>\nfloat f(float x) { return sqrtf(x) + M_PI; }", id="standard library"),
         pytest.param("struct P { int a; }; P p = {.a = 1}; int f() { goto end; end: return 0; }", id="labels"),
@@ -269,3 +271,15 @@ def test_the_headers_of_an_sdk_are_judged_against_its_index(archpp, sdk):
 def test_a_slip_of_one_capital_needs_no_header(messages):
     text = '#include "lost.h"\ntemplate <int> struct PertileKernel {}; void f() { PerTileKernel<1> op; }'
     assert messages(text) == ["PerTileKernel is not declared; did you mean PertileKernel?"]
+
+
+def test_a_source_file_that_another_includes_may_rely_on_it(messages, write):
+    text = "int f(Tiling& tiling) { return Rows(tiling); }"
+    assert messages(text) == ["Tiling is not declared", "Rows is not declared"]
+    write("main.cpp", 'struct Tiling; int Rows(Tiling&);\n#include "k.cpp"\n')
+    assert messages(text) == []
+
+
+def test_a_stand_in_for_a_struct_does_not_condemn_the_header_that_uses_it(messages, write):
+    write("kernel.h", "template <class T> int f(Tiling t) { return t.rows; }\n")
+    assert messages('struct Tiling {};\n#include "kernel.h"\nint g() { return f<int>({}); }') == []

@@ -1,18 +1,24 @@
 """The C++ of a checked file and of its project's headers, for the rules on names."""
 
+import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from archpp.check.facts import FileFacts
 from archpp.diagnostics.problem import Problem
+from archpp.engine import limits
 from archpp.engine.facts import Reach, TextPolicy, Unit
 from archpp.engine.masks import union
 from archpp.engine.source import Place
 from archpp.syntax.cpp.captures import Capture, captures
 from archpp.syntax.cpp.program import Program
 from archpp.syntax.cpp.sight import Sight
+from archpp.syntax.cpp.undeclared import Undeclared, undeclared_names
 from archpp.syntax.cpp.undefined import Undefined, undefined_calls, undefined_in_sdk
+from archpp.targets.build import is_unit
 from archpp.targets.language import Library
 
 _MOST_FOR_A_HEADER = 400_000
@@ -41,10 +47,13 @@ def program_of(file: FileFacts) -> Program:
     return Program(session.run(file.path, policy, mask), language, file.derived(_library))
 
 
-def sight_of(file: FileFacts) -> Sight:
-    program, within_sdk = file.derived(program_of), bool(file.derived(_included_by_sdk_on))
-    is_shallow = bool(program.variants) and (within_sdk or file.derived(_is_too_large))
-    return Sight(program, not file.is_header, within_sdk, is_shallow)
+def undeclared_in(file: FileFacts) -> list[Undeclared]:
+    """A source file that its neighbour includes is no more a whole unit than a header is."""
+    program, wanted = file.derived(program_of), wanted_of(file)
+    faults = list(undeclared_names(program, _sight(file, not file.is_header), wanted))
+    if faults and not file.is_header and _is_included_by_neighbour(file):
+        return list(undeclared_names(program, _sight(file, False), wanted))
+    return faults
 
 
 def captures_in(file: FileFacts) -> Iterator[Capture]:
@@ -58,7 +67,7 @@ def undefined_functions(file: FileFacts) -> Iterator[Undefined]:
     program = file.derived(program_of)
     if program.library and file.derived(_included_by_sdk_on):
         return undefined_in_sdk(program, program.library)
-    is_all_read = not sight_of(file).unread(program.unit.mask)
+    is_all_read = not _sight(file, not file.is_header).unread(program.unit.mask)
     return undefined_calls(program, wanted_of(file) if is_all_read else 0)
 
 
@@ -84,6 +93,22 @@ def merged(file: FileFacts, problems: Iterable[Problem]) -> Iterator[Problem]:
         alike[problem.place, problem.message].append(problem)
     for group in alike.values():
         yield replace(group[0], mask=whole_cores(file, union(each.mask for each in group)))
+
+
+def _is_included_by_neighbour(file: FileFacts) -> bool:
+    folder, name = os.path.split(file.source.real_path)
+    include = re.compile(rb'#\s*include\s*"(?:\./)?' + re.escape(os.fsencode(name)) + b'"')
+    workspace = file.session.workspace
+    with suppress(OSError):
+        neighbours = (each.path for each in workspace.entries(folder) if each.is_file and is_unit(each.name))
+        return any(include.search(workspace.read(path, limits.FILE_BYTES)) for path in neighbours)
+    return False
+
+
+def _sight(file: FileFacts, is_whole_unit: bool) -> Sight:
+    program, within_sdk = file.derived(program_of), bool(file.derived(_included_by_sdk_on))
+    is_shallow = bool(program.variants) and (within_sdk or file.derived(_is_too_large))
+    return Sight(program, is_whole_unit, within_sdk, is_shallow)
 
 
 def _library(file: FileFacts) -> Library | None:

@@ -8,7 +8,7 @@ from archpp.check.names import (
     captures_in,
     merged,
     program_of,
-    sight_of,
+    undeclared_in,
     undefined_functions,
     wanted_of,
     whole_cores,
@@ -22,7 +22,7 @@ from archpp.syntax.cpp.captures import Capture
 from archpp.syntax.cpp.punctuation import Mispunctuation, mispunctuations
 from archpp.syntax.cpp.returns import lacking_return, last_call
 from archpp.syntax.cpp.symbols import Symbol
-from archpp.syntax.cpp.undeclared import Undeclared, undeclared_names
+from archpp.syntax.cpp.undeclared import Undeclared
 from archpp.syntax.cpp.undefined import Undefined
 
 
@@ -40,7 +40,7 @@ def undeclared_name(file: FileFacts) -> Iterator[Problem]:
     A name that is declared nowhere is reported only if every header was read, or it is plainly a slip.
     An inline function whose body only other targets get counts too.
     """
-    faults = undeclared_names(file.derived(program_of), sight_of(file), wanted_of(file))
+    faults = undeclared_in(file)
     problems = (
         _declared_elsewhere(each, file) if each.elsewhere else _declared_nowhere(each) for each in faults
     )

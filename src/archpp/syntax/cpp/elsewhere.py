@@ -64,7 +64,7 @@ class OtherTargets:
             return True
         if elsewhere.is_function and standard.is_lower_case(name) and sight.has_lower_case_names:
             return False
-        if sight.has_generated_types and elsewhere.is_plain_struct:
+        if sight.is_vendor_code and elsewhere.is_plain_struct:
             return False
         if sight.sees_all(mask) or not elsewhere.place:
             return True

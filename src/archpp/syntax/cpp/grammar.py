@@ -30,6 +30,7 @@ _REWRITES = [
         (r"template(?:(?<=[.>:]template)|(?<=[.:] template)|(?<=-> template))(?=\s+\w)", ""),
         (r"=\s*\{[^{};]*\}(?=\s*[,)])", "=0"),  # A default argument.
         (r"typename(?=\s+\w+\s*(?:::|<))(?<!\wtypename)", ""),
+        (r"\b\w+ ?:: ?\*", "*"),  # A pointer to a member.
         (r'R"(?<![\w"]R")', ' "'),  # The delimiters of a raw string are blank by now.
     )
 ]

@@ -32,12 +32,17 @@ class Nowhere:
             return True
         return name[0].islower() and name in user.fragment.value_words
 
-    def is_whole(self, owner: Path, use: Use) -> bool:
-        """An unread header may specialise a class template, though not the one that `this` is of."""
-        is_template = any(each.is_templated for each in self._scopes.names_in(owner[:-1]).get(owner[-1], ()))
+    def is_whole(self, owner: Path, use: Use, user: Symbol) -> bool:
+        """Whether a class has no other members than those seen.
+
+        A test may declare its own stand-in for it, and an unread header may specialise a template.
+        """
+        classes, main = self._scopes.names_in(owner[:-1]).get(owner[-1], ()), self._program.unit.source
+        if user.place.source is not main and any(each.place.source is main for each in classes):
+            return False
         is_this = use.receiver is not None and (use.receiver.root, use.receiver.members) == (THIS, ())
         is_all_read = self._sight.is_whole_unit and not self._sight.unread(self._scopes.mask)
-        return is_all_read or is_this or not is_template
+        return is_all_read or is_this or not any(each.is_templated for each in classes)
 
     def is_proved(self, use: Use, user: Symbol, meant: str | None) -> bool:
         name, sight = use.path[-1], self._sight
@@ -51,11 +56,15 @@ class Nowhere:
             return self._is_like_a_local(use, user, meant) and not self._may_be_a_member(name, user, meant)
         if standard.is_upper_case(name):
             return meant is not None
-        if use.role is Role.TYPE and sight.has_generated_types:
+        if use.role is Role.TYPE and sight.is_vendor_code:
             return meant in self._own_names(user)
-        if use.role is not Role.VALUE and standard.is_lower_case(name) and sight.has_lower_case_names:
-            return meant is not None and len(name) > _LONGEST_TERSE_NAME
-        return True
+        if not (standard.is_lower_case(name) and sight.has_lower_case_names):
+            return True
+        if use.role is Role.VALUE:
+            scopes = self._scopes.visible_scopes(self._scopes.home(user) or (), user.fragment.directives)
+            may_be_built_in = sight.is_vendor_code or ("std",) in scopes
+            return not may_be_built_in or self._is_like_a_local(use, user, meant)
+        return meant is not None and len(name) > _LONGEST_TERSE_NAME
 
     def meant(self, use: Use, user: Symbol, lack: Meaning) -> str | None:
         name, scopes = use.path[-1], self._scopes

@@ -5,7 +5,6 @@ from functools import cached_property
 
 from archpp.syntax.cpp import standard
 from archpp.syntax.cpp.program import Program
-from archpp.targets.language import Language
 
 
 class Sight:
@@ -59,12 +58,14 @@ class Sight:
         return is_closed and not (self.unread(mask) or self.lacks_sdk(mask) or program.open_scopes(mask))
 
     @cached_property
-    def has_lower_case_names(self) -> bool:
-        """Whether intrinsics or a standard header supply functions and types that nothing lists."""
-        includes = self._program.unit.includes
-        return self._program.language != Language() or any(not each.real_path for each in includes)
+    def is_vendor_code(self) -> bool:
+        """If so, its compiler has intrinsics, and its build may put generated structs in front of it."""
+        program = self._program
+        if self.is_within_sdk or any(each.toolkit for each in program.unit.includes):
+            return True
+        return any(re.search(program.language.keywords, each.text) for each in program.variants)
 
     @cached_property
-    def has_generated_types(self) -> bool:
-        """A build that has an SDK may put its own headers in front of a kernel."""
-        return bool(self._program.entries) or any(each.toolkit for each in self._program.unit.includes)
+    def has_lower_case_names(self) -> bool:
+        """Whether intrinsics or a standard header supply functions and types that nothing lists."""
+        return self.is_vendor_code or bool(self._program.unit.unresolved)

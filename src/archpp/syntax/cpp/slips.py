@@ -9,10 +9,9 @@ _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 
 def meant(name: str, known: Collection[str], loosely: bool = False) -> str | None:
     """The nearest of the known names. `loosely` allows a word more or less, as in `pool` for `poolMem`."""
-    alike = [each for each in known if each[:1].isupper() == name[0].isupper()] if loosely else []
-    near = [each for each in known if _is_typo(name, each)] or [
-        each for each in alike if _differs_by_a_word(name, each)
-    ]
+    alike = [each for each in known if each[:1].isupper() == name[0].isupper()]
+    near = [each for each in alike if _is_typo(name, each)]
+    near = near or [each for each in alike if loosely and _differs_by_a_word(name, each)]
     return min(near, key=lambda each: (abs(len(each) - len(name)), each), default=None)
 
 

@@ -15,7 +15,7 @@ _HEADERS = frozenset(_CPP_HEADERS.split()).union(
 _GPU_SUFFIXES = (".cu", ".cuh", ".hip", ".cl")
 
 is_reserved = re.compile(
-    r"_[_A-Z]\w*|\w+_t|std|errno|std(?:in|out|err)|NULL|(?:thread|block)Idx|(?:block|grid)Dim|warpSize"
+    r"_[_A-Z]\w*|\w+_t|std|errno|std(?:in|out|err)|c(?:in|out|err|log)|NULL|(?:thread|block)Idx|(?:block|grid)Dim|warpSize"
 ).fullmatch
 """The implementation's names, by the rules of C and POSIX, and the variables of GPU compilers."""
 

@@ -77,8 +77,12 @@ class _Judge:
             if mask and (not is_deferred or self._instantiation.is_certain(use, user)):
                 return Undeclared(name, place, mask, owner, elsewhere)
         elif not (is_deferred and self._sight.is_whole_unit) or self._instantiation.is_possible(user):
-            meant = self._nowhere.meant(use, user, lack)
-            if self._nowhere.is_whole(scope, use) if is_member else self._nowhere.is_proved(use, user, meant):
+            nowhere = self._nowhere
+            meant = nowhere.meant(use, user, lack)
+            is_proved = (
+                nowhere.is_whole(scope, use, user) if is_member else nowhere.is_proved(use, user, meant)
+            )
+            if is_proved:
                 return Undeclared(name, place, self._scopes.mask, owner, meant=meant)
         return None
 
