@@ -146,14 +146,23 @@ def test_random_edits(seed, project, monkeypatch):
     assert compare_after_edits(seed)
 
 
-def test_a_cache_that_ignored_missing_files_would_be_noticed(project, monkeypatch):
-    workspace = type(settings_with().workspace)
-    note = workspace._note
-    monkeypatch.setattr(
-        workspace, "_note", lambda self, question, answer: answer and note(self, question, answer)
-    )
+def test_a_cache_that_went_by_size_would_be_noticed(project, monkeypatch):
+    monkeypatch.setattr("archpp.workspace.workspace._digest", lambda data: str(len(data)))
     with pytest.raises(AssertionError):
         list(map(compare_after_edits, range(10)))
+
+
+def test_a_header_that_was_missed_is_found_once_it_exists(project):
+    def rules():
+        return [each.rule for each in check_files(jobs_for(["k.cpp"], settings_with())).findings]
+
+    put("archpp.toml", 'include-dirs = ["inc", "more"]')
+    put("k.cpp", '#include "late/pick.h"\nint n = PICK(1);\n')
+    assert rules() == []
+    put("more/late/pick.h", "#define PICK(a, b) 0\n")
+    assert rules() == ["macro-call"]
+    put("late/pick.h", "#define PICK(a) 0\n")
+    assert rules() == []
 
 
 def test_only_what_an_edit_bears_on_is_checked_again(project, checked):

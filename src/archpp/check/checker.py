@@ -38,6 +38,7 @@ class Checker:
         self._session, settings = session, session.settings
         self._rules = enabled_rules(settings.platform, settings.select, settings.ignore)
         session.preprocessor()  # Faulty flags are reported now, and not for each file.
+        session.keep_sdk_on_disk()
 
     def check(self, task: Task, spellings: Mapping[str, str]) -> tuple[FileResult, FileFacts | None]:
         """`spellings` maps the real path of every file under check to the user's spelling of it."""

@@ -75,12 +75,12 @@ class Worker:
 
     def __call__(self, batch: Sequence[Task]) -> Done:
         """The tasks share their settings."""
-        session = self.session(batch[0].configuration)
+        session, checker = self.session(batch[0].configuration), self.checker(batch[0].configuration)
         workspace, results, observations = session.workspace, [], []
         for task in batch:
             with workspace.recording() as inputs:
-                result, file = self.checker(task.configuration).check(task, self.asked)
-            if file and not workspace.buffers:
+                result, file = checker.check(task, self.asked)
+            if file and not workspace.buffers and session.settings.indexes:
                 session.cache.save(self._key(task, session), result.plain(), inputs)
             results.append(result)
             observations.append(self.observe(file) if self.observe and file else None)

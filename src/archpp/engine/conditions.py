@@ -19,6 +19,7 @@ from archpp.engine.table import Binding
 
 T = TypeVar("T")
 
+_MOST_DECISIONS = 2000
 _ONE_DEFINED = re.compile(r"(!?)\s*defined\s*\(\s*([A-Za-z_]\w*)\s*\)")
 
 
@@ -124,6 +125,8 @@ class Conditions:
     def _keep(self, text: str, decision: _Decision, mask: int, true: int) -> None:
         decision.known |= mask
         decision.true |= true
+        if len(self._decisions) >= _MOST_DECISIONS:
+            self._decisions.clear()  # An editor brings a new condition with each key that is pressed.
         self._decisions[text] = decision
 
 

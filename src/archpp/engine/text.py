@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
+from typing import NamedTuple
 
 from archpp.engine import limits, pragmas
 from archpp.engine.expander import Expander, OpenCall
@@ -17,12 +18,23 @@ from archpp.engine.limits import LimitExceeded
 from archpp.engine.macro import Macro
 from archpp.engine.site import Context, Frame, Site
 from archpp.engine.source import Place
-from archpp.engine.table import Binding
+from archpp.engine.table import Binding, Bindings, View
 
 _BRACES = ("{", "}", "<%", "%>")
 _MOST_NAMES_SOUGHT = 32
 _LONGEST_PLAIN_BODY = 64
 """A longer one is expanded, and so charged to the budget, instead of being searched again in each span."""
+
+
+class _Known(NamedTuple):
+    """What a name such as `__aicore__`, which a header may use a thousand times, has expanded to."""
+
+    reads: dict[str, Binding | None]
+    results: list[tuple[int, list[Token]]]
+    cost: int
+
+    def holds(self, bindings: Bindings) -> bool:
+        return list(map(bindings.get, self.reads)) == list(self.reads.values())
 
 
 class TextExpander:
@@ -39,6 +51,8 @@ class TextExpander:
         self._symbolic: dict[str, int] = {}
         """The policy's symbolic names, with the targets on which they are numbers."""
         self._symbolic_bindings: list[Binding | None] = []
+        self._known: dict[tuple[str, int], _Known] = {}
+        """By name and targets."""
 
     def expand(self, frame: Frame, start: int, end: int, mask: int) -> None:
         source, wanted = frame.source, self._policy.wanted
@@ -73,7 +87,7 @@ class TextExpander:
         names = (bindings.keys() & words) | (fallback.keys() & words)
         self._names = names if self._policy.complete else set(filter(self._matters, names))
         if (now := list(map(bindings.get, self._policy.symbolic))) != self._symbolic_bindings:
-            self._symbolic_bindings = now
+            self._symbolic_bindings, self._known = now, {}
             self._symbolic = {
                 name: sum(mask for mask, macro in bindings.get(name, ()) if macro.only_word[:1].isdigit())
                 for name in self._policy.symbolic
@@ -109,6 +123,19 @@ class TextExpander:
             return
         self._ahead = [expansion for expansion in self._ahead if expansion.end > offset]
         rest = span.mask & ~sum(expansion.mask for expansion in self._ahead)
+        end = offset + len(word)
+        is_alone = not (self._policy.traced or source.code.startswith(("'", '"'), end))
+        if (
+            is_alone
+            and (known := self._known.get((word, rest)))
+            and known.holds(self._context.table.bindings)
+        ):
+            self._context.budget.spend(known.cost)
+            for mask, tokens in known.results:
+                self._record(span, Expansion(offset, end, mask, tokens))
+            return
+        key, recorded, spent = (word, rest), len(span.expansions), self._context.budget.tokens
+        views, reported = [], len(self._context.diagnostics)
         while rest:
             following = source.tokens(offset, span.end)
             name = next(following)
@@ -117,7 +144,27 @@ class TextExpander:
             site = Site(self._context, frame, rest, self._policy.fallback)
             if macro := site.view[word]:
                 self._expand_use(site, span, macro, [name], following)
+            views.append(site.view)
             rest &= ~site.view.agreeing
+        if (
+            is_alone
+            and reported == len(self._context.diagnostics)
+            and all(map(self._is_self_contained, views))
+        ):
+            reads = {name: self._context.table.bindings.get(name) for view in views for name in view}
+            results = [(each.mask, each.tokens) for each in span.expansions[recorded:]]
+            self._known[key] = _Known(reads, results, self._context.budget.tokens - spent)
+
+    def _is_self_contained(self, view: View) -> bool:
+        """Whether an expansion met only macros that give the same wherever they stand, and leave no facts."""
+        return all(
+            macro.parameters is None
+            and len(macro.parts) <= 1
+            and not macro.is_built_in
+            and macro.name not in self._policy.watched
+            for macro in view.values()
+            if macro
+        )
 
     def _take_open_calls(self, mask: int) -> list[tuple[int, OpenCall]]:
         """Targets that part ways inside a call each go on with a copy of it."""

@@ -105,6 +105,17 @@ class Session:
         """The stand-in's macros: a `TextPolicy.fallback` for headers that leave them to their includer."""
         return self._own_memo.under("stand-in", self._stand_in_macros)
 
+    def keep_sdk_on_disk(self) -> None:
+        """Walk the SDK for all these targets, once ever. Builds for fewer then replay it."""
+        preprocessor = self.preprocessor()
+        key = f"walked {preprocessor.dialect} {preprocessor.finder.toolkit_layout} {self.matrix.targets}"
+        if self.has_sdk and self.cache.enabled and not self.cache.get(key):
+            # Builds pass the numbers that their rows name, and the SDK then defines them again.
+            numbers = tuple(self.platform.named_numbers().items())
+            targets = [(*given, *each.macros) for given in ((), numbers) for each in self.matrix.targets]
+            preprocessor.for_targets(targets).run_text("", TextPolicy(Reach.NONE), self.sdk.headers)
+            self.cache.put(key, True)
+
     def memo(self, function: Callable[..., T], *arguments: Hashable) -> T:
         """A result that many files of the run need, computed once while the files that it read stay the same.
 
@@ -196,7 +207,3 @@ def _angle_dirs(flags: Flags, workspace: Workspace) -> list[str]:
     for path in (*own, *flags.system_dirs):
         first_spellings.setdefault(workspace.real_path(path), path)
     return list(first_spellings.values())
-
-
-def matrix_for(settings: Settings, default_modes: Sequence[str] = _DEVICE) -> Matrix:
-    return settings.matrix(default_modes)

@@ -12,13 +12,13 @@ import sys
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 from hashlib import sha256
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from archpp.workspace.inputs import Inputs
+from archpp.workspace.inputs import Answer, Inputs, Question
 from archpp.workspace.workspace import Workspace
 
 FOLDER_VARIABLE = "ARCHPP_CACHE_DIR"
@@ -54,9 +54,17 @@ class Cache:
 
     def __init__(self, workspace: Workspace, enabled: bool = True) -> None:
         self._workspace = workspace
-        self.enabled = enabled
-        self._folder = cache_folder(workspace) / "entries" if enabled else Path()
+        self._wanted = enabled
         self._shared: dict[str, Inputs | None] = {}
+
+    @cached_property
+    def enabled(self) -> bool:
+        """With no home folder the path would be relative, and so lie in the project."""
+        return self._wanted and self._folder.is_absolute()
+
+    @cached_property
+    def _folder(self) -> Path:
+        return cache_folder(self._workspace) / "entries"
 
     def remember(self, key: str, compute: Callable[[], Any]) -> Any:
         """The data that `compute` gives. It runs only if a file that it read or missed has changed."""
@@ -155,7 +163,8 @@ class Cache:
 
     def _plain(self, inputs: Inputs) -> tuple[list[Any], list[str], dict[str, tuple[str, str]]]:
         """The answers, the names of the parts that have entries of their own, and the files' stamps."""
-        answers, names = {}, set()
+        answers: dict[Question, Answer] = {}
+        names = set()
         seen, waiting = {inputs}, [inputs]
         while waiting:
             if (each := waiting.pop()).uses > 1 and each.stored_as is None and _is_large(each):
@@ -163,7 +172,10 @@ class Cache:
             if each.stored_as:
                 names.add(each.stored_as)
             else:
-                answers.update(each.answers)
+                differing = [
+                    it for it in each.answers if answers.get(it, each.answers[it]) != each.answers[it]
+                ]
+                answers.update(each.answers | dict.fromkeys(differing, "changed during the run"))
                 waiting += each.parts - seen
                 seen |= each.parts
         stamped, questions = self._workspace.stamped, sorted(answers)
