@@ -85,6 +85,13 @@ def test_a_misread_key_is_respelt_where_that_is_safe(archpp, operator, written, 
     assert (fixed or written) in path.read_text()
 
 
+def test_a_type_that_is_set_again_under_a_plain_if_is_set_for_all(archpp, operator):
+    default = "KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_{});\n"
+    again = f"if constexpr (FORMAT_X == FORMAT_NCHW) {{\n{default.format('AIC_ONLY')}}}\n"
+    operator(f"{default.format('AIV_ONLY')}#if __CCE_AICORE__ == 220\n{again}#endif")
+    assert "the build takes the last default" in archpp("keys", "foo").stdout
+
+
 def test_a_type_may_be_set_again_for_some_rows(archpp, operator):
     default = "KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_{});\n"
     operator(f"{default.format('AIV_ONLY')}#if ORIG_DTYPE_X == DT_BF16\n{default.format('AIC_ONLY')}#endif")

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
+from itertools import takewhile
 
 from archpp.ascend.architectures import KERNEL_TYPE_PREFIX, Architecture
 from archpp.ascend.constants import header_constants
@@ -168,14 +169,18 @@ def _nearest_type(name: str) -> str:
 
 
 def _is_exception(later: Place, earlier: Place) -> bool:
-    """A type may be set for all builds, and set again under an `#if` for some."""
-    if later.source is not earlier.source:
+    """A type may be set for all builds, and set again for some: under an `#if`, with no `if` inside that."""
+    source = later.source
+    if source is not earlier.source:
         return False
-    general, branch = (each.source.branch_at(each.start) for each in (earlier, later))
-    while branch and branch is not general:
-        if (branch := branch.parent) is general:
-            return True
-    return False
+    general, branch = source.branch_at(earlier.start), source.branch_at(later.start)
+    while branch and branch.parent is not general:
+        branch = branch.parent
+    if not branch:
+        return False
+    stretches = map(source.text_before, range(branch.index + 1, len(source.directives) + 1))
+    before = takewhile(lambda stretch: stretch[0] < later.start, stretches)
+    return not any({"if", "switch"} & source.words(start, min(end, later.start)) for start, end in before)
 
 
 def _in_separate_kernels(one: Place, other: Place) -> bool:
