@@ -7,10 +7,11 @@ the targets that take it, and the next branch is offered the rest.
 from collections.abc import Sequence
 from dataclasses import replace
 
-from archpp.engine import limits, pragmas
+from archpp.engine import pragmas
 from archpp.engine.conditions import Conditions, interpret_operands
-from archpp.engine.facts import Diagnostic, Entrance, Include, Kind, Reach, Span, TextPolicy, Unit
+from archpp.engine.facts import Diagnostic, Include, Kind, Reach, Span, TextPolicy, Unit
 from archpp.engine.includes import Header, IncludeFinder, header_spelling, parse_include
+from archpp.engine.inclusion import not_yet_read, note_entrance, open_frame
 from archpp.engine.lexer import Fault, Token, as_written, is_string
 from archpp.engine.limits import Aborted, Budget, LimitExceeded
 from archpp.engine.macro import parse_define, parse_name
@@ -23,7 +24,6 @@ from archpp.engine.table import Bindings, MacroTable, joined
 from archpp.engine.text import TextExpander
 
 _STEP_COST = 4
-_NAMES_COPIED_PER_TOKEN = 16
 _DEFINITION_COST = 10
 """Per token, since a definition's tokens are kept."""
 
@@ -223,9 +223,9 @@ class Walk:
         if header is None:
             self._pass_on(frame, place, f"#{kind} {spelling}", mask)
             return
-        inner = self._open(frame, header, spelling)
+        inner = open_frame(context, frame, header, spelling, self._reaches(header))
         if inner.expands_text or inner.source.may_have_pragma_once or kind == "import":
-            mask = self._not_yet_read(inner, mask, imported=kind == "import")
+            mask = not_yet_read(self._table, inner, mask, imported=kind == "import")
         if mask:
             self._enter(inner, place, mask)
 
@@ -233,7 +233,7 @@ class Walk:
         """Walk an included file, or replay it."""
         unit, context = self._unit, self._context
         if notes_entrance := self._policy.entrances and not frame.header.toolkit:
-            self._note_entrance(frame, mask)
+            note_entrance(context, unit, frame, mask)
         must_walk = frame.expands_text or notes_entrance or pragmas.POISONED in self._table.bindings
         entry = Mark.of(context, unit)
         try:
@@ -250,40 +250,9 @@ class Walk:
                 inside = unit.diagnostics[entry.diagnostics :]
                 unit.diagnostics[entry.diagnostics :] = [replace(fact, via=place) for fact in inside]
 
-    def _note_entrance(self, frame: Frame, mask: int) -> None:
-        entrances = self._unit.entrances.setdefault(frame.header.real_path, [])
-        if new := mask & ~sum(each.mask for each in entrances):
-            entrances.append(
-                Entrance(new, dict(self._table.bindings), len(self._unit.includes) - 1, frame.open_files())
-            )
-            self._context.budget.spend(len(self._table.bindings) // _NAMES_COPIED_PER_TOKEN)
-
-    def _not_yet_read(self, inner: Frame, mask: int, imported: bool) -> int:
-        """The targets that `#pragma once` and `#import` let into a file."""
-        path = inner.header.real_path
-        mask &= ~self._table.defined_on(pragmas.once_flag(path))
-        if imported and mask:
-            self._table.write(pragmas.once_flag(path), mask, True)
-        return 0 if imported and inner.includer and inner.includer.source is inner.source else mask
-
-    def _open(self, frame: Frame, header: Header, spelling: str) -> Frame:
-        finder, budget, reach = self._context.finder, self._context.budget, self._reach
-        budget.includes += 1
-        budget.spend(_STEP_COST)
-        if frame.depth >= limits.INCLUDE_DEPTH:
-            raise LimitExceeded(f"#include nests past the limit of {limits.INCLUDE_DEPTH} levels")
-        if budget.includes > limits.INCLUDES:
-            raise LimitExceeded(f"this file and its includes pass the limit of {limits.INCLUDES:,} includes")
-        try:
-            source = finder.sources.load(header.real_path, frame.source.dialect)
-        except OSError as error:
-            raise Fault(f"cannot read {spelling}: {error.strerror}") from None
-        except LimitExceeded as limit:
-            raise LimitExceeded(f"cannot include {spelling}: {limit}") from None
-        expands_text = reach is Reach.ALL or (reach is Reach.PROJECT and not header.toolkit)
-        expands_text = expands_text and header.real_path not in self._policy.skipped
-        path = finder.spelt_path(spelling, header, frame.spelt_path)
-        return Frame(source, header, path, frame, frame.depth + 1, expands_text)
+    def _reaches(self, header: Header) -> bool:
+        in_reach = self._reach is Reach.ALL or (self._reach is Reach.PROJECT and not header.toolkit)
+        return in_reach and header.real_path not in self._policy.skipped
 
     def _pass_on(self, frame: Frame, place: Place, line: str, mask: int) -> None:
         if frame.expands_text:
