@@ -195,12 +195,13 @@ def _harmless_differences(outcome: _Outcome, bindings: Bindings) -> list[tuple[s
 def _replay(outcome: _Outcome, context: Context, unit: Unit) -> None:
     table = context.table
     context.finder.workspace.reuse(outcome.inputs)
-    table.log += outcome.touched
-    table.used += outcome.used
+    if context.open_outcomes > 1:  # Only an includer's outcome needs to know.
+        table.log += outcome.touched
+        table.used += outcome.used
+        context.sought += outcome.sought
     table.bindings.update(outcome.changes)
     for name in outcome.removals:
         del table.bindings[name]
-    context.sought += outcome.sought
     context.budget.includes += outcome.files
     context.budget.tokens += len(outcome.touched) // _NAMES_PER_TOKEN
     context.report(*outcome.diagnostics)

@@ -60,6 +60,8 @@ class Context:
     """Those outside the toolkit."""
     sought: list[str] = field(default_factory=list)
     """The includes of the toolkit's that were looked for along the search path."""
+    open_outcomes: int = 0
+    """How many of the files being included may yet have their outcomes kept."""
     uncacheable: int = 0
     """Counts uses of what the table does not capture, such as the path by which a file was reached."""
 

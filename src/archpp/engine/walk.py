@@ -235,17 +235,20 @@ class Walk:
         if notes_entrance := self._policy.entrances and not frame.header.toolkit:
             note_entrance(context, unit, frame, mask)
         must_walk = frame.expands_text or notes_entrance or pragmas.POISONED in self._table.bindings
+        outcomes = None if must_walk else self._outcomes
         entry = Mark.of(context, unit)
+        context.open_outcomes += outcomes is not None
         try:
-            if must_walk or not self._outcomes:
+            if not outcomes:
                 self._walk(frame, mask)
                 return
             with context.finder.workspace.recording() as inputs:
                 context.finder.workspace.reuse(frame.source.inputs)
-                if rest := self._outcomes.replay(frame, mask, context, unit):
+                if rest := outcomes.replay(frame, mask, context, unit):
                     self._walk(frame, rest)
-            self._outcomes.keep(frame, mask, entry, inputs, context, unit, walked=bool(rest))
+            outcomes.keep(frame, mask, entry, inputs, context, unit, walked=bool(rest))
         finally:
+            context.open_outcomes -= outcomes is not None
             if frame.depth == 1:
                 inside = unit.diagnostics[entry.diagnostics :]
                 unit.diagnostics[entry.diagnostics :] = [replace(fact, via=place) for fact in inside]

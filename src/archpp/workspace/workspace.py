@@ -157,7 +157,9 @@ class Workspace:
 
     def _ask(self, what: str, path: AnyPath) -> Answer:
         located = os.path.join(self.directory, path)
-        self._note((what, located), answer := self._answer(what, located))
+        is_settled = what == _REAL_PATH and self._recording and (what, located) in self._answers
+        answer = self._answers[what, located] if is_settled else self._answer(what, located)
+        self._note((what, located), answer)
         return answer
 
     def _note(self, question: Question, answer: Answer) -> None:
