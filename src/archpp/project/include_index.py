@@ -11,8 +11,6 @@ from archpp.project.spellings import spellings_in
 from archpp.workspace.cache import Cache
 from archpp.workspace.git import tracked_files
 
-__all__ = ["IncludeIndex", "spellings_in"]
-
 _SHARE_WORTH_SAVING = 0.01
 """Reading fewer of the files again costs less than writing the index anew."""
 

@@ -13,8 +13,6 @@ from archpp.project.roots import nearness, project_root
 from archpp.project.session import Session
 from archpp.project.spellings import could_name, resolved, spellings_in
 
-__all__ = ["IncludeGraph", "outermost_includers", "resolved"]
-
 
 def outermost_includers(path: str, configs: Configs) -> list[str]:
     """Those that no file includes, or all where they include each other. The nearest come first."""

@@ -1,7 +1,6 @@
 """From what the user asked for to the runner's jobs. The command line and the Python API both start here."""
 
-import os
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -73,12 +72,13 @@ def make_plan(request: Request, given: Settings, config: str | Path | None = Non
     database = _database(request, plan.configs)
     sources = plan.asked = _asked(plan, database)
     if request.since is not None:
-        changed = _changed(request.since, request.paths, given.workspace)
-        plan.asked = [source for source in sources if _is_touched(source, changed, plan.configs)]
-        sources = _with_affected(plan, changed)
+        from archpp.project.changes import changes_since
+
+        changed, plan.asked = changes_since(request.since, request.paths, sources, plan.configs)
+        sources = _with_affected(plan, changed, database)
     elif request.includers:
         # An excluded header is not checked, but can break the files that are.
-        sources = _with_affected(plan, filter(given.workspace.is_file, request.paths))
+        sources = _with_affected(plan, filter(given.workspace.is_file, request.paths), database)
     plan.jobs = [job for source in sources for job in _jobs(source, plan.configs, database)]
     skipped = list(database.skipped()) if database else []
     # A run on the whole database passes over an entry for an unknown chip, so a hook that names it must too.
@@ -129,28 +129,14 @@ def _asked(plan: Plan, database: "DatabaseBuilds | None") -> list[str]:
     return sources
 
 
-def _changed(revision: str, paths: Sequence[str], workspace: Workspace) -> set[str]:
-    """Real paths, those of deleted files too."""
-    from archpp.workspace.revision import changed_since
-
-    tops = [workspace.real_path(path) for path in paths or ["."]]
-    folders = {top if workspace.is_folder(top) else os.path.dirname(top) for top in tops}
-    changed = changed_since(workspace, revision, os.path.commonpath(list(folders)))
-    return {path for path in changed if any(Path(path).is_relative_to(top) for top in tops)}
-
-
-def _is_touched(path: str, changed: Set[str], configs: Configs) -> bool:
-    """A change of its settings counts as a change of the file."""
-    settings = configs.settings_for(path)
-    return any(settings.workspace.real_path(each) in changed for each in (path, settings.config_file) if each)
-
-
-def _with_affected(plan: Plan, others: Iterable[str]) -> list[str]:
+def _with_affected(plan: Plan, others: Iterable[str], database: "DatabaseBuilds | None") -> list[str]:
     from archpp.project.affected import affected_by
 
     affected, headers = affected_by([*plan.asked, *others], plan.configs)
-    # A run on a whole database checks no header.
-    plan.also_asked = headers if plan.request.build_dir is None else set()
+    if database is None:
+        plan.also_asked = headers
+    elif not plan.request.paths:
+        affected = set(filter(database.knows, affected))  # A run on a whole database checks no others.
     return sorted({*plan.asked, *affected})
 
 

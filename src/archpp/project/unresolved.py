@@ -11,8 +11,6 @@ from archpp.project.roots import nearness, project_root
 from archpp.project.spellings import could_name, is_system, supplying_folder
 from archpp.workspace.workspace import Workspace
 
-__all__ = ["Tree", "Unresolved", "is_system", "sort_unresolved"]
-
 _MOST_FOLDERS_SEARCHED = 300
 """Shared headers lie near the top of a tree, and a run on one file cannot afford to list all of it."""
 
