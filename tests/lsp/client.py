@@ -36,7 +36,7 @@ class Client:
         self._ids = itertools.count(1)
         self._news = threading.Condition()
         self._writing = threading.Lock()
-        self._has_ended = False
+        self.has_ended = False
         self.process = subprocess.Popen(
             [*COMMAND, *options], cwd=folder, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE
         )
@@ -73,7 +73,7 @@ class Client:
 
     def until(self, condition):
         with self._news:
-            self._news.wait_for(lambda: condition() or self._has_ended, PATIENCE_SECONDS)
+            self._news.wait_for(lambda: condition() or self.has_ended, PATIENCE_SECONDS)
             assert condition(), f"it never came true; last heard: {self.heard[-3:]}"
 
     def workers(self):
@@ -97,7 +97,7 @@ class Client:
                     self._take(message)
                     self._news.notify_all()
         with self._news:
-            self._has_ended = True
+            self.has_ended = True
             self._news.notify_all()
 
     def _take(self, message):
@@ -154,7 +154,7 @@ class Buffer:
 
     def hints(self):
         whole = {"start": {"line": 0, "character": 0}, "end": {"line": 10**6, "character": 0}}
-        return {each["position"]["line"] + 1: each["label"] for each in self.ask("inlayHint", range=whole)}
+        return {each["position"]["line"] + 1: each["label"].removeprefix("→ ") for each in self.ask("inlayHint", range=whole)}
 
     def actions(self, text, **context):
         here = dict.fromkeys(("start", "end"), self.position(text))

@@ -18,6 +18,8 @@ from archpp.project.settings import Settings
 
 CHOOSE_TARGET = "archpp.chooseTarget"
 LIST_TARGETS = "archpp.listTargets"
+_ARROW = "\N{RIGHTWARDS ARROW}"
+"""Sets a hint apart from a condition that ends in a number."""
 _EVERY_TARGET = "All targets"
 
 
@@ -95,7 +97,7 @@ async def _definitions(server: Server, params: types.DefinitionParams) -> list[t
 
 async def _inlay_hints(server: Server, params: types.InlayHintParams) -> list[types.InlayHint]:
     return [
-        types.InlayHint(end, printable(branch.label), padding_left=True)
+        types.InlayHint(end, f"{_ARROW} {printable(branch.label)}", padding_left=True)
         for branch, end in await _branches(server, params.text_document.uri)
         if params.range.start.line <= end.line <= params.range.end.line
     ]
