@@ -154,7 +154,10 @@ class Buffer:
 
     def hints(self):
         whole = {"start": {"line": 0, "character": 0}, "end": {"line": 10**6, "character": 0}}
-        return {each["position"]["line"] + 1: each["label"].removeprefix("→ ") for each in self.ask("inlayHint", range=whole)}
+        return {
+            each["position"]["line"] + 1: each["label"].removeprefix("→ ")
+            for each in self.ask("inlayHint", range=whole)
+        }
 
     def actions(self, text, **context):
         here = dict.fromkeys(("start", "end"), self.position(text))

@@ -17,7 +17,29 @@ from archpp.workspace.workspace import Workspace
 
 needs_linux = pytest.mark.skipif(not os.path.exists("/proc/self/task"), reason="it reads /proc")
 
-FRAGMENTS = ("#if ", "#else\n", "#endif", "#define ", "#include ", "/*", '"', "'", "(", ")", "\\\n", "{", "😀", "\0")
+FRAGMENTS = (
+    "#if ",
+    "#else\n",
+    "#endif",
+    "#define ",
+    "#include ",
+    "/*",
+    '"',
+    "'",
+    "(",
+    ")",
+    "\\\n",
+    "{",
+    "😀",
+    "\0",
+)
+NUMBERED = """\
+#include "a.h"
+#if __NPU_ARCH__ > 2002
+#define N@ TWICE(@)
+#endif
+void f@() { int v@ = N@; }
+"""
 
 
 def workers(folder, **settings):
@@ -62,18 +84,15 @@ def test_the_workers_memory_stays_flat_over_a_thousand_edits(write, tmp_path):
 
     def held_after(edits):
         for number in edits:
-            buffers = {
-                path: f'#include "a.h"\n#if __NPU_ARCH__ > {number}\n#define N{number} TWICE({number})\n#endif\n'
-                f"void f{number}() {{ int v{number} = N{number}; }}\n// {'padding ' * 1000}\n"
-            }
+            buffers = {path: NUMBERED.replace("@", str(number))}
             for analysis in (checks, inspector):
                 analysis.analyse(*analysis.stale(buffers), buffers)
             assert inspector.hover(path, buffers, Point(3, 9))
         gc.collect()
         return sys.getallocatedblocks()
 
-    settled = held_after(range(200))
-    assert held_after(range(200, 1200)) - settled < 1000
+    settled = held_after(range(100))
+    assert held_after(range(100, 1100)) - settled < 1000
 
 
 @needs_linux

@@ -13,7 +13,9 @@ from .vscode import EXTENSION, vscode
 
 @pytest.fixture
 def window(write, tmp_path):
-    code_server, chromium, *_ = map(require, ("code-server", "chromium", "npm", f"{EXTENSION}/node_modules/.bin/vsce"))
+    code_server, chromium, *_ = map(
+        require, ("code-server", "chromium", "npm", f"{EXTENSION}/node_modules/.bin/vsce")
+    )
     with vscode(code_server, chromium, tmp_path / "home", write("project/kernel.asc", KERNEL)) as opened:
         yield opened
 

@@ -95,9 +95,19 @@ def _serving(code_server, home, settings):
     environment["PATH"] = os.pathsep.join((os.path.dirname(code_server), environment["PATH"]))
     (home / "user/User").mkdir(parents=True)
     (home / "user/User/settings.json").write_text(json.dumps(settings))
-    command = [code_server, "--user-data-dir", home / "user", "--extensions-dir", home / "extensions", *_QUIET_SERVER]
+    command = [
+        code_server,
+        "--user-data-dir",
+        home / "user",
+        "--extensions-dir",
+        home / "extensions",
+        *_QUIET_SERVER,
+    ]
     package = home / "archpp.vsix"
-    for step in (["npm", "run", "--silent", "package", "--", "--out", package], [*command, "--install-extension", package]):
+    for step in (
+        ["npm", "run", "--silent", "package", "--", "--out", package],
+        [*command, "--install-extension", package],
+    ):
         subprocess.run(step, cwd=EXTENSION, env=environment, stdout=subprocess.DEVNULL, check=True)
     command += ["--auth", "none", "--bind-addr", "127.0.0.1:0", "--disable-workspace-trust"]
     with subprocess.Popen(

@@ -1,6 +1,7 @@
 """The messages that the server answers."""
 
 import os
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -36,7 +37,7 @@ def serve(given: Settings, config: str | None) -> None:
         server.command(CHOOSE_TARGET)(_choose_target)
         server.command(LIST_TARGETS)(_list_targets)
         try:
-            server.start_io()
+            server.start_io(stdout=os.fdopen(os.dup(sys.stdout.fileno()), "wb"))  # pygls closes it.
         finally:
             server.close()
 

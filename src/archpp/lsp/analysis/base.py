@@ -1,9 +1,11 @@
 """What both workers do: mirror the editor's buffers, and know which documents a change has made stale."""
 
 import os
+import sys
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from itertools import count
 from typing import Generic, TypeVar
 
 from archpp.lsp.analysis.entries import Entries
@@ -15,6 +17,8 @@ from archpp.workspace.inputs import Inputs
 Result = TypeVar("Result")
 Buffers = Mapping[str, str]
 
+_ANALYSES_PER_SWEEP = 50
+
 
 class Analysis(ABC, Generic[Result]):
     def __init__(self, given: Settings, config: str | None) -> None:
@@ -23,6 +27,7 @@ class Analysis(ABC, Generic[Result]):
         self.entries = Entries(given, config)
         self.inputs: dict[str, Inputs] = {}
         """What the last result for each open document rests on."""
+        self._count = count(1)
 
     def stale(self, buffers: Buffers) -> list[str]:
         """The open sources that were never analysed, or rest on something that has changed since."""
@@ -34,6 +39,8 @@ class Analysis(ABC, Generic[Result]):
 
     def analyse(self, path: str, buffers: Buffers) -> Result:
         self.mirror(buffers)
+        if not next(self._count) % _ANALYSES_PER_SWEEP:
+            _sweep_caches()
         with self.workspace.recording() as self.inputs[path]:
             return self.result_for(path)
 
@@ -51,3 +58,11 @@ class Analysis(ABC, Generic[Result]):
         self.workspace.buffers = dict(buffers)
         if edited:
             self.workspace.changed(edited)
+
+
+def _sweep_caches() -> None:
+    """Each `lru_cache` is sized for a whole tree, and typing would fill it with dead versions."""
+    for name, module in list(sys.modules.items()):
+        for function in vars(module).values() if name.startswith("archpp.") else ():
+            if hasattr(function, "cache_clear") and function.cache_info().maxsize:
+                function.cache_clear()
