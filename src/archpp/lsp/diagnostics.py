@@ -41,14 +41,16 @@ def finding_diagnostic(
     finding: Finding, document: Document, documents: Documents, pages: RulePages
 ) -> types.Diagnostic:
     lines = [finding.message, f"help: {finding.help}"] if finding.help else [finding.message]
+    here = document.range(Stretch.on_line(finding.line, finding.column, finding.length))
+    notes = [_related(note, documents, types.Location(document.uri, here)) for note in finding.notes]
     return types.Diagnostic(
-        range=document.range(Stretch.on_line(finding.line, finding.column, finding.length)),
+        range=here,
         message="\n".join(map(printable, lines)),
         severity=_SEVERITIES[finding.severity],
         code=finding.rule,
         code_description=pages.link(finding.rule),
         source=SOURCE,
-        related_information=[_related(note, documents.at(note.path)) for note in finding.notes] or None,
+        related_information=notes or None,
     )
 
 
@@ -69,6 +71,10 @@ def left_out_diagnostic(lines: range, target: str, document: Document) -> types.
     )
 
 
-def _related(note: Note, document: Document) -> types.DiagnosticRelatedInformation:
+def _related(note: Note, documents: Documents, home: types.Location) -> types.DiagnosticRelatedInformation:
+    """A note on what is no file, such as the command line, stays at the finding."""
+    document = documents.at(note.path)
+    if not document.text:
+        return types.DiagnosticRelatedInformation(home, printable(f"{note.path}: {note.message}"))
     location = types.Location(document.uri, document.range(Stretch.on_line(note.line)))
     return types.DiagnosticRelatedInformation(location, printable(note.message))

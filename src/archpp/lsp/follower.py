@@ -1,6 +1,7 @@
 """Keeps a worker's result for each open document up to date."""
 
 import asyncio
+import traceback
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Generic, NamedTuple, TypeVar
@@ -54,17 +55,21 @@ class Follower(Generic[Result]):
 
     async def run(self) -> None:
         while True:
-            with suppress(WorkerError):  # It died between two documents, and the next call replaces it.
+            try:
                 while await self._step():
                     pass
                 await self._rest()
-            await asyncio.sleep(_PAUSE_SECONDS)
+                await asyncio.sleep(_PAUSE_SECONDS)
+            except Exception:  # Such as a worker's death between two documents. The next call replaces it.
+                traceback.print_exc()
+                await asyncio.sleep(_IDLE_SECONDS)
 
     async def _rest(self) -> None:
         """Until the editor says something, or it is time to look for changes on disk."""
         try:
             await asyncio.wait_for(self._woken.wait(), self._idle_seconds)
         except asyncio.TimeoutError:
+            await self._worker.call(self._analysis.prepare)
             seconds = await self._worker.call(self._analysis.look_at_disk)
             self._idle_seconds = max(_IDLE_SECONDS, seconds / _IDLE_SHARE)
 

@@ -1,6 +1,7 @@
 """What `archpp apis` says of the function that is called under the cursor."""
 
 import re
+from collections.abc import Container
 
 from archpp.ascend.apis.index import Status
 from archpp.ascend.apis.store import sdk_index
@@ -36,15 +37,17 @@ def api_hover(session: Session, word: Place) -> str:
         return ""
     name = "".join(lead["scopes"].split()) + code[word.start : word.end]
     named = ((api, index.at(api.name)) for api in apis_named(index, name))
-    apis = [api for api, each in named if each.is_public and each.is_member == bool(lead["member"])]
+    apis = [api for api, each in named if api.is_public and each.is_member == bool(lead["member"])]
     if apis and not lead["member"]:
         apis = [min(apis, key=lambda api: api.name.count("::"))]  # What `using namespace` finds.
-    return "\n\n".join(map(_section, apis)) if len(apis) <= _MOST_MEANINGS else ""
+    return "\n\n".join(_section(api, index.strangers) for api in apis) if len(apis) <= _MOST_MEANINGS else ""
 
 
-def _section(api: Api) -> str:
+def _section(api: Api, strangers: Container[str]) -> str:
+    """`strangers` are the chips that are newer than the SDK."""
+    verdicts = {arch: verdict for arch, verdict in api.verdicts.items() if arch not in strangers}
     lines = [markdown.bold(api.name)]
     for status, wording in _STATUSES.items():
-        if arches := [arch for arch, verdict in api.verdicts.items() if verdict.status is status]:
+        if arches := [arch for arch, verdict in verdicts.items() if verdict.status is status]:
             lines.append(f"- {wording} on {markdown.escaped(', '.join(arches))}")
     return "\n".join(lines)

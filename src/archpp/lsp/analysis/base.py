@@ -53,6 +53,10 @@ class Analysis(ABC, Generic[Result]):
         self.workspace.refresh()
         return time.process_time() - started
 
+    def prepare(self) -> None:
+        """Use a pause for work that the user may soon wait for."""
+        return
+
     def mirror(self, buffers: Buffers) -> None:
         edited = {path for path, _ in self.workspace.buffers.items() ^ buffers.items()}
         self.workspace.buffers = dict(buffers)

@@ -1,5 +1,6 @@
 """`archpp check`, on one open document at a time."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from archpp.check.runner import Runner
 from archpp.diagnostics.finding import Finding
 from archpp.errors import ArchppError
 from archpp.lsp.analysis.base import Analysis
+from archpp.lsp.analysis.setup import Setup
 from archpp.project.plan import Job, new_findings
 from archpp.project.session import Session
 from archpp.project.settings import Settings
@@ -33,38 +35,40 @@ class Checks(Analysis[Checked]):
         setup = self.setups.of(path)
         if setup.is_excluded:
             return Checked({}, setup.troubles)
-        settings = replace(setup.settings, indexes=setup.settings.sdk in self._indexed)
         try:
-            session = self.setups.session(settings)
-            self._runner = self._runner or Runner(session)
-            entries = (self.workspace.real_path(each.path) for each in self.entries.builds(path, session))
-            includers = [each for each in entries if each != path]
-            result = self._runner.check(
-                [Job(self.workspace.shown(it), settings) for it in (*includers, path)]
-            )
+            return self._check(path, setup)
         except ArchppError as error:
             return Checked({}, [*setup.troubles, str(error)])
-        findings: dict[str, list[Finding]] = {}
-        for finding in new_findings(result.findings, setup.baselines):
-            findings.setdefault(self.workspace.real_path(finding.path), []).append(finding)
-        if includers:  # They were checked only to see the header as they do.
-            findings = {path: findings.get(path, [])}
-        return Checked(findings, [*setup.troubles, *result.unreadable], _unindexed(session))
 
     def use_index(self, sdk: str | None) -> None:
-        """If it could not be cached, the next check builds it again."""
         self._indexed.add(sdk)
         self.inputs.clear()
 
+    def _check(self, path: str, setup: Setup) -> Checked:
+        workspace, session = self.workspace, self.setups.session(setup.settings)
+        settings = replace(setup.settings, indexes=self._may_ask_index(session))
+        entries = (workspace.real_path(each.path) for each in self.entries.builds(path, session))
+        includers = [each for each in entries if each != path]
+        self._runner = self._runner or Runner(session)
+        result = self._runner.check([Job(workspace.shown(each), settings) for each in (*includers, path)])
+        findings: dict[str, list[Finding]] = {}
+        for finding in new_findings(result.findings, setup.baselines):
+            findings.setdefault(workspace.real_path(finding.path), []).append(finding)
+        if includers:  # They were checked only to see the header as they do.
+            findings = {path: findings.get(path, [])}
+        unindexed = None if settings.indexes else replace(settings, workspace=Workspace(workspace.directory))
+        return Checked(findings, [*setup.troubles, *result.unreadable], unindexed)
 
-def _unindexed(session: Session) -> Settings | None:
-    settings = session.settings
-    if settings.indexes or not session.has_sdk or session.platform.library(session):
-        return None
-    return replace(settings, workspace=Workspace(session.workspace.directory), indexes=True)
+    def _may_ask_index(self, session: Session) -> bool:
+        """If it is at hand, or could not be cached. But an SDK is not indexed anew at each edit of it."""
+        if not session.sdk_directory or session.platform.library(session):
+            return True
+        folder = os.path.join(self.workspace.real_path(session.sdk_directory), "")
+        is_edited = any(path.startswith(folder) for path in self.workspace.buffers)
+        return session.settings.sdk in self._indexed and not is_edited
 
 
 def index_sdk(settings: Settings) -> None:
     """It leaves the index in the cache, for the other processes."""
-    session = Session(settings)
+    session = Session(replace(settings, indexes=True))
     session.platform.library(session)

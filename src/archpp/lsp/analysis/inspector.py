@@ -14,7 +14,7 @@ from archpp.lsp.analysis.apis import api_hover
 from archpp.lsp.analysis.base import Analysis, Buffers
 from archpp.lsp.analysis.includes import include_hover, included_files
 from archpp.lsp.analysis.keys import is_template_macro, key_hover
-from archpp.lsp.analysis.macros import MacroUse
+from archpp.lsp.analysis.macros import MacroUse, constant_spans
 from archpp.lsp.analysis.outline import Outline, outline_of
 from archpp.lsp.analysis.places import Destination, Point, Stretch
 from archpp.lsp.analysis.view import View
@@ -38,6 +38,12 @@ class Inspector(Analysis[Outline]):
     def result_for(self, path: str) -> Outline:
         view = self._views(self._view, path)
         return outline_of(view) if view else Outline()
+
+    def prepare(self) -> None:
+        for path in list(self.inputs)[-1:]:
+            view = self._views(self._view, path)
+            for reading in view.readings if view else ():
+                constant_spans(reading.session)
 
     def outline(self, path: str, buffers: Buffers) -> Outline:
         self.mirror(buffers)

@@ -137,12 +137,16 @@ def _expansions(meaning: _Meaning, use: Source) -> Iterator[tuple[int, Expansion
     spans = unit.spans
     results = {token.text for span in spans for each in span.expansions for token in each.tokens}
     if not results.isdisjoint(session.platform.run_time_variables):
-        unit = replace(unit, spans=session.memo(_constant_spans, session))
+        unit = replace(unit, spans=constant_spans(session))
     for mask in alike([*spans, *unit.spans], meaning.mask):
         yield mask, inspection_of(unit, session, {mask: spans}, unit.diagnostics, ()).results[0]
 
 
-def _constant_spans(session: Session) -> list[Span]:
+def constant_spans(session: Session) -> list[Span]:
     """The stretches of the SDK that give values to the constants which its macros expand to."""
+    return session.memo(_constant_spans, session)
+
+
+def _constant_spans(session: Session) -> list[Span]:
     policy = TextPolicy(wanted=session.platform.may_declare_constants)
     return session.preprocessor().run_text("", policy, session.sdk.headers).spans
