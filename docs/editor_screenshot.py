@@ -52,7 +52,7 @@ with TemporaryDirectory() as folder:
         window.run("Focus on Problems View")
         for _ in range(2):
             window.run("Increase Editor Height")
-        window.go_to(15, 28)
+        window.point_at("constexpr", len("BYTES / sizeof(half);"))
         window.run("Show or Focus Hover")
         expect(window.hover).to_contain_text("65536")
         window.page.screenshot(path=DOCS / "editor.png")

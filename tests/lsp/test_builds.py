@@ -25,10 +25,11 @@ SDK = """\
 #pragma once
 #define __aicore__
 #define __global__
+#define ASCENDC_REPORT_NOT_SUPPORT(holds, what)
 namespace AscendC {
 inline void Everywhere() { work(); }
 #if __NPU_ARCH__ == 2002
-inline void Pad() {}
+inline void Pad() { ASCENDC_REPORT_NOT_SUPPORT(false, "Pad"); }
 #elif __NPU_ARCH__ == 2201
 inline void Pad() { work(); }
 #endif
@@ -58,7 +59,8 @@ def test_a_header_follows_its_operators_definition(edit, write):
 
 
 def test_a_kernels_finding_in_a_closed_header_is_shown_there(edit, write):
-    header = write("body.h", "inline void Body() {\n#if __NPU_ARCH__ == 2201\nint n;\n#endif\nn = 1;\n}\n")
+    write("archpp.toml", "arches = [2201]\n")
+    header = write("body.h", "inline int Body() {\n#ifdef __DAV_VEC__\nint n = 1;\n#endif\nreturn n;\n}\n")
     kernel = edit("foo.cpp", ENTRY)
     published = kernel.client.published
     kernel.client.until(lambda: published.get(header.as_uri(), {}).get("diagnostics"))

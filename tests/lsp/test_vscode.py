@@ -27,7 +27,7 @@ def test_a_kernel_is_read_and_mended(window):
     expect(window.line("#else")).to_contain_text(re.compile(r"all\sbut\s3510"))
     expect(squiggles).to_have_count(1)
 
-    window.go_to(6, len("int tile = /* 昇腾 😀 */ TI"))
+    window.point_at("TILE;", 3)
     window.run("Show or Focus Hover")
     expect(window.hover).to_contain_text("3510: (64 * 1024) = 65536")
     page.keyboard.press("Escape")
@@ -46,6 +46,6 @@ def test_a_kernel_is_read_and_mended(window):
     window.choose_target("All targets")
     expect(dimmed).to_have_count(0)
 
-    window.go_to(6, len("int tile = /* 昇腾 😀 */ TI"))
+    window.point_at("TILE;", 3)
     page.keyboard.press("F12")
     expect(page.locator(".peekview-title")).to_contain_text("Definitions (2)")

@@ -59,10 +59,11 @@ class Window:
         self.page.locator(".quick-input-box input").fill(typed or label)
         self.page.locator(".quick-input-list .monaco-list-row", has_text=label).first.click()
 
-    def go_to(self, line, column):
-        self.page.keyboard.press("Control+g")
-        self.pick(f"line {line}", typed=f":{line}:{column}")
-        expect(self.page.locator(".statusbar")).to_contain_text(f"Ln {line}, Col ")
+    def point_at(self, line, from_end):
+        """Put the cursor some characters before the end of the last line that has a text."""
+        self.line(line).click(position={"x": 2, "y": 5})
+        for key in ("End", *["ArrowLeft"] * from_end):
+            self.page.keyboard.press(key)
 
     def choose_target(self, name):
         self.status.click()

@@ -3,7 +3,6 @@
 import asyncio
 import traceback
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from typing import Generic, NamedTuple, TypeVar
 
 from archpp.lsp.analysis.base import Analysis
