@@ -18,7 +18,7 @@ from measure import measure
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
-from lsp.client import Client, plain_environment  # noqa: E402
+from lsp.client import Client, plain_environment
 
 KERNEL = "norm/rms_norm/op_kernel/rms_norm.cpp"
 ROUNDS = 15
@@ -31,7 +31,9 @@ def cpu_seconds(client: Client) -> float:
 
 
 def megabytes(client: Client) -> float:
-    pages = (Path(f"/proc/{pid}/statm").read_text().split()[1] for pid in (client.process.pid, *client.workers()))
+    pages = (
+        Path(f"/proc/{pid}/statm").read_text().split()[1] for pid in (client.process.pid, *client.workers())
+    )
     return sum(map(int, pages)) * os.sysconf("SC_PAGE_SIZE") / 2**20
 
 
@@ -54,7 +56,8 @@ def main() -> None:
     with TemporaryDirectory() as cache:
         os.environ["ARCHPP_CACHE_DIR"] = cache
         archpp = [sys.executable, "-m", "archpp"]
-        print(f"{kernel.relative_to(tree)}\n  {'indexing the SDK, once':<44}{measure([*archpp, 'apis', 'Add', '--sdk', sdk], tree)}")
+        print(kernel.relative_to(tree))
+        print(f"  {'indexing the SDK, once':<44}{measure([*archpp, 'apis', 'Add', '--sdk', sdk], tree)}")
         cold = measure([*archpp, "check", "--sdk", sdk, kernel], tree, accepted=(0, 1))
         print(f"  {'check, with only the index cached':<44}{cold}")
         with Client(tree, plain_environment(cache), "--sdk", str(sdk)) as client:
@@ -69,7 +72,8 @@ def main() -> None:
             timed("first hover", client, lambda: buffer.hover(macro), rounds=1)
             timed(f"hover on {macro}", client, lambda: buffer.hover(macro))
             after_edit = timed("findings and labels after an edit", client, edit)
-            print(f"  {'ratio to the check':<44}{after_edit / cold.cpu:7.3f} x CPU {megabytes(client):7.0f} MB in all")
+            print(f"  {'ratio to the check':<44}{after_edit / cold.cpu:7.3f} x CPU")
+            print(f"  {'memory of the three processes':<44}{megabytes(client):7.0f} MB")
 
 
 if __name__ == "__main__":
