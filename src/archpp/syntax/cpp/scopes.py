@@ -6,6 +6,7 @@ It errs towards finding: order and access are ignored, and a template has all it
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from archpp.syntax.cpp.declarations import Kind
 from archpp.syntax.cpp.declarators import Path
@@ -14,6 +15,7 @@ from archpp.syntax.cpp.uses import THIS, Receiver, Use
 
 _REFERRING = (Kind.ALIAS, Kind.USING)
 _SCOPE_KINDS = (Kind.NAMESPACE, Kind.CLASS, Kind.ENUM)
+_ACCESS_OPERATORS = {"operator->", "operator[]", "operator*"}
 _DEEPEST = 16
 """Aliases and bases may be circular."""
 
@@ -58,6 +60,8 @@ class Scopes:
         self._homes: dict[Symbol, Path | None] = {}
         self._extents: dict[Path, _Extent] = {}
         self._depth = 0
+        self._remembered = cache(self.lookup)
+        self._object_of = cache(self._object_of_variable)
         for symbol in self.symbols:
             declaration = symbol.declaration
             if declaration.kind in (Kind.CLASS, Kind.ENUM):
@@ -155,7 +159,7 @@ class Scopes:
         for _ in range(_DEEPEST):
             if not (local := fragment.local(path[0], offset)):
                 is_dependent = path[0] in (user.declaration.template_parameters or ())
-                return Meaning() if is_dependent else self.lookup(path, home, fragment.directives)
+                return Meaning() if is_dependent else self._remembered(path, home, fragment.directives)
             if not (local.is_alias and local.type):
                 break
             path, offset = (*local.type, *path[1:]), local.offset - 1
@@ -176,12 +180,18 @@ class Scopes:
         types = {(each.kind, each.declaration.type) for each in variable.symbols}
         if len(types) != 1 or variable.symbols[0].kind is not Kind.VARIABLE:
             return Meaning()
-        return self._object(self._named_by(variable.symbols[0].declaration.type, variable.symbols[0]))
+        return self._object_of(variable.symbols[0])
+
+    def _object_of_variable(self, variable: Symbol) -> Meaning:
+        return self._object(self._named_by(variable.declaration.type, variable))
 
     def _object(self, of_type: Meaning) -> Meaning:
         """A class that overloads what leads to its members may stand for any other."""
-        overloads = (self.member(of_type, f"operator{each}").symbols for each in ("->", "[]", "*"))
-        return Meaning() if any(overloads) else of_type
+        scope = self.scope_of(of_type)
+        classes = () if scope is None else self._extent(scope).scopes
+        return (
+            Meaning() if any(_ACCESS_OPERATORS & self.names_in(each).keys() for each in classes) else of_type
+        )
 
     def _starts(self, scope: Path, directives: Sequence[Path]) -> list[Path]:
         enclosing = [scope[:length] for length in range(len(scope), -1, -1)]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from functools import lru_cache
 
 _SHORTEST = 4
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
@@ -34,7 +35,13 @@ def _shared(one: str, other: str) -> int:
     return next(differences, min(len(one), len(other)))
 
 
-def _differs_by_a_word(one: str, other: str) -> bool:
-    shorter, longer = sorted((_PART.findall(one), _PART.findall(other)), key=len)
-    shorter, longer = [part.lower() for part in shorter], [part.lower() for part in longer]
-    return one != other and len("".join(shorter)) > 2 and shorter in (longer, longer[:-1], longer[1:])
+def _differs_by_a_word(name: str, known: str) -> bool:
+    """A word in front of a known name makes another, as `blockSize` is no slip for `size`."""
+    written, full = _parts(name), _parts(known)
+    is_near = written in (full, full[:-1], full[1:]) or written[:-1] == full
+    return name != known and is_near and min(len("".join(written)), len("".join(full))) > 2
+
+
+@lru_cache(maxsize=65536)
+def _parts(name: str) -> list[str]:
+    return [part.lower() for part in _PART.findall(name)]

@@ -1,6 +1,6 @@
 """Find the uses of names that nothing declares, where that can be proved."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from archpp.engine.source import Place
@@ -52,7 +52,7 @@ class _Judge:
                 continue
             free = (name for name in self._suspects.unqualified(user) if self._is_worth_a_parse(name, user))
             for name in sorted(self._suspects.accessed(user).union(free)):
-                faults = (self._fault(use, user) for use in user.fragment.free_uses(name))
+                faults = (self._fault(use, user) for use in _distinct(user.fragment.free_uses(name)))
                 if (fault := next(filter(None, faults), None)) and user.fragment.is_sound:
                     yield fault
 
@@ -93,3 +93,12 @@ class _Judge:
         is_always_wrong = elsewhere.mask and not elsewhere.mask & users
         mask = self._scopes.mask & ~elsewhere.mask & (-1 if is_always_wrong else self._wanted)
         return mask if mask and self._others.is_the_only_source(elsewhere, use.path[-1], mask) else 0
+
+
+def _distinct(uses: list[Use]) -> Iterable[Use]:
+    """Of those that must mean the same, the first."""
+    firsts: dict[object, Use] = {}
+    for use in uses:
+        receiver = use.receiver and (use.receiver.root, use.receiver.members)
+        firsts.setdefault((use.path, use.role, use.is_certain, receiver), use)
+    return firsts.values()
