@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 
 from archpp.engine.facts import Entrance, Include, Unit
 
@@ -18,10 +19,11 @@ class Includer:
     def background(self, own: Sequence[Include], entrance: Entrance) -> list[Include]:
         """The includes that bear on a header, but that its walk does not meet since they came earlier.
 
-        They are those behind its own, and those that were not found or are the toolkit's.
+        They lead to it, lie behind its own, were not found, or are the toolkit's.
         """
         outside = [each for index, each in self._outside.values() if index < entrance.includes]
-        return [*outside, *self._behind(own, entrance)]
+        leading = [self._between[pair] for pair in pairwise(entrance.open_files) if pair in self._between]
+        return [*leading, *outside, *self._behind(own, entrance)]
 
     def _behind(self, own: Sequence[Include], entrance: Entrance) -> Iterator[Include]:
         seen = {None, *entrance.open_files, *(each.place.source.real_path for each in own)}
@@ -38,6 +40,11 @@ class Includer:
         for include in self._unit.includes:
             written.setdefault(include.place.source.real_path, []).append(include)
         return written
+
+    @cached_property
+    def _between(self) -> dict[tuple[str | None, str], Include]:
+        """By the real paths of the included file and of its includer."""
+        return {(each.real_path, each.place.source.real_path): each for each in reversed(self._unit.includes)}
 
     @cached_property
     def _outside(self) -> dict[str, tuple[int, Include]]:
