@@ -57,7 +57,7 @@ class OtherTargets:
         found = found or self._symbol(name, lack) or self._macro(name) or self._in_sdk(name)
         return found or self._unparsed(use, user, lack)
 
-    def is_the_only_source(self, elsewhere: Elsewhere, name: str, mask: int) -> bool:
+    def is_the_only_source(self, elsewhere: Elsewhere, name: str, lack: Meaning, mask: int) -> bool:
         """Projects fill the gaps of a compiler, an SDK or a build, on just the targets that have them."""
         sight, symbol = self._sight, elsewhere.symbol
         if elsewhere.is_private:
@@ -72,11 +72,16 @@ class OtherTargets:
             return False
         if sight.unread(mask) - sight.unread(symbol.mask):
             return False
-        return not sight.lacks_sdk(mask) or self._is_unlike_the_sdk(symbol)
+        return not sight.lacks_sdk(mask) or self._is_unlike_the_sdk(symbol, lack)
 
-    def _is_unlike_the_sdk(self, symbol: Symbol) -> bool:
+    def _is_unlike_the_sdk(self, symbol: Symbol, lack: Meaning) -> bool:
+        """An unread SDK could supply it only where its namespaces are in use."""
+        is_sdk = re.compile(self._program.language.sdk_namespaces).fullmatch
+        is_in_use = any(is_sdk(name) for scope in lack.searched for name in scope)
+        if self._sight.is_whole_unit and not is_in_use and not self._sight.unread(symbol.mask):
+            return True
         outermost = "".join(symbol.declaration.enclosing[:1])
-        if symbol.kind is Kind.FUNCTION or re.fullmatch(self._program.language.sdk_namespaces, outermost):
+        if symbol.kind is Kind.FUNCTION or is_sdk(outermost):
             return False
         return bool(outermost) or symbol.kind is Kind.CLASS
 

@@ -8,7 +8,7 @@ from archpp.syntax.cpp.elsewhere import Elsewhere, OtherTargets
 from archpp.syntax.cpp.instantiation import Instantiation
 from archpp.syntax.cpp.nowhere import Nowhere
 from archpp.syntax.cpp.program import Program
-from archpp.syntax.cpp.scopes import Scopes
+from archpp.syntax.cpp.scopes import Meaning, Scopes
 from archpp.syntax.cpp.sight import Sight
 from archpp.syntax.cpp.suspects import Suspects
 from archpp.syntax.cpp.symbols import Symbol
@@ -73,7 +73,7 @@ class _Judge:
         place, owner = user.place_of(use.offset), "::".join(scope)
         is_deferred = self._instantiation.defers(use, user, is_member)
         if elsewhere := self._others.declaration(use, user, lack):
-            mask = self._lacking(use, user, elsewhere)
+            mask = self._lacking(use, user, lack, elsewhere)
             if mask and (not is_deferred or self._instantiation.is_certain(use, user)):
                 return Undeclared(name, place, mask, owner, elsewhere)
         elif not (is_deferred and self._sight.is_whole_unit) or self._instantiation.is_possible(user):
@@ -86,13 +86,13 @@ class _Judge:
                 return Undeclared(name, place, self._scopes.mask, owner, meant=meant)
         return None
 
-    def _lacking(self, use: Use, user: Symbol, elsewhere: Elsewhere) -> int:
+    def _lacking(self, use: Use, user: Symbol, lack: Meaning, elsewhere: Elsewhere) -> int:
         """A use that is right on no target is a fault whichever is wanted."""
         offset = user.offset_in_variant(use.offset)
         users = user.variant.spans(offset, offset + 1)[0].mask
         is_always_wrong = elsewhere.mask and not elsewhere.mask & users
         mask = self._scopes.mask & ~elsewhere.mask & (-1 if is_always_wrong else self._wanted)
-        return mask if mask and self._others.is_the_only_source(elsewhere, use.path[-1], mask) else 0
+        return mask if mask and self._others.is_the_only_source(elsewhere, use.path[-1], lack, mask) else 0
 
 
 def _distinct(uses: list[Use]) -> Iterable[Use]:
