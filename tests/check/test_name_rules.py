@@ -95,6 +95,15 @@ def test_a_name_that_no_target_declares(messages, text, message):
         pytest.param("namespace a { int n; } int f() { using namespace a; return n; }", id="local using"),
         pytest.param("#include <iostream>\nusing namespace std; void f() { cerr << endl; }", id="streams"),
         pytest.param("void Load(int); __aicore__ void f() { Load(inc); }", id="enumerator of the compiler"),
+        pytest.param(
+            "template <int n> struct S { void f() { if constexpr (n) this->Gone(); } };"
+            "void g(S<0> s) { s.f(); }",
+            id="dead on purpose",
+        ),
+        pytest.param(
+            '#include "lost.h"\nint f() { return E::B; } namespace n { enum E { A }; } using namespace n;',
+            id="nearer namesake",
+        ),
         pytest.param("int f() { return BUILD_NUMBER; }", id="macro of the build"),
         pytest.param("#include <cmath>\nfloat f(float x) { return sqrtf(x) + M_PI; }", id="standard library"),
         pytest.param("struct P { int a; }; P p = {.a = 1}; int f() { goto end; end: return 0; }", id="labels"),

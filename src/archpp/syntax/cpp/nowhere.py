@@ -35,14 +35,16 @@ class Nowhere:
     def is_whole(self, owner: Path, use: Use, user: Symbol) -> bool:
         """Whether a class has no other members than those seen.
 
-        A test may declare its own stand-in for it, and an unread header may specialise a template.
+        A test may declare its own stand-in for it. An unread header may specialise a template, or hold a
+        nearer class of the same name.
         """
         classes, main = self._scopes.names_in(owner[:-1]).get(owner[-1], ()), self._program.unit.source
         if user.place.source is not main and any(each.place.source is main for each in classes):
             return False
         is_this = use.receiver is not None and (use.receiver.root, use.receiver.members) == (THIS, ())
         is_all_read = self._sight.is_whole_unit and not self._sight.unread(self._scopes.mask)
-        return is_all_read or is_this or not any(each.is_templated for each in classes)
+        is_nearest = (self._scopes.home(user) or ())[: len(owner) - 1] == owner[:-1]
+        return is_all_read or is_this or (is_nearest and not any(each.is_templated for each in classes))
 
     def is_proved(self, use: Use, user: Symbol, meant: str | None) -> bool:
         name, sight = use.path[-1], self._sight

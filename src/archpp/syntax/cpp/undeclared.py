@@ -76,15 +76,19 @@ class _Judge:
             mask = self._lacking(use, user, lack, elsewhere)
             if mask and (not is_deferred or self._instantiation.is_certain(use, user)):
                 return Undeclared(name, place, mask, owner, elsewhere)
-        elif not (is_deferred and self._sight.is_whole_unit) or self._instantiation.is_possible(user):
-            nowhere = self._nowhere
-            meant = nowhere.meant(use, user, lack)
-            is_proved = (
-                nowhere.is_whole(scope, use, user) if is_member else nowhere.is_proved(use, user, meant)
-            )
-            if is_proved:
-                return Undeclared(name, place, self._scopes.mask, owner, meant=meant)
-        return None
+            return None
+        meant = self._nowhere.meant(use, user, lack)
+        if is_deferred and not self._may_be_compiled(use, user, meant):
+            return None
+        nowhere = self._nowhere
+        is_proved = nowhere.is_whole(scope, use, user) if is_member else nowhere.is_proved(use, user, meant)
+        return Undeclared(name, place, self._scopes.mask, owner, meant=meant) if is_proved else None
+
+    def _may_be_compiled(self, use: Use, user: Symbol, meant: str | None) -> bool:
+        """A branch of `if constexpr` may be dead on purpose, but a slip in it is not."""
+        if not (use.is_certain or meant):
+            return False
+        return not self._sight.is_whole_unit or self._instantiation.is_possible(user)
 
     def _lacking(self, use: Use, user: Symbol, lack: Meaning, elsewhere: Elsewhere) -> int:
         """A use that is right on no target is a fault whichever is wanted."""
