@@ -95,6 +95,12 @@ def test_hover_gives_a_tested_keys_kernel_type_and_struct(edit, write, pytestcon
     assert hover.startswith("- **2201, 3510**: `key 3: KERNEL_TYPE_AIV_ONLY, ScaleTiling`\n")
 
 
+def test_hover_knows_a_key_at_its_second_test_too(edit):
+    body = "if (TILING_KEY_IS(7)) {}\nif (TILING_KEY_IS(7)) {}\n"
+    buffer = edit("a.cpp", f'#include "kernel_operator.h"\n__global__ __aicore__ void k() {{\n{body}}}\n')
+    assert buffer.hover("7") == "- **all but host**: `key 7 is built`"
+
+
 @pytest.mark.parametrize(
     ("at", "expected"),
     [

@@ -1,17 +1,21 @@
 """What `archpp keys` says of the tiling key, selection or field under the cursor."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from archpp.ascend.tiling import vocabulary
 from archpp.ascend.tiling.extraction.keys import Key
-from archpp.ascend.tiling.listing import KeySet, keys_of_build
+from archpp.ascend.tiling.listing import KeySet, key_sets
+from archpp.ascend.tiling.precompile import kernel_of_build
+from archpp.ascend.tiling.search.markers import KeyTest
 from archpp.ascend.tiling.template.fields import Field
 from archpp.ascend.tiling.template.selections import Template
 from archpp.engine.source import Place
 from archpp.explain.location import whole_lines
 from archpp.lsp.analysis.sections import Section, by_targets
 from archpp.lsp.analysis.view import View
+from archpp.project.session import Session
+from archpp.targets.build import Build
 from archpp.wording import counted, first_few
 
 _MOST_KEYS = 12
@@ -36,17 +40,26 @@ def key_hover(view: View, word: Place) -> str:
         return ""
     by_arch: dict[str, dict[str, None]] = {}
     for reading in view.readings:
-        for keys in view.session.memo(keys_of_build, reading.build, view.session):
-            by_arch.setdefault(keys.arch, {}).update(dict.fromkeys(_lines(keys, word)))
+        session = view.session.of(reading.build)
+        for keys, tests in session.memo(_keys_and_tests, reading.build, session):
+            by_arch.setdefault(keys.arch, {}).update(dict.fromkeys(_lines(keys, tests, word)))
     sections = {arch: Section(_abridged(list(lines))) for arch, lines in by_arch.items() if lines}
     said = ((1 << bit, sections[each.arch]) for bit, each in enumerate(view.built) if each.arch in sections)
     return by_targets(view, said, "text")
 
 
-def _lines(keys: KeySet, word: Place) -> Iterator[str]:
+def _keys_and_tests(build: Build, session: Session) -> list[tuple[KeySet, list[KeyTest]]]:
+    kernel = kernel_of_build(build, session)
+    lines = (each.extraction.markers.keys for each in kernel.configurations)
+    tests = ([test for line in each for test in line.tests] for each in lines)
+    return list(zip(key_sets(kernel), tests, strict=False))
+
+
+def _lines(keys: KeySet, tests: Sequence[KeyTest], word: Place) -> Iterator[str]:
     name, template = word.source.text[word.start : word.end], keys.template
     if not template:
-        yield from (_key_line(keys, key) for key in keys.shown_keys if _holds(key.place, word))
+        numbers = {test.read for test in tests if _holds(test.place, word)} or {_number(word)}
+        yield from (_key_line(keys, key) for key in keys.shown_keys if key.number in numbers)
     elif name in vocabulary.SELECTIONS | vocabulary.SELECTION_LISTS:
         every = name in vocabulary.SELECTION_LISTS
         yield from (_key_line(keys, key) for key in keys.shown_keys if every or _holds(key.place, word))
@@ -68,7 +81,7 @@ def _fields(template: Template) -> list[Field]:
 def _key_line(keys: KeySet, key: Key) -> str:
     number, kernel_type, struct, group, fields = keys.cells(key)
     traits = ", ".join(filter(None, (fields, kernel_type, struct, group and f"in the group of {group}")))
-    return f"key {number}: {traits}" if traits else f"key {number}"
+    return f"key {number}: {traits}" if traits else f"key {number} is built"
 
 
 def _field_lines(template: Template, names: set[str]) -> Iterator[str]:
