@@ -8,10 +8,10 @@ from pathlib import Path
 from archpp.ascend.platform import Ascend
 from archpp.check.runner import CheckResult, check_files
 from archpp.explain.expansion import Expansion, inspect
-from archpp.project.config import Configs, split_commas
+from archpp.project.config import Configs
 from archpp.project.flags import build_flags
 from archpp.project.plan import Request, make_plan, new_findings
-from archpp.project.settings import Settings
+from archpp.project.settings import Settings, split_commas
 from archpp.workspace.workspace import Workspace
 
 AnyPath = str | os.PathLike[str]

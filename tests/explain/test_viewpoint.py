@@ -82,3 +82,10 @@ def test_why_names_the_operand_types(archpp):
 def test_a_line_expands_for_each_row(archpp):
     results = archpp("expand", "--at", "foo/op_kernel/body.h:1", "--format", "json").json["results"]
     assert sorted(each["text"] for each in results) == ["bfloat16_t value;", "float value;"]
+
+
+def test_an_includer_brings_its_own_settings(archpp, write):
+    write("archpp.toml", '[[override]]\npaths = ["old/**"]\narches = ["2002"]\ndefines = ["OLD"]\n')
+    write("shared.h", "#ifdef OLD\nint old;\n#endif\n")
+    write("old/a.cpp", '#include "../shared.h"\n')
+    assert archpp("why", "shared.h:2", "--format", "json").json["targets"] == ["2002"]

@@ -12,12 +12,11 @@ from typing import Any, NoReturn, TextIO
 
 import click
 
-from archpp.cli.compiler_flags import gather_compiler_flags
-from archpp.cli.options import BAD_INPUT, print_error
+from archpp.cli.printing import BAD_INPUT, print_error
 from archpp.errors import ArchppError, did_you_mean
 from archpp.output.terminal import wants_colour
 
-_PLANNED = (
+COMMANDS = (
     "init",
     "check",
     "diff",
@@ -38,7 +37,6 @@ _PLANNED = (
     "lsp",
     "cache",
 )
-COMMANDS = tuple(name for name in _PLANNED if os.path.exists(f"{os.path.dirname(__file__)}/{name}.py"))
 # What a shell reports for a process that SIGINT or SIGPIPE ended.
 INTERRUPTED = 130
 PIPE_CLOSED = 141
@@ -59,6 +57,8 @@ class LazyGroup(click.Group):
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
+        from archpp.cli.compiler_flags import gather_compiler_flags
+
         if args[0] not in COMMANDS and not ctx.resilient_parsing:
             ctx.fail(f"no command {args[0]!r}{did_you_mean(args[0], COMMANDS)}")
         name, command, rest = super().resolve_command(ctx, args)

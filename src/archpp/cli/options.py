@@ -1,4 +1,4 @@
-"""What the commands share: their options, and how they print.
+"""The options that commands share.
 
 @click.command()
 @click.argument("paths", nargs=-1, type=click.Path())
@@ -11,7 +11,6 @@ def command(paths: tuple[str, ...], output_format: str, settings: Settings) -> N
 """
 
 import os
-import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
@@ -24,16 +23,19 @@ import click
 from archpp.ascend.platform import Ascend
 from archpp.ascend.targets import MODES
 from archpp.cli.compiler_flags import COLLECTOR, DOCUMENTED, DocumentedFlag
-from archpp.diagnostics.finding import Finding, Severity
+from archpp.cli.printing import BAD_INPUT as BAD_INPUT
+from archpp.cli.printing import exit_status as exit_status
+from archpp.cli.printing import print_error as print_error
+from archpp.cli.printing import print_findings as print_findings
+from archpp.cli.printing import print_hints as print_hints
+from archpp.cli.printing import print_json as print_json
+from archpp.cli.printing import print_warnings as print_warnings
 from archpp.errors import ArchppError
-from archpp.output.terminal import printable, wants_colour
-from archpp.project.config import load_settings, split_commas
+from archpp.project.config import Configs
 from archpp.project.flags import Flag, build_flags
 from archpp.project.hints import hints_for
-from archpp.project.settings import Settings
+from archpp.project.settings import Settings, split_commas
 from archpp.workspace.workspace import Workspace
-
-BAD_INPUT = 2
 
 Callback = TypeVar("Callback", bound=Callable[..., Any])
 
@@ -60,7 +62,7 @@ def shared_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def with_settings(*args: Any, given: Settings, config: str | None, **params: Any) -> None:
-        settings = load_settings(given, config, _named_paths())
+        settings = Configs(given, config).settings_for(*_named_paths())
         print_warnings(hints_for(settings))
         command(*args, settings=settings, **params)
 
@@ -141,34 +143,6 @@ def processes_option(command: Callback) -> Callback:
     )(command)
 
 
-def print_json(document: object) -> None:
-    from archpp.output.json_text import format_json
-
-    click.echo(format_json(document))
-
-
-def print_findings(findings: Iterable[Finding], *, err: bool = False) -> None:
-    """Pass `err` where findings are not the command's result, and so must stay out of stdout."""
-    from archpp.output.text import format_finding
-
-    for finding in findings:
-        click.echo(format_finding(finding), err=err, color=wants_colour(sys.stderr if err else sys.stdout))
-
-
-def print_error(message: str) -> None:
-    click.echo(f"archpp: error: {printable(message)}", err=True)
-
-
-def print_warnings(messages: Iterable[str]) -> None:
-    for message in messages:
-        click.echo(f"archpp: warning: {printable(message)}", err=True)
-
-
-def print_hints(hints: Iterable[str]) -> None:
-    for hint in hints:
-        click.echo(f"archpp: note: {printable(hint)}", err=True)
-
-
 def print_damage(paths: Iterable[str]) -> None:
     """For the commands that run no rules: say why a ruined file gives nonsense."""
     from archpp.engine.limits import LimitExceeded
@@ -190,13 +164,9 @@ def chosen_arches(settings: Settings) -> list[str]:
     return list(dict.fromkeys(target.arch for target in matrix.targets)) if matrix.wanted else []
 
 
-def exit_status(findings: Iterable[Finding], fail_on: Severity = Severity.WARNING) -> int:
-    return int(any(finding.severity in (Severity.ERROR, fail_on) for finding in findings))
-
-
 def complete_arches(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[str]:
     try:
-        settings = load_settings(default_settings(), ctx.params.get("config"))
+        settings = Configs(default_settings(), ctx.params.get("config")).settings_for()
     except ArchppError:
         settings = default_settings()
     return _complete_list(incomplete, settings.platform.arch_names())

@@ -55,8 +55,15 @@ def ways_to(path: str, session: Session, configs: Configs, also: Set[str] = froz
     if not is_unit(path) and (includers := outermost_includers(path, configs)):
         unread = len(includers) - _MOST_INCLUDERS
         hints = [f"{counted(unread, 'other includer')} went unread"] if unread > 0 else []
-        yield Way([_own_build(each, session) for each in includers[:_MOST_INCLUDERS]], hints)
+        yield Way([_includer_build(each, session, configs) for each in includers[:_MOST_INCLUDERS]], hints)
     yield Way([_own_build(path, session, also)])
+
+
+def _includer_build(path: str, session: Session, configs: Configs, also: Set[str] = frozenset()) -> Build:
+    """It may follow another archpp.toml, or another override, than the header."""
+    if (settings := configs.settings_for(path)) is not session.settings:
+        session = Session(settings, sibling=session)
+    return _own_build(path, session, also)
 
 
 def _own_build(path: str, session: Session, also: Set[str] = frozenset()) -> Build:
@@ -90,7 +97,11 @@ class Viewpoint:
 
     def walk(self, policy: TextPolicy, cure: str = "") -> JoinedWalk:
         """`cure` is added to the message if a limit ends a walk."""
-        named = [Way([_own_build(self._includer, self.session, self.also)])] if self._includer else None
+        named = (
+            [Way([_includer_build(self._includer, self.session, self._configs, self.also)])]
+            if self._includer
+            else None
+        )
         for builds, hints in named or ways_to(self._path, self.session, self._configs, self.also):
             walks = [(build, unit) for build in builds if (unit := self._walk(build, policy, cure))]
             if walks:
