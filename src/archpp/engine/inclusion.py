@@ -9,7 +9,8 @@ from archpp.engine.site import Context, Frame
 from archpp.engine.table import MacroTable
 
 _OPENING_COST = 4
-_NAMES_COPIED_PER_TOKEN = 16
+_COPYING_COST = 2
+"""Per name, so that the work limit bounds the memory of a walk's entrances."""
 
 
 def open_frame(context: Context, includer: Frame, header: Header, spelling: str, expands_text: bool) -> Frame:
@@ -43,4 +44,4 @@ def note_entrance(context: Context, unit: Unit, frame: Frame, mask: int) -> None
     entrances, bindings = unit.entrances.setdefault(frame.header.real_path, []), context.table.bindings
     if new := mask & ~sum(each.mask for each in entrances):
         entrances.append(Entrance(new, dict(bindings), len(unit.includes) - 1, frame.open_files()))
-        context.budget.spend(len(bindings) // _NAMES_COPIED_PER_TOKEN)
+        context.budget.spend(len(bindings) * _COPYING_COST)
