@@ -1,4 +1,6 @@
-"""What needs an operator's definition, or an SDK."""
+"""What needs an operator's definition, a compilation database or an SDK."""
+
+import json
 
 import pytest
 
@@ -67,6 +69,24 @@ def test_a_kernels_finding_in_a_closed_header_is_shown_there(edit, write):
     assert [each["code"] for each in published[header.as_uri()]["diagnostics"]] == ["undeclared-name"]
     kernel.close()
     kernel.client.until(lambda: not published[header.as_uri()]["diagnostics"])
+
+
+def test_a_compilation_database_counts_from_when_it_appears(start, write, tmp_path):
+    write("archpp.toml")
+    with start("-p", "build") as client:
+        source = client.open(write("a.cpp", '#include "a.h"\n#if WIDE\n#error wide\n#endif\n'))
+        header = client.open(write("a.h", "#if WIDE\n#endif\n"))
+        [trouble] = source.rules(None)
+        assert "build" in trouble["message"]
+        entry = {
+            "directory": str(tmp_path),
+            "file": "a.cpp",
+            "command": "c++ -DWIDE -D__NPU_ARCH__=2002 -c a.cpp",
+        }
+        write("build/compile_commands.json", json.dumps([entry]))
+        source.rules("error-directive")
+        client.until(lambda: "workspace/inlayHint/refresh" in (each["method"] for each in client.heard))
+        assert (source.hints(), header.hints()) == ({2: "2002"}, {1: "2002"})
 
 
 @pytest.mark.parametrize("options", [(), ("--no-cache",)])

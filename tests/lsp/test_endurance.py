@@ -12,6 +12,7 @@ from archpp.ascend.platform import Ascend
 from archpp.lsp.analysis.checks import Checks
 from archpp.lsp.analysis.inspector import Inspector
 from archpp.lsp.analysis.places import Point
+from archpp.lsp.analysis.setup import Options
 from archpp.project.settings import Settings
 from archpp.workspace.workspace import Workspace
 
@@ -44,7 +45,7 @@ void f@() { int v@ = N@; }
 
 def workers(folder, **settings):
     """Both analyses, in this process, where their faults and their memory can be seen."""
-    return [kind(Settings(Ascend(), Workspace(folder), **settings), None) for kind in (Checks, Inspector)]
+    return [kind(Options(Settings(Ascend(), Workspace(folder), **settings))) for kind in (Checks, Inspector)]
 
 
 @pytest.mark.parametrize("example", ["kernel/scale.cpp", "template_keys/pool_tiling_key.h"])

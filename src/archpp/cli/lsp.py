@@ -8,8 +8,9 @@ from archpp.project.settings import Settings
 
 @click.command()
 @click.option("--stdio", is_flag=True, hidden=True, expose_value=False)  # Many clients pass it unasked.
+@click.option("-p", "build_dir", metavar="BUILD_DIR", type=click.Path(), help="As for check.")
 @unmerged_options
-def command(given: Settings, config: str | None) -> None:
+def command(build_dir: str | None, given: Settings, config: str | None) -> None:
     """Run the language server, on standard input and output.
 
     An editor starts it, beside clangd. It checks as you type, shows what a macro becomes on each target
@@ -17,8 +18,9 @@ def command(given: Settings, config: str | None) -> None:
 
     \b
     Example, as an editor's command:
-      archpp lsp --sdk /usr/local/Ascend/cann
+      archpp lsp -p build --sdk /usr/local/Ascend/cann
     """
+    from archpp.lsp.analysis.setup import Options
     from archpp.lsp.features import serve
 
-    serve(given, config)
+    serve(Options(given, config, build_dir))

@@ -12,10 +12,10 @@ from lsprotocol import types
 from archpp.lsp.actions import actions_for
 from archpp.lsp.analysis.inspector import Inspector
 from archpp.lsp.analysis.outline import Branch
+from archpp.lsp.analysis.setup import Options
 from archpp.lsp.server import Server
 from archpp.lsp.worker import collect_garbage_steadily
 from archpp.output.terminal import printable
-from archpp.project.settings import Settings
 
 CHOOSE_TARGET = "archpp.chooseTarget"
 LIST_TARGETS = "archpp.listTargets"
@@ -24,12 +24,12 @@ _ARROW = "\N{RIGHTWARDS ARROW}"
 _EVERY_TARGET = "All targets"
 
 
-def serve(given: Settings, config: str | None) -> None:
+def serve(options: Options) -> None:
     """Talk to an editor on standard input and output, until it says to stop or goes away."""
     collect_garbage_steadily()
     os.chdir(os.sep)  # A new Python looks for modules in its working directory, which must not be a project.
     with TemporaryDirectory(prefix="archpp-") as scratch:
-        server = Server(given, config, Path(scratch))
+        server = Server(options, Path(scratch))
         for method, handler in _HANDLERS.items():
             server.feature(method)(handler)
         actions = types.CodeActionOptions([types.CodeActionKind.QuickFix, types.CodeActionKind.Source])

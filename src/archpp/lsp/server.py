@@ -14,6 +14,7 @@ from pygls.protocol import LanguageServerProtocol, lsp_method
 
 from archpp.lsp.analysis.checks import Checks
 from archpp.lsp.analysis.inspector import Inspector
+from archpp.lsp.analysis.setup import Options
 from archpp.lsp.diagnostics import RulePages
 from archpp.lsp.documents import Document, Documents
 from archpp.lsp.follower import Follower
@@ -33,15 +34,15 @@ class _Protocol(LanguageServerProtocol):
 
 
 class Server(LanguageServer):
-    def __init__(self, given: Settings, config: str | None, scratch: Path) -> None:
+    def __init__(self, options: Options, scratch: Path) -> None:
         # pygls would apply partial changes to lines that it splits at form feeds too.
         super().__init__("archpp", version("archpp"), types.TextDocumentSyncKind.Full, protocol_cls=_Protocol)
-        self.documents = Documents(given.workspace)
-        self._checker = Worker(partial(Checks, given, config))
-        self._inspector = Worker(partial(Inspector, given, config))
+        self.documents = Documents(options.given.workspace)
+        self._checker = Worker(partial(Checks, options))
+        self._inspector = Worker(partial(Inspector, options))
         self._checks = Follower(Checks, self._checker, self.documents, self._on_check)
         self._outlines = Follower(Inspector, self._inspector, self.documents, self._on_progress)
-        pages = RulePages(scratch, given.platform)
+        pages = RulePages(scratch, options.given.platform)
         send = self.text_document_publish_diagnostics
         self.publisher = Publisher(self.documents, self._checks, self._outlines, pages, send)
         self._labels: dict[str, list[str]] = {}

@@ -9,9 +9,8 @@ from itertools import count
 from typing import Generic, TypeVar
 
 from archpp.lsp.analysis.entries import Entries
-from archpp.lsp.analysis.setup import Setups
+from archpp.lsp.analysis.setup import Options, Setups
 from archpp.project.config import CONFIG_NAME
-from archpp.project.settings import Settings
 from archpp.workspace.inputs import Inputs
 
 Result = TypeVar("Result")
@@ -21,10 +20,10 @@ _ANALYSES_PER_SWEEP = 50
 
 
 class Analysis(ABC, Generic[Result]):
-    def __init__(self, given: Settings, config: str | None) -> None:
-        self.workspace = given.workspace
-        self.setups = Setups(given, config)
-        self.entries = Entries(given, config)
+    def __init__(self, options: Options) -> None:
+        self.workspace = options.given.workspace
+        self.setups = Setups(options)
+        self.entries = Entries(self.setups)
         self.inputs: dict[str, Inputs] = {}
         """What the last result for each open document rests on."""
         self._count = count(1)

@@ -9,7 +9,7 @@ from archpp.check.runner import Runner
 from archpp.diagnostics.finding import Finding
 from archpp.errors import ArchppError
 from archpp.lsp.analysis.base import Analysis
-from archpp.lsp.analysis.setup import Setup
+from archpp.lsp.analysis.setup import Options, Setup
 from archpp.project.plan import Job, new_findings
 from archpp.project.session import Session
 from archpp.project.settings import Settings
@@ -26,8 +26,8 @@ class Checked(NamedTuple):
 
 
 class Checks(Analysis[Checked]):
-    def __init__(self, given: Settings, config: str | None) -> None:
-        super().__init__(given, config)
+    def __init__(self, options: Options) -> None:
+        super().__init__(options)
         self._runner: Runner | None = None
         self._indexed: set[str | None] = set()
 
@@ -48,9 +48,11 @@ class Checks(Analysis[Checked]):
         workspace, session = self.workspace, self.setups.session(setup.settings)
         settings = replace(setup.settings, indexes=self._may_ask_index(session))
         entries = (workspace.real_path(each.path) for each in self.entries.builds(path, session))
-        includers = [each for each in entries if each != path]
+        includers = [each for each in dict.fromkeys(entries) if each != path]
         self._runner = self._runner or Runner(session)
-        result = self._runner.check([Job(workspace.shown(each), settings) for each in (*includers, path)])
+        result = self._runner.check(
+            [job for each in (*includers, path) for job in self._jobs(each, settings)]
+        )
         findings: dict[str, list[Finding]] = {}
         for finding in new_findings(result.findings, setup.baselines):
             findings.setdefault(workspace.real_path(finding.path), []).append(finding)
@@ -58,6 +60,12 @@ class Checks(Analysis[Checked]):
             findings = {path: findings.get(path, [])}
         unindexed = None if settings.indexes else replace(settings, workspace=Workspace(workspace.directory))
         return Checked(findings, [*setup.troubles, *result.unreadable], unindexed)
+
+    def _jobs(self, path: str, settings: Settings) -> list[Job]:
+        shown = self.workspace.shown(path)
+        return [Job(shown, settings, build) for build in self.setups.of(path).builds] or [
+            Job(shown, settings)
+        ]
 
     def _may_ask_index(self, session: Session) -> bool:
         """If it is at hand, or could not be cached. But an SDK is not indexed anew at each edit of it."""

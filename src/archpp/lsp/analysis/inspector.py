@@ -17,8 +17,8 @@ from archpp.lsp.analysis.keys import is_template_macro, key_hover
 from archpp.lsp.analysis.macros import MacroUse, constant_spans
 from archpp.lsp.analysis.outline import Outline, outline_of
 from archpp.lsp.analysis.places import Destination, Point, Stretch
+from archpp.lsp.analysis.setup import Options
 from archpp.lsp.analysis.view import View
-from archpp.project.settings import Settings
 from archpp.workspace.memo import Memo
 
 _VIEWS_KEPT = 16
@@ -31,8 +31,8 @@ class Hover(NamedTuple):
 
 
 class Inspector(Analysis[Outline]):
-    def __init__(self, given: Settings, config: str | None) -> None:
-        super().__init__(given, config)
+    def __init__(self, options: Options) -> None:
+        super().__init__(options)
         self._views = Memo(self.workspace, _VIEWS_KEPT)
 
     def result_for(self, path: str) -> Outline:
