@@ -9,6 +9,7 @@ import json
 import os
 import re
 import sys
+import time
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -27,10 +28,12 @@ MOST_BYTES = 2**30
 _BLOCK = 4096
 _WRITTEN_BETWEEN_TRIMS = 1 / 8
 """As a share of `MOST_BYTES`. Trimming leaves twice that much room."""
+_SECONDS_BETWEEN_MARKS = 3600
+"""An entry's time of modification tells roughly when it was last used."""
 _LEDGER = "written"
 """Grows by a byte for each block written, which tells all runs when to trim without listing the folder."""
 _ENTRY_NAME = re.compile(r"[0-9a-f]{40}(\.[0-9a-f]{12}\.tmp)?")
-_FEWEST_SHARED_ANSWERS = 100
+_FEWEST_SHARED_ANSWERS = 16
 """Inputs of this size, such as the SDK's, get one entry for all the results that rest on them."""
 _PARSERS = ("tree_sitter", "tree_sitter_cpp")
 
@@ -88,13 +91,16 @@ class Cache:
 
     def share(self, inputs: Inputs) -> None:
         """Give large inputs an entry of their own, to which later entries refer."""
-        if self.enabled and inputs.stored_as is None:
-            inputs.stored_as = ""
+        if not self.enabled or inputs.stored_as is not None:
+            return
+        inputs.stored_as = ""
+        if inputs.parts or len(inputs.answers) >= _FEWEST_SHARED_ANSWERS:
             plain = self._plain(inputs)
-            if len(plain[0]) >= _FEWEST_SHARED_ANSWERS:
+            if len(plain[0]) + len(plain[1]) >= _FEWEST_SHARED_ANSWERS:
                 inputs.stored_as = name = sha256(json.dumps(plain).encode()).hexdigest()
-                self._shared[name] = inputs
-                self.put(name, plain)
+                if not self._shared.get(name):
+                    self._shared[name] = inputs
+                    self.put(name, plain)
 
     def get(self, key: str) -> Any:
         """What `put` stored, or None. Such data depends on no file."""
@@ -103,13 +109,15 @@ class Cache:
         name = _entry_name(key)
         try:
             with open(path := os.path.join(self._folder, name), "rb") as file:
-                if hasattr(os, "getuid") and os.fstat(file.fileno()).st_uid != os.getuid():
+                status = os.fstat(file.fileno())
+                if hasattr(os, "getuid") and status.st_uid != os.getuid():
                     return None  # Another user could pass off a faulty file as clean.
                 stored_name, data = json.loads(zlib.decompress(file.read()))
         except (OSError, ValueError, TypeError, zlib.error):
             return None
-        with suppress(OSError):
-            os.utime(path)  # Trimming drops what has gone unused the longest.
+        if time.time() - status.st_mtime > _SECONDS_BETWEEN_MARKS:
+            with suppress(OSError):
+                os.utime(path)
         return data if stored_name == name else None
 
     def put(self, key: str, data: object) -> None:
@@ -167,7 +175,7 @@ class Cache:
         names = set()
         seen, waiting = {inputs}, [inputs]
         while waiting:
-            if (each := waiting.pop()).uses > 1 and each.stored_as is None and _is_large(each):
+            if (each := waiting.pop()).uses > 1 and each.stored_as is None:
                 self.share(each)
             if each.stored_as:
                 names.add(each.stored_as)
@@ -196,11 +204,6 @@ class Cache:
             part.stored_as = name
             inputs.parts.add(part)
         return inputs
-
-
-def _is_large(inputs: Inputs) -> bool:
-    """Judged without following its parts, so that the many small ones cost nothing."""
-    return len(inputs.answers) + len(inputs.parts) >= _FEWEST_SHARED_ANSWERS // 4
 
 
 def _blocks(size: int) -> int:
