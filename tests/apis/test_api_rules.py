@@ -70,9 +70,9 @@ def check(archpp, sdk, write):
 )
 def test_what_the_chip_lacks(check, statements, name):
     [finding] = check(statements, "--arch", "2002,3510")
-    assert finding["message"].startswith(f"{name}, which ")
+    assert finding["message"].startswith(f"{name} works on ")
     assert "3510" in finding["message"]
-    assert finding["targets"] == ["2002"]
+    assert {target[:4] for target in finding["targets"]} == {"2002"}
 
 
 @pytest.mark.parametrize(
@@ -102,6 +102,7 @@ def test_the_notes_lead_from_the_entry_to_the_sdk(archpp, examples):
         "check", examples / "clip", "--arch", "2002,2201", "--sdk", examples / "sdk", "--format", "json"
     )
     [finding] = run.json["findings"]
+    assert finding["message"].endswith("but is a stub that does nothing (on 2002)")
     assert [note["message"] for note in finding["notes"]] == [
         "the kernel starts at clip",
         "clip calls Run",
@@ -133,7 +134,7 @@ def test_a_real_operator_that_calls_a_stub(archpp, corpus):
         "check", kernels, "--sdk", corpus / "asc-devkit", "--select", "unsupported-api", "--format", "json"
     )
     found = {
-        (each["message"].split(",")[0], target[:4])
+        (each["message"].split()[0], target[:4])
         for each in run.json["findings"]
         for target in each["targets"]
     }

@@ -24,7 +24,6 @@ from archpp.syntax.effects import Effects
 from archpp.syntax.equalities import Equality, equalities_in, equalities_outside_conditions
 from archpp.syntax.expansion import ConditionExpander, ExpandedCondition
 from archpp.syntax.guards import Guard, find_guard
-from archpp.targets.build import UNIT_SUFFIXES as UNIT_SUFFIXES
 from archpp.targets.build import Build, is_unit
 from archpp.targets.target import HOST
 

@@ -36,6 +36,7 @@ def command(paths: tuple[str, ...], calls: bool, output_format: str, settings: S
       archpp ubuf kernels/ --arch Ascend950
       archpp ubuf --calls norm/rms_norm --sdk asc-devkit
     """
+    table_of(settings.platform)
     (_list_calls if calls else _list_marks)(paths, output_format, settings)
     print_damage(paths)
 

@@ -7,8 +7,8 @@ from typing import TypeVar
 
 from click import style
 
+from archpp.ascend.apis.index import Status
 from archpp.ascend.apis.porting import Blocker, Port
-from archpp.ascend.apis.problems import EFFECTS
 from archpp.ascend.architectures import ArchTable
 from archpp.output.apis import sdk_line
 from archpp.output.columns import format_columns
@@ -21,6 +21,7 @@ _OTHER_FILE = "."
 _INCOMPLETE = "*"
 _MOST_SITES = 6
 _LONGEST_EXCERPT = 64
+_EFFECTS = {Status.STUB: "Compiles but does nothing", Status.MISSING: "Missing"}
 _HEADINGS = {
     "undeclared-name": "Names that are not declared",
     "macro-captures-name": "Names that a macro takes",
@@ -154,11 +155,11 @@ def _group(blockers: Sequence[Blocker], sdk: str, most_sites: int | None) -> Ite
 
 def _effects(blockers: Sequence[Blocker], sdk: str) -> Iterator[str]:
     obstacles = [(each.arch, each.obstacle) for each in blockers if each.obstacle]
-    for status, effect in EFFECTS.items():
+    for status, effect in _EFFECTS.items():
         if verdicts := {arch: each.verdict for arch, each in obstacles if each.verdict.status is status}:
             arch = min(verdicts)
             evidence = f"{sdk_line(verdicts[arch].line, sdk)}: {verdicts[arch].reason}"
-            yield f"  {effect.removeprefix('is ').capitalize()} on {listed(sorted(verdicts))}"
+            yield f"  {effect} on {listed(sorted(verdicts))}"
             yield style(printable(f"    {evidence}"), dim=True)
     having = sorted(set.intersection(*(set(each.having) for _, each in obstacles)))
     if having:

@@ -10,12 +10,11 @@ from archpp.ascend.operators.keyed import with_keys
 from archpp.ascend.operators.operator import SocConfig
 from archpp.ascend.operators.targets import arch_of, declared_build
 from archpp.ascend.tiling.files import FileSummary, loaded, reachable_files
-from archpp.check.facts import UNIT_SUFFIXES
 from archpp.errors import ArchppError
 from archpp.project.builds import compiling_builds, plain_build
 from archpp.project.discovery import exclusions, find_sources
 from archpp.project.session import Session
-from archpp.targets.build import Build
+from archpp.targets.build import Build, is_unit
 
 
 @dataclass(frozen=True)
@@ -59,7 +58,7 @@ def _entries_at(path: str, session: Session) -> Iterator[str]:
     elif session.workspace.is_folder(path) and (declared := _declared_entries(path, session)):
         yield from declared
     else:
-        units = (each for each in find_sources([path], session.settings) if each.endswith(UNIT_SUFFIXES))
+        units = (each for each in find_sources([path], session.settings) if is_unit(each))
         yield from (each for each in units if _has_entry(each, session))
 
 

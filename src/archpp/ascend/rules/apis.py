@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from archpp.ascend.apis.problems import BANNED_RULE, UNSUPPORTED_RULE, banned_problem, unsupported_problem
 from archpp.ascend.apis.uses import banned_calls, unsupported_uses, without_ubuf
 from archpp.check.facts import FileFacts
+from archpp.check.names import merged
 from archpp.check.registry import rule
 from archpp.diagnostics.finding import Severity
 from archpp.diagnostics.problem import Problem
@@ -22,7 +23,7 @@ def unsupported_api(file: FileFacts) -> Iterator[Problem]:
     chips have it.
     """
     obstacles = unsupported_uses(file, file.matrix.wanted)
-    return (unsupported_problem(each, file) for each in obstacles if each.is_certain)
+    return merged(file, (unsupported_problem(each, file) for each in obstacles if each.is_certain))
 
 
 @rule(BANNED_RULE, Severity.ERROR, in_headers=True)
