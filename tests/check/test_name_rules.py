@@ -293,3 +293,16 @@ def test_a_source_file_that_another_includes_may_rely_on_it(messages, write):
 def test_a_stand_in_for_a_struct_does_not_condemn_the_header_that_uses_it(messages, write):
     write("kernel.h", "template <class T> int f(Tiling t) { return t.rows; }\n")
     assert messages('struct Tiling {};\n#include "kernel.h"\nint g() { return f<int>({}); }') == []
+
+
+def test_a_name_is_reported_once_for_a_file(found):
+    assert found("int f() { return Rows(); }\nint g() { return Rows(); }", name="k.cpp") == [("undeclared-name", 1)]
+
+
+def test_a_slip_counts_in_code_for_a_chip_that_the_operator_does_not_declare(messages, write):
+    definition = 'class Foo : public OpDef { Foo() : OpDef("") { this->AICore().AddConfig("ascend910b"); } };'
+    write("foo/op_host/foo_def.cpp", definition + "\nOP_ADD(Foo);")
+    text = KERNEL + "__global__ void foo(int* poolMem) {\n#if __NPU_ARCH__ == 2002\nAdd(pool, WIDE);\n#endif\n}"
+    assert messages(text, "--select", "undeclared-name", name="foo/op_kernel/foo.cpp") == [
+        "pool is not declared; did you mean poolMem? (in code for 2002, which this build leaves out)"
+    ]

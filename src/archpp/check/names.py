@@ -12,7 +12,7 @@ from archpp.diagnostics.problem import Problem
 from archpp.engine import limits
 from archpp.engine.facts import Reach, TextPolicy, Unit
 from archpp.engine.masks import union
-from archpp.engine.source import Place
+from archpp.engine.source import Place, Source
 from archpp.syntax.cpp.captures import Capture, captures
 from archpp.syntax.cpp.program import Program
 from archpp.syntax.cpp.sight import Sight
@@ -48,12 +48,15 @@ def program_of(file: FileFacts) -> Program:
 
 
 def undeclared_in(file: FileFacts) -> list[Undeclared]:
-    """A source file that its neighbour includes is no more a whole unit than a header is."""
+    """Each name once for a file. A source file that its neighbour includes is no whole unit."""
     program, wanted = file.derived(program_of), wanted_of(file)
     faults = list(undeclared_names(program, _sight(file, not file.is_header), wanted))
     if faults and not file.is_header and _is_included_by_neighbour(file):
-        return list(undeclared_names(program, _sight(file, False), wanted))
-    return faults
+        faults = list(undeclared_names(program, _sight(file, False), wanted))
+    firsts: dict[tuple[Source, str, int], Undeclared] = {}
+    for fault in sorted(faults, key=lambda each: each.place.start):
+        firsts.setdefault((fault.place.source, fault.name, fault.mask), fault)
+    return list(firsts.values())
 
 
 def captures_in(file: FileFacts) -> Iterator[Capture]:

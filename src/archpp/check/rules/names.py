@@ -13,6 +13,7 @@ from archpp.check.names import (
     wanted_of,
     whole_cores,
 )
+from archpp.check.other_chips import for_other_chips
 from archpp.check.registry import rule
 from archpp.diagnostics.finding import Severity
 from archpp.diagnostics.problem import Problem, Remark, Replacement
@@ -45,7 +46,11 @@ def undeclared_name(file: FileFacts) -> Iterator[Problem]:
         _declared_elsewhere(each, file) if each.elsewhere else _declared_nowhere(each) for each in faults
     )
     undefined = (_defined_elsewhere(each, file) for each in undefined_functions(file))
-    return merged(file, chain(problems, undefined))
+    return chain(merged(file, chain(problems, undefined)), for_other_chips(file, _slips))
+
+
+def _slips(file: FileFacts) -> Iterator[Problem]:
+    return merged(file, (_declared_nowhere(each) for each in undeclared_in(file) if each.meant))
 
 
 def _defined_elsewhere(fault: Undefined, file: FileFacts) -> Problem:
@@ -125,6 +130,10 @@ def branch_syntax(file: FileFacts) -> Iterator[Problem]:
 
     It is reported only if adding or removing one mark makes the construct parse.
     """
+    return chain(_syntax_faults(file), for_other_chips(file, _syntax_faults))
+
+
+def _syntax_faults(file: FileFacts) -> Iterator[Problem]:
     return merged(file, map(_mispunctuated, mispunctuations(file.derived(program_of))))
 
 

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from archpp.syntax.cpp import standard
 from archpp.syntax.cpp.program import Program
+from archpp.targets.language import Language
 
 
 class Sight:
@@ -68,4 +69,4 @@ class Sight:
     @cached_property
     def has_lower_case_names(self) -> bool:
         """Whether intrinsics or a standard header supply functions and types that nothing lists."""
-        return self.is_vendor_code or bool(self._program.unit.unresolved)
+        return self._program.language != Language() or bool(self._program.unit.unresolved)
