@@ -40,6 +40,10 @@ def test_an_unknown_soc_is_a_note(found, operator):
         ("#if defined(FORMAT_Z) && FORMAT_Z == FORMAT_ND\n#endif", 1),
         ("#define IS(n) (ORIG_DTYPE_##n == DT_FLOAT)\n#if IS(Z)\n#endif", 1),
         ("#if ORIG_DTYPE_Y == DT_FLOAT && FORMAT_X == FORMAT_FRACTAL_NZ\n#endif", 0),
+        ("#if ORIG_DTYPE_OUT == DT_BF16 || ORIG_DTYPE_Y == DT_BF16\n#endif", 0),
+        ("#if ORIG_DTYPE_OUT == DT_FLOAT || ORIG_DTYPE_Y == DT_FLOAT\n#endif", 1),
+        ("#if ORIG_DTYPE_OUT == DT_INT8 || ORIG_DTYPE_Y == DT_BF16\n#endif", 1),
+        ("#if ORIG_DTYPE_OUT == DT_BF16 && ORIG_DTYPE_Y == DT_BF16\n#endif", 1),
         ("#if FORMAT_X == FORMAT_OF_NEXT_YEAR\n#endif", 0),
         ("#ifndef ORIG_DTYPE_Z\n#define ORIG_DTYPE_Z DT_FLOAT\n#endif", 0),
         ("#if 0\n#if ORIG_DTYPE_Z\n#endif\n#endif", 0),
@@ -57,6 +61,24 @@ def test_a_shared_header_may_test_the_operands_of_its_other_users(found, operato
     bias = 'Input("bias").DataType({ge::DT_FLOAT});'
     operator(before='#include "../foo/shared.h"', rows=bias, folder="math/bar")
     assert found("unknown-operand", "norm/foo", "--no-cache") == []
+
+
+def test_a_selected_type_that_a_chip_lacks_is_reported_only_if_the_chip_is_named(found, operator):
+    lists = """#include "ascendc/host_api/tiling/template_argument.h"
+        ASCENDC_TPL_ARGS_DECL(Foo, ASCENDC_TPL_BOOL_DECL(FAST, 0, 1));
+        ASCENDC_TPL_SEL(ASCENDC_TPL_ARGS_SEL(
+            ASCENDC_TPL_KERNEL_TYPE_SEL(ASCENDC_TPL_AIV_ONLY), ASCENDC_TPL_BOOL_SEL(FAST, 0, 1)));"""
+    operator(before=lists, socs=("ascend910b", "ascend310p"))
+    assert found("kernel-type") == []
+    assert len(found("kernel-type", "--arch", "2002")) == 1
+
+
+@pytest.mark.parametrize(("soc", "count"), [("ascend910b", 0), ("ascend310p", 1)])
+def test_a_harness_adds_no_chip_to_the_kernel_that_it_includes(found, operator, write, soc, count):
+    second = "#if __NPU_ARCH__ != 2201\nREGISTER_TILING_DEFAULT(Small);\n#endif"
+    operator(f"REGISTER_TILING_DEFAULT(Large);\n{second}", socs=(soc,))
+    write("foo/tests/run.cpp", '#include "../op_kernel/foo.cpp"\n')
+    assert len(found("tiling-struct")) == count
 
 
 KEYS = "TILING_KEY_IS(1);\n#if ORIG_DTYPE_X == DT_BF16 && __NPU_ARCH__ == 3510\nTILING_KEY_IS(2);\n#endif"

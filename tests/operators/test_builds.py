@@ -91,15 +91,36 @@ def test_a_header_gets_the_targets_that_include_it(operator, write):
     assert targets("foo/op_kernel/unused.h") == []
 
 
-COPIES = "COMMAND cp -r ${PROJECT_SOURCE_DIR}/conv/shared/* ${CMAKE_BINARY_DIR}/tbe/ascendc/common\n"
+def test_a_harness_gets_the_chips_of_the_entry_file_that_it_includes(operator, write):
+    operator(socs=("ascend310p",))
+    write("foo/tests/ut/op_kernel/run.cpp", '#include "../../../op_kernel/foo.cpp"\n')
+    write("foo/tests/other.cpp")
+    session = Session(settings_with())
+    harness = build_of("foo/tests/ut/op_kernel/run.cpp", session)
+    assert {each.arch for each in harness.matrix.targets} - {"host"} == {"2002"}
+    assert build_of("foo/tests/other.cpp", session).matrix == session.matrix
+
+
+COPIES = """
+COMMAND cp -r ${PROJECT_SOURCE_DIR}/conv/shared/* ${CMAKE_BINARY_DIR}/tbe/ascendc/common
+set(TOP "${CMAKE_CURRENT_SOURCE_DIR}")
+get_filename_component(HELPERS "${TOP}/base/device" REALPATH)
+install(DIRECTORY ${HELPERS}/
+    DESTINATION ${OUT}/ascendc/common
+)
+set(CIRCLE ${CIRCLE}/base)
+install(DIRECTORY ${CIRCLE}/ DESTINATION ${OUT}/ascendc/common)
+"""
 FILES = (
-    *(
-        "math/bar/op_kernel/a.h",
-        "new/math/bar/op_kernel/a.h",
-        "common/inc/op_kernel/b.h",
-        "conv/shared/v1/c.h",
-    ),
-    *("norm/foo/op_kernel/v2/d.h", "norm/foo/op_host/e.h", "new/math/baz/op_kernel/f.h"),
+    "math/bar/op_kernel/a.h",
+    "new/math/bar/op_kernel/a.h",
+    "common/inc/op_kernel/b.h",
+    "conv/shared/v1/c.h",
+    "norm/foo/op_kernel/v2/d.h",
+    "norm/foo/op_host/e.h",
+    "new/math/baz/op_kernel/f.h",
+    "base/device/g.h",
+    "norm/vendored/sort/op_kernel/h.h",
 )
 
 
@@ -121,6 +142,9 @@ def layout(write):
         ("norm/foo/op_kernel", "../inc/b.h", FILES[2]),
         ("norm/foo/op_kernel", "v1/c.h", FILES[3]),
         ("conv/shared/v1", "../../foo/v2/d.h", FILES[4]),
+        ("norm/foo/op_kernel", "g.h", FILES[7]),
+        ("norm/foo/op_kernel", "device/g.h", None),
+        ("norm/foo/op_kernel", "../vendored/sort/op_kernel/h.h", FILES[8]),
         ("norm/foo/op_host", "../bar/a.h", None),
         ("norm/foo/op_kernel", "../../bar/a.h", None),
     ],

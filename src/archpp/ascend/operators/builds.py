@@ -9,14 +9,16 @@ from dataclasses import replace
 
 from archpp.ascend.operators.catalog import Catalog
 from archpp.ascend.operators.conditions import ConditionNames
-from archpp.ascend.operators.folders import operator_folder
+from archpp.ascend.operators.folders import TEST_FOLDER, operator_folder
 from archpp.ascend.operators.keyed import with_keys
 from archpp.ascend.operators.operator import SocConfig
-from archpp.ascend.operators.targets import declared_build, known_configs, restricted
+from archpp.ascend.operators.targets import arch_of, declared_build, known_configs, marked, restricted
 from archpp.ascend.tiling.files import FileSummary, loaded, reachable_files
 from archpp.engine.facts import Reach, TextPolicy
 from archpp.project.session import Session
 from archpp.targets.build import Build, is_unit
+from archpp.targets.matrix import Matrix
+from archpp.targets.target import HOST
 
 
 def build_of(plain: Build, session: Session) -> Build | None:
@@ -29,6 +31,8 @@ def build_of(plain: Build, session: Session) -> Build | None:
     if path in entries_near(path, session):
         build = _declared(replace(plain, path=path), session)
         return replace(build, path=plain.path) if build.matrix.targets else None
+    if configs := _configs_under_test(plain, session):
+        return _harness_build(plain, configs, session)
     if not _possible_includers(plain, session):
         return _lone_build(plain, session)
     if inclusions := list(_inclusions(plain, session)):
@@ -67,6 +71,22 @@ def entries_of(folder: str, session: Session) -> dict[str, list[SocConfig]]:
             if config.entry:
                 entries.setdefault(config.entry, []).append(config)
     return entries
+
+
+def _configs_under_test(plain: Build, session: Session) -> list[SocConfig]:
+    """For a harness, which is a test that includes entry files of its operator: the SoCs of those."""
+    is_candidate = session.settings.operators and is_unit(plain.path)
+    folder = operator_folder(plain.path, session.workspace, TEST_FOLDER) if is_candidate else None
+    entries = entries_of(folder, session) if folder else {}
+    included = session.memo(_includable, plain, session) if entries else ()
+    return [config for entry, configs in entries.items() if entry in included for config in configs]
+
+
+def _harness_build(plain: Build, configs: list[SocConfig], session: Session) -> Build | None:
+    """Its own CMake files choose among the kernel's chips and pass the types, so it gets no rows."""
+    arches = {HOST, *(arch_of(config.soc, session.platform) for config in configs)}
+    targets = plain.matrix.where(lambda target: target.arch in arches)
+    return replace(plain, matrix=Matrix.marking(marked(plain.matrix, targets))) if targets else None
 
 
 def _declared(entry: Build, session: Session, also: frozenset[str] = frozenset()) -> Build:

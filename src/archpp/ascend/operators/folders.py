@@ -8,6 +8,7 @@ from archpp.workspace.workspace import Entry, Workspace
 
 HOST_FOLDER = "op_host"
 KERNEL_FOLDER = "op_kernel"
+TEST_FOLDER = "tests"
 
 
 def is_operator(folder: str, workspace: Workspace) -> bool:
@@ -15,7 +16,7 @@ def is_operator(folder: str, workspace: Workspace) -> bool:
 
 
 def operator_folder(path: str, workspace: Workspace, part: str = KERNEL_FOLDER) -> str | None:
-    """The operator that has a file among its kernels or, given `HOST_FOLDER`, in its host code."""
+    """The operator that has a file among its kernels or in another `part` of its folder."""
     parts = split_at(workspace.real_path(path), part)
     return parts[0] if parts and is_operator(parts[0], workspace) else None
 
@@ -45,6 +46,10 @@ def files_below(top: str, workspace: Workspace) -> Iterator[str]:
         entries = _visible(waiting.pop(), workspace)
         yield from (each.path for each in entries if not each.is_folder)
         waiting += (each.path for each in entries if each.is_folder)
+
+
+def files_in(folder: str, workspace: Workspace) -> list[str]:
+    return [each.path for each in _visible(folder, workspace) if not each.is_folder]
 
 
 def subfolders(folder: str, workspace: Workspace) -> list[str]:

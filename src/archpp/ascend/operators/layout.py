@@ -5,30 +5,22 @@ them, and `common/` is on the search path. Nothing here lists more than the fold
 """
 
 import os
-import re
 from collections.abc import Iterator
 from pathlib import PurePath
 
 from archpp.ascend.operators.folders import (
     KERNEL_FOLDER,
-    contents,
     is_operator,
     operator_folder,
     split_at,
     subfolders,
 )
-from archpp.workspace.encoding import decode
+from archpp.ascend.operators.shared_folders import SCRIPT_FOLDER, SharedFolder, shared_folders
 from archpp.workspace.memo import Memo
 from archpp.workspace.workspace import Workspace
 
 _SEARCHED = "common"
-_COPY_SCRIPT = "cmake/gen_ops_info.cmake"
-_ROOT_SIGNS = (_COPY_SCRIPT, ".git")
-_COPY = re.compile(
-    r"(?:cp -rf?|copy_directory)\s+\$\{(?:PROJECT|CMAKE)_SOURCE_DIR\}/([\w/]+?)(?:/\*?)?"
-    r"\s+\S*/ascendc/([\w/]*\w)"
-)
-_USUAL_COPIES = (("common/inc/op_kernel", "inc"),)
+_ROOT_SIGNS = (f"{SCRIPT_FOLDER}/gen_ops_info.cmake", ".git")
 
 
 class FlatLayout:
@@ -92,6 +84,11 @@ class FlatLayout:
         for group in self._memo(self._groups, directory):
             if self._workspace.is_folder(kernels := os.path.join(group, operator, KERNEL_FOLDER)):
                 yield os.path.join(kernels, below)
+        if below and (parts := split_at(directory, KERNEL_FOLDER)):
+            # A neighbour that is no operator is copied whole, if the operator depends on it.
+            neighbour = os.path.join(os.path.dirname(parts[0]), operator)
+            if not self._workspace.is_folder(os.path.join(neighbour, KERNEL_FOLDER)):
+                yield os.path.join(neighbour, below)
 
     def _groups(self, directory: str) -> list[str]:
         """The folders that may hold operators, the nearest first: an experimental one may reuse a name."""
@@ -109,12 +106,6 @@ class FlatLayout:
         ]
         return list(dict.fromkeys(filter(None, (*groups, root))))
 
-    def _copies(self, directory: str) -> list[tuple[str, str]]:
+    def _copies(self, directory: str) -> list[SharedFolder]:
         root = self._memo(self.root_of, directory)
-        return self._memo(self._copies_of, root) if root else []
-
-    def _copies_of(self, root: str) -> list[tuple[str, str]]:
-        """Each shared folder of a repository, and where the copy has it."""
-        text = decode(contents(os.path.join(root, _COPY_SCRIPT), self._workspace))
-        copies = dict.fromkeys((*_COPY.findall(text), *_USUAL_COPIES))
-        return [(os.path.join(root, source), destination) for source, destination in copies]
+        return self._memo(shared_folders, root, self._workspace) if root else []

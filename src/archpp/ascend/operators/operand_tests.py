@@ -1,7 +1,7 @@
 """The tests of operands in a kernel's conditions, and the operands that its builds really have."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
 from archpp.ascend.operators.builds import catalog_of, entries_of
@@ -15,6 +15,7 @@ from archpp.check.facts import FileFacts
 from archpp.engine.expression import Node
 from archpp.engine.source import Place
 from archpp.project.session import Session
+from archpp.syntax.expansion import ExpandedCondition
 
 _PREFIXES = ("ORIG_DTYPE_", "FORMAT_")
 
@@ -29,12 +30,12 @@ class UnknownOperand(NamedTuple):
 
 def unknown_operands(file: FileFacts) -> Iterator[UnknownOperand]:
     folder = folder_around(file, KERNEL_FOLDER)
-    tests = list(_operand_tests(file)) if folder else []
-    passed = _operand_macros([folder], file.session) if folder and tests else None
+    has_tests = folder and any(_operand_tests(file, ()))
+    passed = _operand_macros([folder], file.session) if folder and has_tests else None
     if not (folder and passed):
         return
     given = {*passed, *file.settings.known_macros, *file.unit.macros}
-    for place, macro in tests:
+    for place, macro in _operand_tests(file, given):
         if macro not in given and _is_never_defined(macro, file, folder):
             prefix = next(filter(macro.startswith, _PREFIXES))
             known = sorted(each.removeprefix(prefix) for each in passed if each.startswith(prefix))
@@ -49,16 +50,29 @@ def _is_never_defined(macro: str, file: FileFacts, folder: str) -> bool:
     return shared is not None and macro not in shared
 
 
-def _operand_tests(file: FileFacts) -> Iterator[tuple[Place, str]]:
+def _operand_tests(file: FileFacts, given: Container[str]) -> Iterator[tuple[Place, str]]:
     """The operands' macros in each condition that is not switched off, each at one of its uses there."""
     for condition in file.expanded_conditions(file.source):
         if condition.directive not in file.conditionals.disabled:
-            values = {node.operands[1] for node in condition.nodes if _compares_operand(node)}
+            spared = {node.operands[1] for node in condition.nodes if _compares_operand(node)}
+            spared.update(_fallbacks(condition, given))
             names = (
-                node for node in condition.nodes if node.op in ("name", "defined") and node not in values
+                node for node in condition.nodes if node.op in ("name", "defined") and node not in spared
             )
             uses = {node.token.text: node for node in names if _names_operand(node)}
             yield from ((condition.place(node), name) for name, node in uses.items())
+
+
+def _fallbacks(condition: ExpandedCondition, given: Container[str]) -> Iterator[Node]:
+    """`Y == DT_BF16 || OUT == DT_BF16` serves operators with either operand, if a missing one fails it."""
+    for either in (node for node in condition.nodes if node.op == "||"):
+        tests = [each.operands for each in either.operands if each.op == "=="]
+        if len(tests) == len(either.operands):
+            operands, values = zip(*tests, strict=True)
+            is_one_value = len({condition.spelling(value) for value in values}) == 1
+            is_missed = values[0].op == "number" and values[0].value.number != 0
+            if is_one_value and is_missed and any(each.token.text in given for each in operands):
+                yield from operands
 
 
 def _names_operand(node: Node) -> bool:

@@ -180,7 +180,7 @@ class Kernel:
         return found
 
     def _is_proven(self, flaw: Flaw, configuration: Configuration) -> bool:
-        if flaw.echo or (flaw.unsupported and not self._is_wanted(configuration)):
+        if flaw.echo or (flaw.unsupported and not self._must_support(flaw, configuration)):
             return False
         if flaw.unknown and not self._is_no_macro(flaw.unknown, configuration):
             return False
@@ -193,6 +193,10 @@ class Kernel:
         return configuration.has_row or not (
             flaw.other and self._operands.separate(flaw.place, flaw.other[0])
         )
+
+    def _must_support(self, flaw: Flaw, configuration: Configuration) -> bool:
+        """An operator's chips share its lists, which is harmless as long as the build takes them."""
+        return self._is_wanted(configuration) and (flaw.stops or self._visibility.chips_named)
 
     def _is_wanted(self, configuration: Configuration) -> bool:
         return bool(self.matrix.wanted & configuration.mask)

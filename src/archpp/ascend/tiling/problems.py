@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from archpp.ascend.operators.folders import operator_folder
+from archpp.ascend.operators.folders import TEST_FOLDER, operator_folder
 from archpp.ascend.tiling.flaws import Flaw, Topic
 from archpp.ascend.tiling.key_fixes import respelling
 from archpp.ascend.tiling.precompile import counterparts, files_of, is_plainly_sound, kernel_of
@@ -52,4 +52,12 @@ def _is_concerned(file: FileFacts) -> bool:
         return False
     if files.uses_tiling(file.source):
         return True
-    return not file.is_header and any(summary.has_entry for summary in files.summaries)
+    entries = [summary.source.real_path for summary in files.summaries if summary.has_entry]
+    return not file.is_header and not all(_is_under_test(entry, file) for entry in entries)
+
+
+def _is_under_test(entry: str, file: FileFacts) -> bool:
+    """The build looks for keys in an operator's own kernels, and never in a test that includes one."""
+    workspace = file.session.workspace
+    tested = operator_folder(file.path, workspace, TEST_FOLDER) if file.settings.operators else None
+    return tested is not None and tested == operator_folder(entry, workspace)
