@@ -3,7 +3,7 @@
 import pytest
 
 from archpp.errors import ArchppError
-from archpp.project.config import load_settings
+from archpp.project.config import Configs
 from archpp.project.config_file import read_config
 from archpp.targets.flags import Flags
 from defaults import settings_with
@@ -83,7 +83,7 @@ def test_the_command_line_wins(write):
         select=("unknown-arch",),
         ignore=("macro-call",),
     )
-    settings = load_settings(given, path)
+    settings = Configs(given, path).settings_for()
     assert (settings.arches, settings.modes) == (("2002",), ("device", "cpu"))
     assert settings.flags.macros[-1] == ("A", None)
     assert settings.flags.include_dirs[0] == "mine"
@@ -92,17 +92,17 @@ def test_the_command_line_wins(write):
 
 def test_arch_overrides_a_defined_architecture(write):
     path = write("archpp.toml", 'defines = ["__NPU_ARCH__=2201", "A"]')
-    assert load_settings(settings_with(arches=("3510",)), path).flags.macros == (("A", "1"),)
+    assert Configs(settings_with(arches=("3510",)), path).settings_for().flags.macros == (("A", "1"),)
 
 
 def test_ignored_rules_add_up(write):
-    settings = load_settings(settings_with(ignore=("macro-call",)), write("archpp.toml", EVERY_KEY))
+    settings = Configs(settings_with(ignore=("macro-call",)), write("archpp.toml", EVERY_KEY)).settings_for()
     assert settings.ignore == ("unknown-arch", "macro-call")
 
 
 def test_the_nearest_file_is_above_all_the_paths(tmp_path, write, monkeypatch):
     def nearest(*paths):
-        return load_settings(settings_with(), near=paths).config_file
+        return Configs(settings_with()).settings_for(*paths).config_file
 
     outer, inner = write("tree/archpp.toml"), write("tree/op/archpp.toml")
     monkeypatch.chdir(write("tree/other/b.h").parent)

@@ -6,9 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from archpp.project.config_file import Config, Override, read_config
-from archpp.project.settings import Settings, overlay, split_commas
-
-__all__ = ["CONFIG_NAME", "Configs", "load_settings", "split_commas"]
+from archpp.project.settings import Settings, overlay
 
 CONFIG_NAME = "archpp.toml"
 
@@ -75,11 +73,6 @@ class Configs:
         if path not in self._read:
             self._read[path] = read_config(path, self.given)
         return self._read[path]
-
-
-def load_settings(given: Settings, config: str | Path | None = None, near: Sequence[str] = ()) -> Settings:
-    """What was `given`, over `config` or else the archpp.toml nearest to the paths `near`."""
-    return Configs(given, config).settings_for(*near)
 
 
 def _overridden(settings: Settings, overrides: Iterable[Override]) -> Settings:
