@@ -143,6 +143,8 @@ class Outcomes:
             inputs,
         )
         context.sought[entry.sought :] = outcome.sought
+        if _is_outermost_of_toolkit(frame):
+            context.steps = entry.steps  # Its includers are worth keeping only for their own directives.
         outcomes = self._kept.setdefault(frame.header, [])
         outcomes[:] = outcome, *outcomes[: _KEPT_PER_HEADER - 1]
         if walked and _is_worth_sharing(frame, len(touched), context.own_steps - entry.own_steps):
@@ -153,7 +155,11 @@ class Outcomes:
 def _is_worth_sharing(frame: Frame, names: int, own_steps: int) -> bool:
     if not frame.header.toolkit:
         return own_steps >= _FEWEST_OWN_STEPS_TO_SHARE
-    return names >= _FEWEST_NAMES_TO_SHARE or not (frame.includer and frame.includer.header.toolkit)
+    return names >= _FEWEST_NAMES_TO_SHARE or _is_outermost_of_toolkit(frame)
+
+
+def _is_outermost_of_toolkit(frame: Frame) -> bool:
+    return frame.header.toolkit and not (frame.includer and frame.includer.header.toolkit)
 
 
 def _effect(outcome: _Outcome, shadowed_by: str) -> Effect:

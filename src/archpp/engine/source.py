@@ -23,7 +23,7 @@ T = TypeVar("T")
 _SPLICE = re.compile(r"\\[ \t\f\v]*\n")
 _SPLICE_OR_TRIGRAPH = re.compile(r"(?:\\|\?\?/)[ \t\f\v]*\n|\?\?([=/'()!<>-])")
 _TRIGRAPHS = dict(zip("=/'()!<>-", "#\\^[]|{}~", strict=True))
-_NOT_IN_NAMES = {code: " " for code in range(128) if not (chr(code).isalnum() or chr(code) in "_$\\")}
+_ONLY_NAMES = bytes(code if chr(code).isalnum() or chr(code) in "_$\\" else ord(" ") for code in range(256))
 _RAW_STRING = re.compile(r'(?:u8|[uUL])?R"')
 
 
@@ -86,7 +86,9 @@ class Source:
     def words(self, start: int = 0, end: int | None = None) -> set[str]:
         """At least every name in a stretch of code, without tokenising it."""
         code = self.code[start:end]
-        return set(code.translate(_NOT_IN_NAMES).split() if code.isascii() else re.findall(r"[\w$\\]+", code))
+        if code.isascii():
+            return set(code.encode().translate(_ONLY_NAMES).decode().split())
+        return set(re.findall(r"[\w$\\]+", code))
 
     def operand_words(self, directive: Directive) -> set[str]:
         """`words`, for what follows a directive's name."""

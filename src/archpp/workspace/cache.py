@@ -26,6 +26,7 @@ FOLDER_VARIABLE = "ARCHPP_CACHE_DIR"
 MOST_BYTES = 2**30
 
 _BLOCK = 4096
+_BLOCKS_BOOKED = 8
 _WRITTEN_BETWEEN_TRIMS = 1 / 8
 """As a share of `MOST_BYTES`. Trimming leaves twice that much room."""
 _SECONDS_BETWEEN_MARKS = 3600
@@ -58,6 +59,7 @@ class Cache:
     def __init__(self, workspace: Workspace, enabled: bool = True) -> None:
         self._workspace = workspace
         self._wanted = enabled
+        self._booked = 0
         self._shared: dict[str, Inputs | None] = {}
 
     @cached_property
@@ -127,12 +129,10 @@ class Cache:
         content = zlib.compress(json.dumps([name, data], separators=(",", ":")).encode(), 1)
         scratch = os.path.join(self._folder, f"{name}.{os.urandom(6).hex()}.tmp")
         try:
-            if not os.path.isdir(self._folder):
-                self._folder.mkdir(parents=True, exist_ok=True)
+            self._account_for(len(content))
             with open(scratch, "xb", opener=_privately) as file:
                 file.write(content)
             os.replace(scratch, os.path.join(self._folder, name))
-            self._account_for(len(content))
         except OSError:
             with suppress(OSError):
                 os.unlink(scratch)
@@ -163,9 +163,16 @@ class Cache:
         return entries
 
     def _account_for(self, size: int) -> None:
+        """Blocks are booked ahead, several at a time."""
+        self._booked -= _blocks(size)
+        if self._booked >= 0:
+            return
+        blocks, self._booked = _BLOCKS_BOOKED - self._booked, 0
+        self._folder.mkdir(parents=True, exist_ok=True)
         with open(self._folder / _LEDGER, "ab", buffering=0) as ledger:
-            ledger.write(b"." * _blocks(size))
+            ledger.write(b"." * blocks)
             written = ledger.tell() * _BLOCK
+        self._booked = _BLOCKS_BOOKED
         if written > MOST_BYTES * _WRITTEN_BETWEEN_TRIMS:
             self.trim(int(MOST_BYTES * (1 - 2 * _WRITTEN_BETWEEN_TRIMS)))
 
