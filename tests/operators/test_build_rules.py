@@ -122,6 +122,16 @@ def test_empty_kernel(found, operator, body, count):
     assert len(found("empty-kernel")) == count
 
 
+@pytest.mark.parametrize(("last", "count"), [(450, 0), (50, 1)])
+def test_a_kernel_is_not_called_empty_for_keys_that_got_no_target(found, operator, last, count):
+    lists = """#include "ascendc/host_api/tiling/template_argument.h"
+        ASCENDC_TPL_ARGS_DECL(Foo, ASCENDC_TPL_UINT_DECL(N, 10, ASCENDC_TPL_UI_RANGE, 1, 0, LAST));
+        ASCENDC_TPL_SEL(ASCENDC_TPL_ARGS_SEL(ASCENDC_TPL_UINT_SEL(N, ASCENDC_TPL_UI_RANGE, 1, 0, LAST)));"""
+    body = "#if TILING_KEY_VAR / 100 == 4\nRun(x);\n#endif"
+    operator(body, before=lists.replace("LAST", str(last)))
+    assert len(found("empty-kernel")) == count
+
+
 @pytest.mark.parametrize(
     ("head", "condition", "count"),
     [

@@ -76,6 +76,12 @@ def test_keys_that_take_the_same_branches_are_one(operator):
     assert targets() == [("2201", "1UL"), ("2201", "2UL"), ("2201", "50UL")]
 
 
+def test_of_very_many_keys_those_beside_a_bound_get_a_target(operator):
+    announced = "".join(f"TILING_KEY_IS({key});\n" for key in range(0, 4000, 10))
+    operator(announced + "#if TILING_KEY_VAR > 3505UL\n#endif")
+    assert targets() == [("2201", "0UL"), ("2201", "3510UL")]
+
+
 def test_a_finding_names_both_its_row_and_its_key(archpp, operator):
     announced = "".join(f"TILING_KEY_IS({key});\n" for key in (1, 2, 3))
     operator(announced + "#if ORIG_DTYPE_X == DT_BF16 && TILING_KEY_VAR == 2\n#error no\n#endif")
