@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import replace
+from functools import cache
 
 from archpp.ascend.architectures import (
     ARCH_MACRO,
@@ -125,12 +126,19 @@ def arch_spellings(table: ArchTable) -> dict[str, list[Core]]:
     """Every way to name cores, with the cores that each names."""
     spellings: dict[str, list[Core]] = {HOST: [(HOST, None)]}
     for arch in table.values():
-        socs = _soc_names(arch)
-        for name in (arch.number, f"dav-{arch.number}", *arch.aicore_archs, *socs):
-            spellings[name] = [(arch.number, side) for side in _sides(arch)]
-            if arch.split_cores and name not in socs:
-                spellings.update({f"{name}-{side}": [(arch.number, side)] for side in SIDE_MACROS})
+        spellings |= _spellings(arch.number, arch.aicore_archs, arch.socs, _sides(arch))
     return spellings
+
+
+@cache  # Each SoC of each operator is looked up.
+def _spellings(
+    number: str, aicore_archs: tuple[str, ...], socs: tuple[str, ...], sides: tuple[str | None, ...]
+) -> dict[str, list[Core]]:
+    spellings: dict[str, list[Core]] = {}
+    for name in (number, f"dav-{number}", *aicore_archs):
+        spellings[name] = [(number, side) for side in sides]
+        spellings |= {f"{name}-{side}": [(number, side)] for side in sides if side}
+    return spellings | dict.fromkeys(_soc_names(number, socs), spellings[number])
 
 
 def resolve_arches(table: ArchTable, spellings: Iterable[str]) -> list[Core]:
@@ -141,7 +149,7 @@ def resolve_arch(table: ArchTable, spelling: str) -> list[Core]:
     known = {name.lower(): cores for name, cores in arch_spellings(table).items()}
     wanted = spelling.strip().lower()
     if wanted in known:
-        return known[wanted]
+        return list(known[wanted])
     base, _, side = wanted.rpartition("-")
     names_a_side = base and side in SIDE_MACROS
     soc = _numbered_soc(table, base if names_a_side else wanted)
@@ -152,15 +160,15 @@ def resolve_arch(table: ArchTable, spelling: str) -> list[Core]:
 
 def _numbered_soc(table: ArchTable, wanted: str) -> str | None:
     """The SoC that a part number, such as Ascend910B3, belongs to. The longest name wins."""
-    socs = [soc for arch in table.values() for soc in _soc_names(arch)]
+    socs = [soc for arch in table.values() for soc in _soc_names(arch.number, arch.socs)]
     for soc in sorted(socs, key=len, reverse=True):
         if re.fullmatch(f"{re.escape(soc)}(?:{part_number_suffix(soc)})?", wanted, re.IGNORECASE):
             return soc.lower()
     return None
 
 
-def _soc_names(arch: Architecture) -> tuple[str, ...]:
-    return (*arch.socs, *(name for name, number in soc_aliases().items() if number == arch.number))
+def _soc_names(number: str, socs: Sequence[str]) -> tuple[str, ...]:
+    return (*socs, *(name for name, aliased in soc_aliases().items() if aliased == number))
 
 
 def _unknown_arch(table: ArchTable, spelling: str) -> UnknownTargetError:
