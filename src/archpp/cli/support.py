@@ -66,7 +66,7 @@ def survey(
     if not arches:
         raise ArchppError(f"with this SDK, choose among these chips: {', '.join(chips)}")
     everywhere = Session(replace(settings, arches=(), modes=(DEVICE,)))
-    session = Session(replace(settings, arches=arches, modes=(mode,)), sources=everywhere.sources)
+    session = Session(replace(settings, arches=arches, modes=(mode,)), sibling=everywhere)
     kernels, ports = find_kernels(paths, everywhere), []
     with progress_bar("Reading kernels", len(kernels)) as advance:
         for kernel in kernels:
