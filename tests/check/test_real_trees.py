@@ -1,14 +1,25 @@
-"""Faults in third-party code. The rows of real-faults.tsv are model-labelled."""
+"""Faults in third-party code. The rows of real-faults.tsv are model-labelled.
+
+`ARCHPP_REWRITE_SNAPSHOT=1 pytest tests/check/test_real_trees.py` rewrites cases/snapshot/; read the changes.
+"""
 
 import csv
+import os
 from pathlib import Path
 
 import pytest
 
 import archpp as api
+from archpp.workspace.encoding import decode, encode
 
-with (Path(__file__).parents[1] / "cases/real-faults.tsv").open(encoding="utf-8") as table:
+CASES = Path(__file__).parents[1] / "cases"
+
+with (CASES / "real-faults.tsv").open(encoding="utf-8") as table:
     FAULTS = list(csv.DictReader(table, delimiter="\t"))
+
+
+def snapshot_lines(name):
+    return decode((CASES / f"snapshot/{name}.txt").read_bytes()).splitlines()
 
 
 @pytest.mark.parametrize("fault", FAULTS, ids=lambda fault: f"{Path(fault['path']).name}:{fault['line']}")
@@ -17,13 +28,24 @@ def test_a_fault_is_found_in_its_file_alone(corpus, fault):
     assert (fault["rule"], int(fault["line"])) in {(each.rule, each.line) for each in result.findings}
 
 
+@pytest.mark.parametrize("with_sdk", [False, True], ids=["alone", "with the SDK"])
 @pytest.mark.parametrize("repo", ["asc-devkit", "ops-nn"])
-def test_every_fault_is_found_within_its_tree(corpus, repo, monkeypatch):
-    monkeypatch.chdir(corpus / repo)
-    found = {(each.path, each.line, each.rule) for each in api.check(processes=2).findings}
-    assert {
-        (each["path"], int(each["line"]), each["rule"]) for each in FAULTS if each["repo"] == repo
-    } <= found
+def test_every_finding_is_in_the_snapshot(corpus, repo, with_sdk, monkeypatch):
+    monkeypatch.chdir(corpus)
+    result = api.check(repo, sdk="asc-devkit" if with_sdk else None, processes=2)
+    lines = [f"{each.path}:{each.line}: {each.rule}: {each.message}" for each in result.findings]
+    name = f"{repo}-with-sdk" if with_sdk else repo
+    if os.environ.get("ARCHPP_REWRITE_SNAPSHOT"):
+        (CASES / f"snapshot/{name}.txt").write_bytes(encode("".join(f"{line}\n" for line in lines)))
+    assert lines == snapshot_lines(name)
+
+
+def test_the_snapshot_holds_every_fault():
+    """So rewriting it cannot lose one unnoticed."""
+    lines = [*snapshot_lines("asc-devkit"), *snapshot_lines("ops-nn")]
+    found = {tuple(line.split(": ")[:2]) for line in lines}
+    faults = {(f"{each['repo']}/{each['path']}:{each['line']}", each["rule"]) for each in FAULTS}
+    assert faults - found == set()
 
 
 def test_the_reference_headers_are_clean(reference):
