@@ -93,7 +93,8 @@ def test_the_workers_memory_stays_flat_over_a_thousand_edits(write, tmp_path):
         return sys.getallocatedblocks()
 
     settled = held_after(range(100))
-    assert held_after(range(100, 1100)) - settled < 1000
+    # Python's own cache of method names may take up to 4,096 blocks. Unswept, the caches take 70,000.
+    assert held_after(range(100, 1100)) - settled < 5000
 
 
 @needs_linux
