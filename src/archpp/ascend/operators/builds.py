@@ -18,6 +18,7 @@ from archpp.engine.facts import Reach, TextPolicy
 from archpp.project.session import Session
 from archpp.targets.build import Build, is_unit
 from archpp.targets.matrix import Matrix
+from archpp.targets.platform import Platform
 from archpp.targets.target import HOST
 
 
@@ -65,9 +66,13 @@ def entries_near(path: str, session: Session) -> dict[str, list[SocConfig]]:
 
 
 def entries_of(folder: str, session: Session) -> dict[str, list[SocConfig]]:
+    return session.memo(_entries, folder, catalog_of(session), session.platform)
+
+
+def _entries(folder: str, catalog: Catalog, platform: Platform) -> dict[str, list[SocConfig]]:
     entries: dict[str, list[SocConfig]] = {}
-    for operator in catalog_of(session).at(folder):
-        for config in known_configs(operator, session.platform):
+    for operator in catalog.at(folder):
+        for config in known_configs(operator, platform):
             if config.entry:
                 entries.setdefault(config.entry, []).append(config)
     return entries

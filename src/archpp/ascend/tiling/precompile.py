@@ -24,7 +24,9 @@ from archpp.targets.platform import Platform
 from archpp.targets.target import HOST, MacroFlags
 
 PRECOMPILE = "precompile"
-EVERY_BRANCH = TextPolicy(Reach.PROJECT, complete=False, wanted=lambda source, start, end: False)
+EVERY_BRANCH = TextPolicy(
+    Reach.PROJECT, complete=False, symbolic=frozenset({KEY_MACRO}), wanted=lambda source, start, end: False
+)
 """It records the branches of all the project's headers, and expands none of their text."""
 
 _STANDARD = r"\w+|(?:std\w+|assert|ctype|errno|float|inttypes|limits|math|string|time|unistd|sys/\w+)\.h"
