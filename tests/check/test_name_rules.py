@@ -104,6 +104,8 @@ def test_a_name_that_no_target_declares(messages, text, message):
             '#include "lost.h"\nint f() { return E::B; } namespace n { enum E { A }; } using namespace n;',
             id="nearer namesake",
         ),
+        pytest.param('#include "lost.h"\nint f(int key) { return sizeTable.at(key); }', id="global object"),
+        pytest.param("__aicore__ int f() { return UnitMode; }", id="constant of the compiler"),
         pytest.param("int f() { return BUILD_NUMBER; }", id="macro of the build"),
         pytest.param("#include <cmath>\nfloat f(float x) { return sqrtf(x) + M_PI; }", id="standard library"),
         pytest.param("struct P { int a; }; P p = {.a = 1}; int f() { goto end; end: return 0; }", id="labels"),

@@ -56,7 +56,7 @@ def _slips(file: FileFacts) -> Iterator[Problem]:
 def _defined_elsewhere(fault: Undefined, file: FileFacts) -> Problem:
     return Problem(
         fault.use or fault.definition,
-        f"{fault.name} is declared, but defined only for {_named(fault.defined_on, file)}",
+        f"{fault.name} is declared, but defined only for {_named(fault.defined_on, fault.mask, file)}",
         fault.mask,
         [(fault.definition, "the definition is here")] if fault.use else [],
         "put the declaration and the definition under the same condition",
@@ -67,7 +67,7 @@ def _declared_elsewhere(fault: Undeclared, file: FileFacts) -> Problem:
     assert fault.elsewhere
     return Problem(
         fault.place,
-        f"{_spelt(fault)} is declared only for {_named(fault.elsewhere.mask, file)}",
+        f"{_spelt(fault)} is declared only for {_named(fault.elsewhere.mask, fault.mask, file)}",
         fault.mask,
         [(fault.elsewhere.place, "the declaration is here")] if fault.elsewhere.place else [],
         "put the use under the declaration's condition, or declare the name for these targets too",
@@ -82,7 +82,9 @@ def _declared_nowhere(fault: Undeclared) -> Problem:
     return Problem(fault.place, f"{message}; did you mean {fault.meant}?", fault.mask, choices=choices)
 
 
-def _named(others: int, file: FileFacts) -> str:
+def _named(others: int, lacking: int, file: FileFacts) -> str:
+    if set(file.matrix.names(others)).intersection(file.matrix.names(lacking)):
+        return "other builds"
     return file.matrix.fold(whole_cores(file, others)) if others else "other targets"
 
 

@@ -56,7 +56,8 @@ class Nowhere:
             return name[0].isupper() and not name.isupper()
         if not self._sees_all:
             return self._is_like_a_local(use, user, meant) and not self._may_be_a_member(name, user, meant)
-        if standard.is_upper_case(name):
+        may_be_enumerator = sight.is_vendor_code and use.role is Role.VALUE and name[0].isupper()
+        if standard.is_upper_case(name) or may_be_enumerator:
             return meant is not None
         if use.role is Role.TYPE and sight.is_vendor_code:
             return meant in self._own_names(user)
@@ -88,7 +89,8 @@ class Nowhere:
         name = use.path[-1]
         if use.role is not Role.VALUE or len(use.path) > 1 or not name[0].islower():
             return False
-        is_object = _MEMBER_ACCESS.match(user.fragment.text, use.offset + len(name))
+        may_be_global = self._sight.is_whole_unit and self._sight.unread(self._scopes.mask)
+        is_object = not may_be_global and _MEMBER_ACCESS.match(user.fragment.text, use.offset + len(name))
         return bool(meant or is_object or self._is_local_nearby(name, user))
 
     def _may_be_a_member(self, name: str, user: Symbol, meant: str | None) -> bool:
