@@ -38,7 +38,6 @@ class Session:
         settings: Settings,
         default_modes: Sequence[str] = _DEVICE,
         *,
-        sources: SourceCache | None = None,
         sibling: "Session | None" = None,
         plain: bool = False,
         cache: bool = True,
@@ -57,7 +56,7 @@ class Session:
             self.sdk = platform.open_sdk(self.sdk_directory, workspace)
         else:
             self.sdk = Sdk() if plain else self._stand_in
-        sources = sibling.sources if sibling else sources or SourceCache(workspace)
+        sources = sibling.sources if sibling else SourceCache(workspace)
         self.sources: SourceCache = sources.seen_from(workspace, self._stand_in.overlay)
         self.cache = Cache(workspace, settings.cache)
         is_near = sibling and sibling.workspace.directory == workspace.directory
