@@ -13,6 +13,7 @@ from archpp.engine import limits
 from archpp.engine.facts import Reach, TextPolicy, Unit
 from archpp.engine.masks import union
 from archpp.engine.source import Place, Source
+from archpp.engine.table import Bindings
 from archpp.syntax.cpp.captures import Capture, captures
 from archpp.syntax.cpp.program import Program
 from archpp.syntax.cpp.sight import Sight
@@ -41,7 +42,7 @@ def program_of(file: FileFacts) -> Program:
     policy = TextPolicy(
         reach,
         skipped=file.derived(_sdk_files),
-        fallback=session.stand_in_macros,
+        fallback=_fallback(file),
         symbolic=file.policy.symbolic,
     )
     return Program(session.run(file.path, policy, mask), language, file.derived(_library))
@@ -112,6 +113,12 @@ def _sight(file: FileFacts, is_whole_unit: bool) -> Sight:
     program, within_sdk = file.derived(program_of), bool(file.derived(_included_by_sdk_on))
     is_shallow = bool(program.variants) and (within_sdk or file.derived(_is_too_large))
     return Sight(program, is_whole_unit, within_sdk, is_shallow)
+
+
+def _fallback(file: FileFacts) -> Bindings:
+    """Host code has enumerators with the names of a kernel's constants, so those stay names."""
+    is_constant = re.compile(file.platform.language.predeclared).fullmatch
+    return {name: each for name, each in file.session.stand_in_macros.items() if not is_constant(name)}
 
 
 def _library(file: FileFacts) -> Library | None:

@@ -123,3 +123,8 @@ def test_what_an_entry_reaches():
         (20, "entry calls Run"),
         (11, "Run calls Load"),
     ]
+
+
+def test_nothing_is_trusted_after_an_error_that_swallows_a_brace():
+    found = outline("int before; auto list = {a:: 0, b:: 1}; } int after;", ASCEND_C).declarations
+    assert {each.name for each in found if each.is_sound} == {"before"}

@@ -11,6 +11,7 @@ from enum import Enum
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from archpp.syntax.brackets import brace_surplus
 from archpp.syntax.cpp.declarators import (
     Declarator,
     Path,
@@ -130,6 +131,8 @@ class _Reader:
 
     def __init__(self, result: Outline) -> None:
         self._result = result
+        self._is_astray = False
+        """Whether an error has swallowed a brace, so that later declarations may be in the wrong scope."""
         self._pending: list[tuple[Iterator[Node], _Context]] = []
 
     def read(self, root: "Node") -> None:
@@ -175,6 +178,7 @@ class _Reader:
 
     def _skip(self, node: "Node", context: _Context) -> None:
         self._result.unparsed.append((context.enclosing, node.start_byte, node.end_byte))
+        self._is_astray |= brace_surplus(self._result.text, node.start_byte, node.end_byte) != 0
 
     def _add(self, kind: Kind, name: "Node", node: "Node", context: _Context) -> Declaration:
         path = path_of(name) or ("",)
@@ -183,7 +187,8 @@ class _Reader:
             kind, path[-1], context.enclosing, last_name(name).start_byte, start, node.end_byte, path[:-1]
         )
         declaration.template_parameters = context.template_parameters
-        declaration.is_member, declaration.is_sound = context.is_member, not node.has_error
+        declaration.is_member = context.is_member
+        declaration.is_sound = not (node.has_error or self._is_astray)
         self._result.declarations.append(declaration)
         return declaration
 
