@@ -33,7 +33,8 @@ lint: $(VENV)/.has-lint
 
 docs: $(VENV)/.has-archpp
 	$(BIN)/archpp rules --format markdown > $(VENV)/rules.md
-	mv $(VENV)/rules.md docs/rules.md
+	$(BIN)/python docs/command_reference.py > $(VENV)/commands.md
+	mv $(VENV)/rules.md $(VENV)/commands.md docs/
 
 $(VENV)/.has-archpp: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 10) and "archpp needs Python 3.10 or later: set PYTHON")'

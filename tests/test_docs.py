@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -49,9 +50,13 @@ def test_commands_print_what_the_page_shows(page, tmp_path):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_to_files(page):
-    links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [link for link in links if not (page.parent / link).exists()] == []
+def test_links_lead_to_files_and_headings(page):
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text(encoding="utf-8"))
+            assert anchor in [heading.lower().replace(" ", "-") for heading in headings], name
 
 
 def test_the_readme_lists_every_page():
@@ -60,6 +65,10 @@ def test_the_readme_lists_every_page():
 
 
 @pytest.mark.parametrize("command", COMMANDS)
-def test_every_command_has_an_example_and_is_in_the_manual(archpp, command):
+def test_every_command_has_an_example(archpp, command):
     assert re.search(rf"Examples?:\s+archpp {command}\b", archpp(command, "--help").stdout)
-    assert re.search(rf"`{command}\b", (ROOT / "docs/commands.md").read_text(encoding="utf-8"))
+
+
+def test_the_command_reference_is_up_to_date():
+    page = runpy.run_path(ROOT / "docs/command_reference.py")["page"]()
+    assert (ROOT / "docs/commands.md").read_text(encoding="utf-8") == f"{page}\n", "run make docs"

@@ -10,11 +10,7 @@ PAGE_HEAD = """\
 
 <!-- Written by `make docs` from the rules' docstrings. Edit those. -->
 
-`archpp check` runs every rule that is not off by default. [Configuration](configuration.md) says how to
-choose rules and how to suppress a finding; `archpp rules NAME` prints one section of this page.
-
-| Rule | Level | Reports |
-|---|---|---|
+`archpp rules` lists these, and `archpp rules NAME` prints one.\
 """
 
 
@@ -41,13 +37,7 @@ def rule_section(rule: Rule) -> str:
 
 
 def rule_page(rules: Sequence[Rule]) -> str:
-    rows = (_page_row(rule) for rule in rules)
-    return "\n\n".join((PAGE_HEAD + "\n".join(rows), *map(rule_section, rules)))
-
-
-def _page_row(rule: Rule) -> str:
-    summary = rule.summary.replace("|", "\\|")
-    return f"| [`{rule.name}`](#{rule.name}) | {_level(rule)} | {summary} |"
+    return "\n\n".join((PAGE_HEAD, *map(rule_section, rules)))
 
 
 def _level(rule: Rule) -> str:
