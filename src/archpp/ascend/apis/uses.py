@@ -32,19 +32,19 @@ class Obstacle:
         return self.use.certain and not self.verdict.is_usable
 
 
-def unsupported_uses(file: FileFacts, mask: int) -> Iterator[Obstacle]:
+def unsupported_uses(file: FileFacts, mask: int, doubtful: bool = True) -> Iterator[Obstacle]:
     """Those that are stubs or missing on some of the targets, though they work on another chip."""
-    return unsupported_in(file.derived(program_of), file, mask) if mask and file.session.has_sdk else iter(())
+    if mask and file.session.has_sdk:
+        yield from unsupported_in(file.derived(program_of), file, mask, doubtful)
 
 
-def unsupported_in(program: Program, file: FileFacts, mask: int) -> Iterator[Obstacle]:
+def unsupported_in(program: Program, file: FileFacts, mask: int, doubtful: bool = True) -> Iterator[Obstacle]:
     if not (library := _library_for(file, mask)):
         return
     judge = judge_of(library.index)
     suspects = suspects_in(program, library.index, library.cores(mask))
-    for use in outside_uses(
-        program, lambda name: mask & library.targets(suspects[name]) if name in suspects else 0
-    ):
+    sought = {name: mask & library.targets(cores) for name, cores in suspects.items()}
+    for use in outside_uses(program, lambda name: sought.get(name, 0), doubtful):
         obstacles = list(_obstacles(use, judge.unsupported(_query(use)), library))
         if obstacles and not _is_from_sdk_macro(use, program, library):
             yield from obstacles

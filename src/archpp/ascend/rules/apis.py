@@ -22,7 +22,7 @@ def unsupported_api(file: FileFacts) -> Iterator[Problem]:
     Put the call under a condition, or stop building for that chip. `archpp apis NAME` shows which
     chips have it.
     """
-    obstacles = unsupported_uses(file, file.matrix.wanted)
+    obstacles = unsupported_uses(file, file.matrix.wanted, doubtful=False)
     return merged(file, (unsupported_problem(each, file) for each in obstacles if each.is_certain))
 
 

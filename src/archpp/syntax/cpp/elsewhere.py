@@ -44,7 +44,7 @@ class OtherTargets:
         self._program = program
 
     def may_declare(self, name: str, user: Symbol) -> bool:
-        if name in self._uneven or name in self._untaken or name in self._program.unit.macros:
+        if name in self.uneven or name in self._untaken or name in self._program.unit.macros:
             return True
         return bool(self._in_sdk(name)) or any(
             name in each.fragment.declared_words for each in self._program.versions(user)
@@ -138,7 +138,7 @@ class OtherTargets:
         return None
 
     @cached_property
-    def _uneven(self) -> set[str]:
+    def uneven(self) -> set[str]:
         """The names that some scope has on some targets only."""
         masks: dict[tuple[str, ...], int] = defaultdict(int)
         for symbol in self._program.symbols:

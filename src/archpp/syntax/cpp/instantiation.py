@@ -26,10 +26,10 @@ class Instantiation:
         return is_member or (is_unqualified_call and self._has_dependent_arguments(use, user))
 
     def is_possible(self, user: Symbol) -> bool:
-        return user in self._steps
+        return user in self._certain or user in self._possible
 
     def is_certain(self, use: Use, user: Symbol) -> bool:
-        return user in self._steps and self._steps[user].is_certain and use.is_certain
+        return use.is_certain and user in self._certain
 
     def _has_dependent_arguments(self, use: Use, user: Symbol) -> bool:
         """Any might be, but for literals, locals of built-in types and the names of namespaces."""
@@ -47,8 +47,14 @@ class Instantiation:
         return False
 
     @cached_property
-    def _steps(self) -> dict[Symbol, Step]:
+    def _certain(self) -> dict[Symbol, Step]:
+        return reached(self._roots(), self._scopes, doubtful=False)
+
+    @cached_property
+    def _possible(self) -> dict[Symbol, Step]:
+        return reached(self._roots(), self._scopes)
+
+    def _roots(self) -> list[Symbol]:
         """A compiler instantiates what any ordinary function or variable needs, even an unused one."""
-        program = self._program
         ordinary = (each for each in self._scopes.symbols if each.kind in _ROOTS and not each.is_templated)
-        return reached([*program.entries, *ordinary], self._scopes)
+        return [*self._program.entries, *ordinary]

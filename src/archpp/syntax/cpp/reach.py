@@ -57,13 +57,13 @@ class Reached:
         return self.step.way()
 
 
-def outside_uses(program: Program, sought: Callable[[str], int]) -> Iterator[Reached]:
+def outside_uses(program: Program, sought: Callable[[str], int], doubtful: bool = True) -> Iterator[Reached]:
     """`sought` gives the targets on which a name matters. A use comes once for each group of targets."""
     words = set().union(*(symbol.fragment.words for symbol in program.symbols))
     masks = {word: mask for word in words if (mask := sought(word))}
     for scopes in program.groups if masks else ():
         names = {name for name, mask in masks.items() if mask & scopes.mask}
-        for symbol, step in reached(program.entries, scopes).items() if names else ():
+        for symbol, step in reached(program.entries, scopes, doubtful).items() if names else ():
             for name in sorted(names & symbol.fragment.words):
                 for use in symbol.fragment.uses(name):
                     if paths := _outside(scopes, use, symbol):
@@ -81,15 +81,19 @@ def _outside(scopes: Scopes, use: Use, user: Symbol) -> tuple[Path, ...]:
     return () if meaning.symbols else meaning.outside
 
 
-def reached(roots: Sequence[Symbol], scopes: Scopes) -> dict[Symbol, Step]:
-    """The functions, classes and data members that some functions need on a group of targets."""
-    return _Search(scopes).run([each for each in roots if each.mask & scopes.mask])
+def reached(roots: Sequence[Symbol], scopes: Scopes, doubtful: bool = True) -> dict[Symbol, Step]:
+    """The functions, classes and data members that some functions need on a group of targets.
+
+    Most of a large kernel lies behind `if constexpr`, and so is `doubtful`.
+    """
+    return _Search(scopes, doubtful).run([each for each in roots if each.mask & scopes.mask])
 
 
 class _Search:
     """Breadth first, so that ways are short. What is certain is exhausted before the rest is begun."""
 
-    def __init__(self, scopes: Scopes) -> None:
+    def __init__(self, scopes: Scopes, doubtful: bool) -> None:
+        self._follows_doubts = doubtful
         self._scopes = scopes
         self._names = {each.name for each in scopes.symbols if each.kind in _FOLLOWED}
         self._steps: dict[Symbol, Step] = {}
@@ -111,6 +115,8 @@ class _Search:
             self._construct(step)
         for name in sorted(self._names & symbol.fragment.words):
             for use in symbol.fragment.uses(name):
+                if not (use.is_certain or self._follows_doubts):
+                    continue
                 meaning = self._scopes.followed(self._scopes.meaning(use, symbol))
                 choices, is_resolved = self._choices(use, meaning)
                 self._push(choices, step, use.offset, use.is_certain and is_resolved and len(choices) == 1)
@@ -146,5 +152,6 @@ class _Search:
 
     def _push(self, symbols: Sequence[Symbol], caller: Step, offset: int, is_certain: bool) -> None:
         is_certain &= caller.is_certain
-        queue = self._certain if is_certain else self._doubtful
-        queue += (Step(each, is_certain, caller, offset) for each in symbols if each not in self._steps)
+        if is_certain or self._follows_doubts:
+            queue = self._certain if is_certain else self._doubtful
+            queue += (Step(each, is_certain, caller, offset) for each in symbols if each not in self._steps)

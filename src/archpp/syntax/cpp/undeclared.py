@@ -1,9 +1,12 @@
 """Find the uses of names that nothing declares, where that can be proved."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from archpp.engine.source import Place
+from archpp.syntax.cpp.declarations import Kind
+from archpp.syntax.cpp.declarators import Path
 from archpp.syntax.cpp.elsewhere import Elsewhere, OtherTargets
 from archpp.syntax.cpp.instantiation import Instantiation
 from archpp.syntax.cpp.nowhere import Nowhere
@@ -12,7 +15,10 @@ from archpp.syntax.cpp.scopes import Meaning, Scopes
 from archpp.syntax.cpp.sight import Sight
 from archpp.syntax.cpp.suspects import Suspects
 from archpp.syntax.cpp.symbols import Symbol
-from archpp.syntax.cpp.uses import Use
+from archpp.syntax.cpp.uses import Fragment, Use
+
+_LINKING = (Kind.DIRECTIVE, Kind.CLASS, Kind.ALIAS)
+_Text = tuple[Path, Fragment]
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,9 +35,17 @@ class Undeclared:
 def undeclared_names(program: Program, sight: Sight, wanted: int) -> Iterator[Undeclared]:
     """The first use of each in a declaration. What other targets have is sought on `wanted` ones only."""
     others = OtherTargets(program, sight)
+    cleared: dict[object, set[_Text]] = defaultdict(set)
     for scopes in program.groups:
         if program.is_balanced(scopes.mask):
-            yield from _Judge(program, scopes, sight, others, wanted).faults()
+            judge = _Judge(program, scopes, sight, others, wanted)
+            yield from judge.faults(cleared[sight.sees_all(scopes.mask), _links(scopes)])
+
+
+def _links(scopes: Scopes) -> frozenset[object]:
+    """What leads a lookup from one scope into another."""
+    linking = (each.declaration for each in scopes.symbols if each.declaration.kind in _LINKING)
+    return frozenset((each.path, each.type, each.bases) for each in linking)
 
 
 class _Judge:
@@ -46,15 +60,30 @@ class _Judge:
         self._nowhere = Nowhere(program, scopes, sight, self._suspects)
         self._instantiation = Instantiation(program, scopes)
 
-    def faults(self) -> Iterator[Undeclared]:
+    def faults(self, cleared: set[_Text]) -> Iterator[Undeclared]:
+        """Groups share `cleared`: the texts that lack nothing, and use no name that only some have."""
         for user in self._scopes.symbols:
-            if not user.declaration.is_sound or self._scopes.home(user) is None:
+            text = user.declaration.path, user.fragment
+            if text in cleared or not user.declaration.is_sound or self._scopes.home(user) is None:
                 continue
-            free = (name for name in self._suspects.unqualified(user) if self._is_worth_a_parse(name, user))
-            for name in sorted(self._suspects.accessed(user).union(free)):
-                faults = (self._fault(use, user) for use in _distinct(user.fragment.free_uses(name)))
+            lacks = self._lacks(user)
+            if not lacks and self._others.uneven.isdisjoint(user.fragment.words):
+                cleared.add(text)
+            for uses in lacks:
+                faults = (self._fault(use, user, lack) for use, lack in uses)
                 if (fault := next(filter(None, faults), None)) and user.fragment.is_sound:
                     yield fault
+
+    def _lacks(self, user: Symbol) -> list[list[tuple[Use, Meaning]]]:
+        """For each name that a declaration may lack, the uses that find nothing."""
+        free = (name for name in self._suspects.unqualified(user) if self._is_worth_a_parse(name, user))
+        lacks = []
+        for name in sorted(self._suspects.accessed(user).union(free)):
+            meanings = (
+                (use, self._scopes.meaning(use, user)) for use in _distinct(user.fragment.free_uses(name))
+            )
+            lacks.append([(use, meaning) for use, meaning in meanings if meaning.searched])
+        return list(filter(None, lacks))
 
     def _is_worth_a_parse(self, name: str, user: Symbol) -> bool:
         if self._sight.supplies(name):
@@ -62,9 +91,9 @@ class _Judge:
         is_provable = self._nowhere.may_prove(name, user) or self._others.may_declare(name, user)
         return is_provable and not self._suspects.is_macro_argument(name, user)
 
-    def _fault(self, use: Use, user: Symbol) -> Undeclared | None:
-        name, lack = use.path[-1], self._scopes.meaning(use, user)
-        if not lack.searched or self._suspects.is_macro_argument(name, user):
+    def _fault(self, use: Use, user: Symbol, lack: Meaning) -> Undeclared | None:
+        name = use.path[-1]
+        if self._suspects.is_macro_argument(name, user):
             return None
         scope = lack.searched[0] if use.receiver or len(use.path) > 1 else ()
         is_member = self._scopes.is_class(scope)
@@ -78,11 +107,11 @@ class _Judge:
                 return Undeclared(name, place, mask, owner, elsewhere)
             return None
         meant = self._nowhere.meant(use, user, lack)
-        if is_deferred and not self._may_be_compiled(use, user, meant):
-            return None
         nowhere = self._nowhere
         is_proved = nowhere.is_whole(scope, use, user) if is_member else nowhere.is_proved(use, user, meant)
-        return Undeclared(name, place, self._scopes.mask, owner, meant=meant) if is_proved else None
+        if not is_proved or (is_deferred and not self._may_be_compiled(use, user, meant)):
+            return None
+        return Undeclared(name, place, self._scopes.mask, owner, meant=meant)
 
     def _may_be_compiled(self, use: Use, user: Symbol, meant: str | None) -> bool:
         """A branch of `if constexpr` may be dead on purpose, but a slip in it is not."""

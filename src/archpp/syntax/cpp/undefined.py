@@ -33,9 +33,9 @@ def undefined_calls(program: Program, wanted: int) -> Iterator[Undefined]:
     for scopes in program.groups:
         if not (scopes.mask & wanted and (elsewhere := _defined_elsewhere(program, scopes))):
             continue
-        for user, step in reached(program.entries, scopes).items():
+        for user in reached(program.entries, scopes, doubtful=False):
             for name in sorted(user.fragment.words.intersection(elsewhere)):
-                if step.is_certain and (use := _call_without_body(name, user, scopes)):
+                if use := _call_without_body(name, user, scopes):
                     defined_on = union(each.mask for each in elsewhere[name])
                     yield Undefined(name, elsewhere[name][0].place, defined_on, scopes.mask & wanted, use)
 
