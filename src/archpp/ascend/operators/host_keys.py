@@ -11,7 +11,7 @@ from archpp.ascend.operators.targets import declared_build, known_configs
 from archpp.ascend.tiling.extraction.keys import Extraction
 from archpp.ascend.tiling.files import reachable_files
 from archpp.ascend.tiling.kernel import Kernel
-from archpp.ascend.tiling.numerals import meaning, names_in
+from archpp.ascend.tiling.numerals import meaning
 from archpp.ascend.tiling.precompile import files_of, kernel_of_build, missing_includes
 from archpp.check.facts import FileFacts
 from archpp.engine.facts import Reach, TextPolicy
@@ -19,7 +19,6 @@ from archpp.engine.source import Place
 from archpp.project.session import Session
 from archpp.syntax.brackets import closing_offset
 from archpp.syntax.cpp.expanded import variants
-from archpp.syntax.named_constants import declares_variable
 from archpp.targets.build import Build
 from archpp.targets.target import DEVICE
 
@@ -49,11 +48,7 @@ def _constant_keys(file: FileFacts) -> Iterator[tuple[Place, int]]:
                 "", variant.text[call.end() - 1 : closing_offset(variant.text, call.end() - 1)]
             )
             key = meaning(argument, constants)
-            if (
-                key is not None
-                and key not in _NO_KEY
-                and not any(declares_variable(variant.text, name) for name in names_in(argument))
-            ):
+            if key is not None and key not in _NO_KEY:
                 yield variant.place(call.start(1)), key
 
 

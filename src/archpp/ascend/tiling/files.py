@@ -4,20 +4,19 @@ It is enough to tell, with no preprocessing, which files can hold tiling macros 
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
 from archpp.ascend.tiling import vocabulary
-from archpp.ascend.tiling.numerals import meaning
+from archpp.ascend.tiling.constants import Constants
 from archpp.engine.includes import IncludeFinder, parse_include
 from archpp.engine.limits import LimitExceeded
 from archpp.engine.macro import written_name
 from archpp.engine.scanner import BRANCHES, INCLUDES, Directive
 from archpp.engine.source import Source
 from archpp.project.session import Session
-from archpp.syntax.named_constants import declared_constants
 
 _PARAMETERS = re.compile(r"\([^)]*\)")
 _LONGEST_PIECE = 200
@@ -94,10 +93,6 @@ class FileSummary:
     def stretches(self) -> Iterator[tuple[int, int]]:
         return map(self.source.text_before, range(len(self.source.directives) + 1))
 
-    @cached_property
-    def constants(self) -> list[tuple[str, str]]:
-        return list(declared_constants(self.source.code))
-
 
 class KernelFiles:
     """The summaries of one kernel's files. The main file comes first."""
@@ -105,7 +100,7 @@ class KernelFiles:
     def __init__(self, sources: Sequence[Source], summary: Callable[[Source], FileSummary]) -> None:
         self.summary = summary
         self.summaries = [summary(source) for source in sources]
-        self.constants = _Constants(self.summaries)
+        self.constants = Constants(sources)
 
     @cached_property
     def definitions(self) -> dict[str, list[Definition]]:
@@ -175,31 +170,3 @@ def _pieces(name: str) -> Iterator[str]:
         yield name[: joint.start()]
         if name[joint.start() :].startswith("_"):
             yield name[joint.start() :]
-
-
-class _Constants(Mapping[str, int]):
-    """The constants that have one plain value. Nothing is searched until a name is asked for."""
-
-    def __init__(self, summaries: Sequence[FileSummary]) -> None:
-        self._summaries = summaries
-
-    @cached_property
-    def declared(self) -> dict[str, set[str]]:
-        initialisers: dict[str, set[str]] = {}
-        for summary in self._summaries:
-            for name, initialiser in summary.constants:
-                initialisers.setdefault(name, set()).add(initialiser.strip())
-        return initialisers
-
-    def __getitem__(self, name: str) -> int:
-        with suppress(ValueError):
-            [value] = {meaning(initialiser, {}) for initialiser in self.declared[name]}
-            if value is not None:
-                return value
-        raise KeyError(name)
-
-    def __iter__(self) -> Iterator[str]:
-        return (name for name in self.declared if name in self)
-
-    def __len__(self) -> int:
-        return sum(1 for _ in self)

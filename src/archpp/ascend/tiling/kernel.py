@@ -204,7 +204,7 @@ class Kernel:
     def _is_no_macro(self, name: str, configuration: Configuration) -> bool:
         if is_operand_macro(name) or name in self._visibility.known_macros:
             return False
-        if name in self._files.constants.declared:
+        if self._files.constants.is_declared(name):
             return True
         if not (self._visibility.is_source and self._visibility.all_includes):
             return False

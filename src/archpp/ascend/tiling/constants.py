@@ -1,0 +1,41 @@
+"""The C++ constants that keys are written with."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+
+from archpp.ascend.language import ASCEND_C
+from archpp.ascend.tiling.numerals import meaning
+from archpp.engine.source import Source
+from archpp.syntax.cpp.constants import Declared, declarations_of
+
+
+class Constants(Mapping[str, int]):
+    """The names whose declarations all give one plain value. Nothing is parsed until one is asked for."""
+
+    def __init__(self, sources: Sequence[Source]) -> None:
+        self._sources = sources
+        self._value = cache(self._agreed_value)
+
+    def is_declared(self, name: str) -> bool:
+        """Whether it is a constant somewhere, whatever its value."""
+        return any(each.is_constant for each in self._declarations(name))
+
+    def __getitem__(self, name: str) -> int:
+        if (value := self._value(name)) is None:
+            raise KeyError(name)
+        return value
+
+    def __iter__(self) -> Iterator[str]:
+        words = set().union(*(source.words(0, len(source.code)) for source in self._sources))
+        return filter(self.__contains__, words)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def _agreed_value(self, name: str) -> int | None:
+        values = (meaning(each.initialiser, {}) for each in self._declarations(name))
+        first = next(values, None)
+        return first if first is not None and all(value == first for value in values) else None
+
+    def _declarations(self, name: str) -> Iterator[Declared]:
+        return (each for source in self._sources for each in declarations_of(name, source, ASCEND_C))
