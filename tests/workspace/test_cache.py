@@ -51,7 +51,7 @@ def test_a_result_lasts_until_its_input_changes(length, write):
         lambda data: data[:-3],
         lambda data: data[:20] + bytes([data[20] ^ 1]) + data[21:],
         lambda data: zlib.compress(b"7"),
-        lambda data: zlib.compress(b'["another name", [9, [[], [], {}]]]'),
+        lambda data: zlib.compress(b'["another name", [9, [{}, []]]]'),
     ],
 )
 def test_a_damaged_entry_is_made_anew(length, entries, damage):

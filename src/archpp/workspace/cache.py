@@ -16,6 +16,7 @@ from contextlib import suppress
 from functools import cache, cached_property
 from hashlib import sha256
 from importlib.util import find_spec
+from itertools import filterfalse, repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -37,6 +38,9 @@ _ENTRY_NAME = re.compile(r"[0-9a-f]{40}(\.[0-9a-f]{12}\.tmp)?")
 _FEWEST_SHARED_ANSWERS = 16
 """Inputs of this size, such as the SDK's, get one entry for all the results that rest on them."""
 _PARSERS = ("tree_sitter", "tree_sitter_cpp")
+
+_Answers = tuple[dict[str, Answer], dict[str, str]]
+"""By path: the answers, and the stamps that the files had."""
 
 
 class Usage(NamedTuple):
@@ -97,8 +101,8 @@ class Cache:
             return
         inputs.stored_as = ""
         if inputs.parts or len(inputs.answers) >= _FEWEST_SHARED_ANSWERS:
-            plain = self._plain(inputs)
-            if len(plain[0]) + len(plain[1]) >= _FEWEST_SHARED_ANSWERS:
+            kinds, names = plain = self._plain(inputs)
+            if sum(len(by_path) for by_path, _ in kinds.values()) + len(names) >= _FEWEST_SHARED_ANSWERS:
                 inputs.stored_as = name = sha256(json.dumps(plain).encode()).hexdigest()
                 if not self._shared.get(name):
                     self._shared[name] = inputs
@@ -176,8 +180,8 @@ class Cache:
         if written > MOST_BYTES * _WRITTEN_BETWEEN_TRIMS:
             self.trim(int(MOST_BYTES * (1 - 2 * _WRITTEN_BETWEEN_TRIMS)))
 
-    def _plain(self, inputs: Inputs) -> tuple[list[Any], list[str], dict[str, tuple[str, str]]]:
-        """The answers, the names of the parts that have entries of their own, and the files' stamps."""
+    def _plain(self, inputs: Inputs) -> tuple[dict[str, _Answers], list[str]]:
+        """The answers to each kind of question, and the names of the parts that have entries of their own."""
         answers: dict[Question, Answer] = {}
         names = set()
         seen, waiting = {inputs}, [inputs]
@@ -193,15 +197,21 @@ class Cache:
                 answers.update(each.answers | dict.fromkeys(differing, "changed during the run"))
                 waiting += each.parts - seen
                 seen |= each.parts
-        stamped, questions = self._workspace.stamped, sorted(answers)
-        stamps = {path: stamped[path] for _, path in questions if path in stamped}
-        return [(*question, answers[question]) for question in questions], sorted(names), stamps
+        kinds: dict[str, _Answers] = {}
+        for what, path in sorted(answers):
+            by_path, stamps = kinds.get(what) or kinds.setdefault(what, ({}, {}))
+            by_path[path] = answer = answers[what, path]
+            if (stamped := self._workspace.stamped.get(path)) and stamped[1] == answer:
+                stamps[path] = stamped[0]
+        return kinds, sorted(names)
 
     def _inputs_from(self, plain: Any) -> Inputs | None:
-        answers, names, stamps = plain
-        for path in stamps.keys() - self._workspace.stamped.keys():
-            self._workspace.stamped[path] = tuple(stamps[path])
-        inputs = Inputs({(what, path): answer for what, path, answer in answers})
+        kinds, names = plain
+        inputs, stamped = Inputs(), self._workspace.stamped
+        for what, (by_path, stamps) in kinds.items():
+            inputs.answers.update(zip(zip(repeat(what), by_path), by_path.values(), strict=True))
+            for path in filterfalse(stamped.__contains__, stamps):
+                stamped[path] = stamps[path], by_path[path]
         for name in names:
             if name not in self._shared:
                 entry = self.get(name)
