@@ -81,6 +81,14 @@ def test_a_harness_adds_no_chip_to_the_kernel_that_it_includes(found, operator, 
     assert len(found("tiling-struct")) == count
 
 
+def test_a_harness_does_not_judge_the_names_in_its_kernel(found, operator, write):
+    operator("#ifdef __NPU_ARCH__\nint lanes = 8;\n#endif\nRun(lanes);")
+    slip = "int Count(int rowCount) { return rowCuont; }"
+    write("foo/tests/run.cpp", f'#include "../op_kernel/foo.cpp"\n{slip}\n')
+    [message] = found("undeclared-name", "--arch", "2201,host", "--mode", "device")
+    assert message.startswith("error: rowCuont is not declared")
+
+
 KEYS = "TILING_KEY_IS(1);\n#if ORIG_DTYPE_X == DT_BF16 && __NPU_ARCH__ == 3510\nTILING_KEY_IS(2);\n#endif"
 
 

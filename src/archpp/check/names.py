@@ -38,7 +38,7 @@ def program_of(file: FileFacts) -> Program:
     mask = within_sdk or _compiled(file)
     if (file.is_included and not within_sdk) or not mask:
         return Program(Unit(file.source, 0), language)
-    reach = Reach.MAIN if within_sdk or file.derived(_is_too_large) else Reach.PROJECT
+    reach = Reach.MAIN if within_sdk or file.derived(_is_read_alone) else Reach.PROJECT
     policy = TextPolicy(
         reach,
         skipped=file.derived(_sdk_files),
@@ -111,7 +111,7 @@ def _is_included_by_neighbour(file: FileFacts) -> bool:
 
 def _sight(file: FileFacts, is_whole_unit: bool) -> Sight:
     program, within_sdk = file.derived(program_of), bool(file.derived(_included_by_sdk_on))
-    is_shallow = bool(program.variants) and (within_sdk or file.derived(_is_too_large))
+    is_shallow = bool(program.variants) and (within_sdk or file.derived(_is_read_alone))
     return Sight(program, is_whole_unit, within_sdk, is_shallow)
 
 
@@ -140,6 +140,20 @@ def _sdk_files(file: FileFacts) -> frozenset[str]:
     library = file.derived(_library)
     paths = (source.real_path for source in file.project_sources[1:])
     return frozenset(filter(library.included_on, paths) if library else ())
+
+
+def _is_read_alone(file: FileFacts) -> bool:
+    """Whether the text of its includes is left out."""
+    return _is_harness(file) or _is_too_large(file)
+
+
+def _is_harness(file: FileFacts) -> bool:
+    """Whether it includes an operator's source file from outside. That file's own builds judge its text."""
+    operator_of, workspace = file.platform.operator_of, file.session.workspace
+    if not file.settings.operators or file.settings.flags.complete or operator_of(file.path, workspace):
+        return False
+    paths = (source.real_path for source in file.project_sources[1:])
+    return any(operator_of(path, workspace) for path in paths if is_unit(path))
 
 
 def _is_too_large(file: FileFacts) -> bool:

@@ -1,7 +1,6 @@
 """Find where a name that some targets lack is declared for others."""
 
 import re
-from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -140,11 +139,7 @@ class OtherTargets:
     @cached_property
     def uneven(self) -> set[str]:
         """The names that some scope has on some targets only."""
-        masks: dict[tuple[str, ...], int] = defaultdict(int)
-        for symbol in self._program.symbols:
-            if not symbol.declaration.qualifier:
-                masks[symbol.declaration.path] |= symbol.mask
-        return {path[-1] for path, mask in masks.items() if mask != self._program.unit.mask}
+        return {path[-1] for path in self._program.uneven}
 
     @cached_property
     def _untaken(self) -> dict[str, list[Place]]:

@@ -24,6 +24,7 @@ class Program:
         self.library = library
         self.unit = unit
         self.language = language
+        self._conditional_words: dict[tuple[Path, Place], set[str]] = {}
         self.variants = (
             [] if unit.aborted else list(variants(unit.spans, unit.mask, grammar.is_kept(language)))
         )
@@ -42,6 +43,15 @@ class Program:
     def functions(self) -> list[Symbol]:
         """Those that have a body. One whose targets get different text is here once for each."""
         return [each for each in self.symbols if each.kind is Kind.FUNCTION and each.declaration.body]
+
+    @cached_property
+    def uneven(self) -> dict[Path, int]:
+        """What a scope declares on some targets only, with those."""
+        masks: dict[Path, int] = defaultdict(int)
+        for symbol in self.symbols:
+            if not symbol.declaration.qualifier:
+                masks[symbol.declaration.path] |= symbol.mask
+        return {path: mask for path, mask in masks.items() if mask != self.unit.mask}
 
     @cached_property
     def groups(self) -> list[Scopes]:
@@ -66,9 +76,13 @@ class Program:
         """The words in the branches inside a declaration, whichever targets take them."""
         if len(symbol.spans) == 1:
             return set()
-        versions = self.versions(symbol)
-        inner = (span for each in versions for span in each.spans if span.mask != each.spans[0].mask)
-        return set().union(*(span.source.words(span.start, span.end) for span in inner))
+        key = symbol.declaration.path, symbol.place
+        if key not in self._conditional_words:
+            versions = self.versions(symbol)
+            inner = (span for each in versions for span in each.spans if span.mask != each.spans[0].mask)
+            stretches = {(span.source, span.start, span.end) for span in inner}
+            self._conditional_words[key] = set().union(*(source.words(*ends) for source, *ends in stretches))
+        return self._conditional_words[key]
 
     @cached_property
     def _versions(self) -> dict[tuple[Path, Place], dict[Symbol, int]]:

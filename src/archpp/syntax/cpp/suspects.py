@@ -55,9 +55,8 @@ class Suspects:
     def _lacking(self) -> set[str]:
         """The names that a scope has only on other targets."""
         scopes = self._scopes
-        others = (each.declaration for each in self._program.symbols if not each.mask & scopes.mask)
-        present = ((each.name, scopes.names_in(each.scope)) for each in others)
-        return {name for name, members in present if members and name not in members}
+        absent = (path for path, mask in self._program.uneven.items() if not mask & scopes.mask)
+        return {path[-1] for path in absent if scopes.names_in(path[:-1])}
 
     @cached_property
     def _declared(self) -> set[str]:

@@ -1,6 +1,5 @@
 """Declarations as they stand in one unit: with their targets and their places."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 from archpp.engine.facts import Span
@@ -13,23 +12,14 @@ _WITH_MEMBERS = (Kind.CLASS, Kind.ENUM)
 _WITHOUT_FRAGMENT = (Kind.NAMESPACE, Kind.ENUMERATOR, Kind.USING, Kind.DIRECTIVE)
 
 
-@dataclass(eq=False)
 class Symbol:
-    declaration: Declaration
-    variant: Variant
-    outline: Outline
-
-    @property
-    def name(self) -> str:
-        return self.declaration.name
-
-    @property
-    def kind(self) -> Kind:
-        return self.declaration.kind
-
-    @property
-    def mask(self) -> int:
-        return self.variant.mask
+    def __init__(self, declaration: Declaration, variant: Variant, outline: Outline) -> None:
+        self.declaration = declaration
+        self.variant = variant
+        self.outline = outline
+        self.name = declaration.name
+        self.kind = declaration.kind
+        self.mask = variant.mask
 
     @cached_property
     def place(self) -> Place:
