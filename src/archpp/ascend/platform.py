@@ -124,8 +124,8 @@ class Ascend(Toolchain):
     def include_fallback(self, workspace: Workspace) -> IncludeFallback | None:
         return FlatLayout(workspace).locate
 
-    def is_lost_include(self, directory: str, name: str, workspace: Workspace) -> bool:
-        return FlatLayout(workspace).is_lost(directory, name)
+    def is_lost_include(self, directory: str, name: str, session: "Session") -> bool:
+        return session.memo(FlatLayout, session.workspace).is_lost(directory, name)
 
     def uncertain_macros(self, target: Target) -> Mapping[str, Sequence[int]]:
         return self.table[target.arch].uncertain if target.arch in self.table else {}

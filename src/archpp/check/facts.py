@@ -118,7 +118,7 @@ class FileFacts:
         if not (self.settings.operators and include.mask & self.matrix.wanted):
             return False
         includer, name = include.place.source.real_path, include.spelling[1:-1]
-        if not self.platform.is_lost_include(os.path.dirname(includer), name, self.settings.workspace):
+        if not self.platform.is_lost_include(os.path.dirname(includer), name, self.session):
             return False
         # `../x.h` also finds the SDK's x.h, from one of its deeper folders. The stand-in has none of those.
         finder = self.session.preprocessor(self.path).finder

@@ -67,7 +67,7 @@ class Toolchain(Platform):
         """For a project that is built from a copy with another layout."""
         return None
 
-    def is_lost_include(self, directory: str, name: str, workspace: Workspace) -> bool:
+    def is_lost_include(self, directory: str, name: str, session: "Session") -> bool:
         """Whether an include that was not found can be neither generated nor external."""
         return False
 

@@ -44,10 +44,9 @@ def _constant_keys(file: FileFacts) -> Iterator[tuple[Place, int]]:
     constants = file.derived(files_of).constants
     for variant in variants(unit.spans, unit.mask, lambda name: False):
         for call in _CALL.finditer(variant.text):
-            argument = _CAST.sub(
-                "", variant.text[call.end() - 1 : closing_offset(variant.text, call.end() - 1)]
-            )
-            key = meaning(argument, constants)
+            opener = call.end() - 1
+            argument = variant.text[opener : closing_offset(variant.text, opener)]
+            key = meaning(_CAST.sub("", argument), constants)
             if key is not None and key not in _NO_KEY:
                 yield variant.place(call.start(1)), key
 
@@ -61,25 +60,24 @@ def _extractions(folder: str, session: Session) -> list[Extraction] | None:
         if not known or len(known) < len(operator.configs):
             return None
     matrix = session.platform.matrix((), (DEVICE,), (), ())
-    extractions = []
+    extractions: list[Extraction] = []
     for entry, configs in entries_of(folder, session).items():
         plain = Build(entry, session.settings.flags, matrix)
         tested = ConditionNames(reachable_files(entry, session))
         kernel = kernel_of_build(declared_build(plain, configs, tested, session.settings), session)
-        if kernel.unit.aborted or (missing_includes(kernel.unit) and not _has_template(kernel)):
+        if not _has_known_keys(kernel):
             return None
-        for each in kernel.configurations:
-            if (
-                each.extraction.misses_keys
-                or each.extraction.stop
-                or kernel.needs(each)
-                or kernel.undefined(each)
-            ):
-                return None
-            extractions.append(each.extraction)
+        extractions += (each.extraction for each in kernel.configurations)
     return extractions or None
 
 
-def _has_template(kernel: Kernel) -> bool:
-    """The first list of selections decides alone, so a header that was not found can add no key."""
-    return all(each.extraction.template for each in kernel.configurations)
+def _has_known_keys(kernel: Kernel) -> bool:
+    configurations = kernel.configurations
+    # The first list of selections decides alone, so a header that was not found can add no key to it.
+    has_template = all(each.extraction.template for each in configurations)
+    if kernel.unit.aborted or (missing_includes(kernel.unit) and not has_template):
+        return False
+    return not any(
+        each.extraction.misses_keys or each.extraction.stop or kernel.needs(each) or kernel.undefined(each)
+        for each in configurations
+    )

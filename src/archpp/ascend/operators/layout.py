@@ -6,6 +6,7 @@ them, and `common/` is on the search path. Nothing here lists more than the fold
 
 import os
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import PurePath
 
 from archpp.ascend.operators.folders import (
@@ -95,16 +96,8 @@ class FlatLayout:
         parts, root = split_at(directory, KERNEL_FOLDER), self.root_of(directory)
         own = os.path.dirname(parts[0]) if parts else None
         holders = [os.path.dirname(own)] if own and own != root else []
-        groups = [
-            own,
-            *(
-                group
-                for holder in (*holders, root)
-                if holder
-                for group in subfolders(holder, self._workspace)
-            ),
-        ]
-        return list(dict.fromkeys(filter(None, (*groups, root))))
+        others = (subfolders(holder, self._workspace) for holder in (*holders, root) if holder)
+        return list(dict.fromkeys(filter(None, (own, *chain.from_iterable(others), root))))
 
     def _copies(self, directory: str) -> list[SharedFolder]:
         root = self._memo(self.root_of, directory)

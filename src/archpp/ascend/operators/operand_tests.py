@@ -105,5 +105,5 @@ def _names_defined_around(file: FileFacts, folder: str) -> set[str] | None:
 
 
 def _sharers_of(folder: str, session: Session) -> set[str]:
-    root = FlatLayout(session.workspace).root_of(os.path.join(folder, KERNEL_FOLDER))
+    root = session.memo(FlatLayout, session.workspace).root_of(os.path.join(folder, KERNEL_FOLDER))
     return session.memo(Sharing, root, session.workspace).users_of(folder)

@@ -33,6 +33,7 @@ _QUALIFIED = re.compile(r"ge::(\w+)")
 _LONGEST_QUOTE = 40
 _MOST_STEPS = 300_000
 _WORD_SIZE = 2**64
+_UNARY: dict[str, Callable[[Value], Value]] = {"!": operator.not_, "-": operator.neg}
 _BINARY: dict[str, Callable[[Value, Value], Value]] = {
     "+": operator.add,
     "-": operator.sub,
@@ -145,8 +146,7 @@ class Expressions:
         return self.field(node, chosen, scope)
 
     def _unary_expression(self, node: Node, scope: Scope) -> Value:
-        apply: Callable[[Value], Value] = {"!": operator.not_, "-": operator.neg}[_sign(node)]  # type: ignore[assignment]
-        return apply(self.field(node, "argument", scope))
+        return _UNARY[_sign(node)](self.field(node, "argument", scope))
 
     def _binary_expression(self, node: Node, scope: Scope) -> Value:
         sign, left = _sign(node), self.field(node, "left", scope)
@@ -190,7 +190,8 @@ class Expressions:
             held[:] = value  # A reference may share it.
         else:
             name = spelling(target)
-            [each for each in scope.maps if name in each][0][name] = value  # noqa: RUF015
+            innermost, *_ = (each for each in scope.maps if name in each)
+            innermost[name] = value
 
     def _call_expression(self, node: Node, scope: Scope) -> Value:
         callee, written = node.named_children

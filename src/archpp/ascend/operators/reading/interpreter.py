@@ -25,6 +25,7 @@ from archpp.syntax.cpp.grammar import spelling
 if TYPE_CHECKING:
     from tree_sitter import Node
 
+_INDIRECT = ("reference_declarator", "pointer_declarator")
 _ENUMERATOR_LIST = re.compile(r"[\w:]*(?:vector|array)<[\w:]*(?:DataType|Format)\b[^<>]*>")
 
 
@@ -89,9 +90,7 @@ class Interpreter(Expressions):
         if binding := part_of(declarator, "structured_binding_declarator"):
             scope.update(zip(map(spelling, binding.named_children), value, strict=True))
         else:
-            is_shared = part_of(declarator, "reference_declarator") or part_of(
-                declarator, "pointer_declarator"
-            )
+            is_shared = any(part_of(declarator, kind) for kind in _INDIRECT)
             scope[name_of(declarator)] = value if is_shared else copied(value)
 
     def _initial_value(self, declaration: Node, declarator: Node, scope: Scope) -> Value:
@@ -114,11 +113,8 @@ class Interpreter(Expressions):
             value = self.value(written, scope)
         if type_name == "array" and not value:
             return sequence(self.template_argument(declared, 1, scope))
-        if (
-            type_name == "OpAICoreConfig"
-            and isinstance(value, list)
-            and not part_of(declarator, "array_declarator")
-        ):
+        is_array = part_of(declarator, "array_declarator")
+        if type_name == "OpAICoreConfig" and isinstance(value, list) and not is_array:
             return Config()
         if _ENUMERATOR_LIST.fullmatch(spelling(declared)):
             return braced(value)
