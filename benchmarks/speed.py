@@ -59,7 +59,7 @@ def hook(bench: Bench) -> None:
 
 
 def diff(bench: Bench) -> None:
-    tree, kernel, cache = bench.scratch / "repository", bench.sample[0], bench.first_run[1]
+    tree, kernel, cache = bench.scratch / "repository", bench.sample[0], bench.folder(bench.first_run[1])
     shutil.copytree(bench.operators, tree, symlinks=True, ignore=shutil.ignore_patterns(".git"))
     git = ["git", "-c", "user.name=archpp", "-c", "user.email=archpp@example.com", "-c", "gc.auto=0"]
     for step in ["init"], ["add", "--force", "."], ["commit", "-m", "All"]:
@@ -67,10 +67,14 @@ def diff(bench: Bench) -> None:
     with (tree / kernel).open("a") as file:
         file.write("\n#if __NPU_ARCH__ != 2002\nconstexpr int added = 1;\n#endif\n")
     measure([*git, "commit", "-am", "One kernel"], tree)
+    hook = "check", "--includers", "--sdk", bench.sdk
+    bench.once(
+        cache, *hook, next(each for each in KERNELS if each != kernel), cwd=tree
+    )  # An earlier commit's.
     compare(
         "A commit to one operator of ops-nn",
         ("diff", bench.archpp("diff", "HEAD~", "HEAD", "--sdk", bench.sdk, cwd=tree, cache=cache)),
-        ("check", bench.archpp("check", "--includers", "--sdk", bench.sdk, kernel, cwd=tree, cache=cache)),
+        ("the hook", bench.archpp(*hook, kernel, cwd=tree, cache=cache)),
     )
 
 
