@@ -271,6 +271,19 @@ def test_with_an_sdk_every_header_is_read(messages, sdk):
     assert messages(text, *sdk, *TWO) == ["Cpoy is not declared"]
 
 
+@pytest.mark.parametrize(
+    ("member", "count"),
+    [
+        ("void Init(const SortTiling* plan);", 0),
+        ("int Size() { return sizeof(SortTiling); }", 0),
+        ("void Init(const SortTilingPsas* plan);", 1),
+    ],
+)
+def test_a_generated_struct_is_no_slip_for_the_class_that_is_named_after_it(messages, sdk, member, count):
+    text = f"{KERNEL}struct SortTilingPass {{ SortTilingPass(); {member} }};"
+    assert len(messages(text, *sdk, *TWO)) == count
+
+
 def test_the_headers_of_an_sdk_are_judged_against_its_index(archpp, sdk):
     findings = archpp("check", "sdk", *sdk, *TWO, "--format", "json").json["findings"]
     assert [each["message"] for each in findings] == [

@@ -56,11 +56,13 @@ class Nowhere:
             return name[0].isupper() and not name.isupper()
         if not self._sees_all:
             return self._is_like_a_local(use, user, meant) and not self._may_be_a_member(name, user, meant)
-        may_be_enumerator = sight.is_vendor_code and use.role is Role.VALUE and name[0].isupper()
-        if standard.is_upper_case(name) or may_be_enumerator:
+        if standard.is_upper_case(name):
             return meant is not None
-        if use.role is Role.TYPE and sight.is_vendor_code:
-            return meant in self._own_names(user)
+        # The build generates structs and enumerators, and a kernel's class is often named after its struct.
+        if sight.is_vendor_code and use.role is Role.VALUE and name[0].isupper():
+            return slips.meant(name, [meant] if meant else []) is not None
+        if sight.is_vendor_code and use.role is Role.TYPE:
+            return slips.meant(name, self._own_names(user)) is not None
         if not (standard.is_lower_case(name) and sight.has_lower_case_names):
             return True
         if use.role is Role.VALUE:
