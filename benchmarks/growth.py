@@ -85,7 +85,7 @@ def _redefinitions(count: int) -> Files:
 
 
 INPUTS = (
-    Input("files", 150, _files),
+    Input("files", 80, _files),
     Input("sections of one file", 600, _sections),
     Input("keys with struct selectors", 200, _selectors),
     Input("siblings that share a guard", 200, _shared_guard),
