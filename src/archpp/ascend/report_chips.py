@@ -67,7 +67,7 @@ def reported_apis(session: Session, arches: Sequence[str]) -> list[Api]:
 
 def _judged(session: Session, arches: Sequence[str]) -> list[str]:
     index = sdk_index(session)
-    return [arch for arch in arches if index and arch in index.chips and arch not in index.strangers]
+    return [arch for arch in arches if index and arch in index.chips and arch not in index.newer_chips]
 
 
 def _causes(blockers: Sequence[Blocker]) -> Iterator[Cause]:

@@ -8,7 +8,7 @@ from archpp.ascend.apis.store import required_index
 from archpp.ascend.apis.support import Api, apis_matching, no_such_api
 from archpp.cli.options import chosen_arches, format_option, print_hints, print_json, shared_options
 from archpp.errors import ArchppError
-from archpp.output.apis import api_json, format_apis, strangers_hint
+from archpp.output.apis import api_json, format_apis, newer_chips_hint
 from archpp.output.progress import progress_bar
 from archpp.output.terminal import printable
 from archpp.project.session import Session
@@ -43,7 +43,7 @@ def command(patterns: tuple[str, ...], output_format: str, settings: Settings) -
         click.echo(format_apis(apis, index.root, with_lines=bool(patterns)))
     for pattern in (pattern for pattern, found in matches.items() if not found):
         click.echo(printable(no_such_api(index, pattern)), err=True)
-    print_hints(strangers_hint([arch for arch in arches if arch in index.strangers]))
+    print_hints(newer_chips_hint([arch for arch in arches if arch in index.newer_chips]))
 
 
 def _preferring_public(apis: Sequence[Api]) -> Sequence[Api]:

@@ -18,7 +18,7 @@ from archpp.cli.options import (
     shared_options,
 )
 from archpp.errors import ArchppError
-from archpp.output.apis import strangers_hint
+from archpp.output.apis import newer_chips_hint
 from archpp.output.progress import progress_bar
 from archpp.output.support import format_ports, ports_json
 from archpp.project.session import Session
@@ -43,18 +43,18 @@ def command(paths: tuple[str, ...], output_format: str, settings: Settings) -> N
       archpp support norm/rms_norm --arch Ascend310P
     """
     index = required_index(Session(settings), "archpp support", progress_bar)
-    ports = survey(
-        paths, settings, [arch for arch in index.chips if arch not in index.strangers], DEVICE, port_of
+    ports = examine_kernels(
+        paths, settings, [arch for arch in index.chips if arch not in index.newer_chips], DEVICE, port_of
     )
     if output_format == "json":
         print_json({"kernels": ports_json(ports)})
     else:
         click.echo(format_ports(ports, table_of(settings.platform), index.root))
-    print_hints(strangers_hint(index.strangers))
+    print_hints(newer_chips_hint(index.newer_chips))
     print_damage(paths)
 
 
-def survey(
+def examine_kernels(
     paths: Sequence[str],
     settings: Settings,
     chips: Sequence[str],

@@ -43,11 +43,11 @@ def command(paths: tuple[str, ...], calls: bool, output_format: str, settings: S
 
 def _list_calls(paths: Sequence[str], output_format: str, settings: Settings) -> None:
     from archpp.ascend.apis.porting import port_without_ubuf
-    from archpp.cli.support import survey
+    from archpp.cli.support import examine_kernels
     from archpp.output.ubuf_calls import calls_json, format_calls
 
     required_index(Session(settings), "archpp ubuf --calls", progress_bar)
-    ports = survey(
+    ports = examine_kernels(
         paths, settings, with_reserved_ubuf(table_of(settings.platform)), NO_UBUF, port_without_ubuf
     )
     if output_format == "json":

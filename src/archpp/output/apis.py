@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from click import style
 
 from archpp.ascend.apis.index import Line, Status
-from archpp.ascend.apis.support import Api, Verdict
+from archpp.ascend.apis.support import Api, Availability
 from archpp.output.columns import format_columns
 from archpp.output.terminal import printable
 from archpp.wording import counted, listed
@@ -21,7 +21,7 @@ def api_json(api: Api, workspace: Workspace) -> dict[str, object]:
     return {
         "name": api.name,
         "public": api.is_public,
-        "arches": {arch: verdict.status.value for arch, verdict in api.verdicts.items()},
+        "arches": {arch: availability.status.value for arch, availability in api.by_arch.items()},
         "evidence": [
             {
                 "arch": arch,
@@ -29,12 +29,12 @@ def api_json(api: Api, workspace: Workspace) -> dict[str, object]:
                 "line": line.number,
                 "reason": reason or None,
             }
-            for arch, (_, line, reason) in api.verdicts.items()
+            for arch, (_, line, reason) in api.by_arch.items()
         ],
     }
 
 
-def strangers_hint(arches: Sequence[str]) -> list[str]:
+def newer_chips_hint(arches: Sequence[str]) -> list[str]:
     return (
         [f"this SDK has no headers of its own for {listed(arches)}, so kernels are not judged there"]
         if arches
@@ -44,8 +44,10 @@ def strangers_hint(arches: Sequence[str]) -> list[str]:
 
 def format_apis(apis: Sequence[Api], sdk: str, with_lines: bool) -> str:
     """The table and then, for each API, the lines of the SDK that decide it."""
-    rows = [[api.name, *(_CELLS[verdict.status] for verdict in api.verdicts.values())] for api in apis]
-    sections = [format_columns(["API", *apis[0].verdicts], rows), _LEGEND]
+    rows = [
+        [api.name, *(_CELLS[availability.status] for availability in api.by_arch.values())] for api in apis
+    ]
+    sections = [format_columns(["API", *apis[0].by_arch], rows), _LEGEND]
     if not with_lines:
         return "\n\n".join(
             [*sections, f"{counted(len(apis), 'function')}. Name some to see what decides each."]
@@ -59,9 +61,9 @@ def sdk_line(line: Line, sdk: str) -> str:
 
 
 def _explanation(api: Api, sdk: str) -> Iterator[str]:
-    arches: dict[Verdict, list[str]] = defaultdict(list)
-    for arch, verdict in api.verdicts.items():
-        arches[verdict].append(arch)
+    arches: dict[Availability, list[str]] = defaultdict(list)
+    for arch, availability in api.by_arch.items():
+        arches[availability].append(arch)
     yield style(printable(api.name), bold=True)
     for (status, line, reason), alike in arches.items():
         yield printable(f"  {status.value} on {', '.join(alike)}{': ' if reason else ''}{reason}")

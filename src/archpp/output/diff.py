@@ -48,7 +48,7 @@ def unexpected_line(diff: Diff, unexpected: Sequence[str]) -> str:
 
 
 def remarks(diff: Diff) -> Iterator[str]:
-    """What the verdict leaves out."""
+    """What the comparison leaves out."""
     for names, noun, words in (
         (diff.uncompiled, "changed file", "not compiled for a chip, and left out"),
         (diff.submodules, "changed submodule", "not compared"),

@@ -156,10 +156,12 @@ def _group(blockers: Sequence[Blocker], sdk: str, most_sites: int | None) -> Ite
 def _effects(blockers: Sequence[Blocker], sdk: str) -> Iterator[str]:
     obstacles = [(each.arch, each.obstacle) for each in blockers if each.obstacle]
     for status, effect in _EFFECTS.items():
-        if verdicts := {arch: each.verdict for arch, each in obstacles if each.verdict.status is status}:
-            arch = min(verdicts)
-            evidence = f"{sdk_line(verdicts[arch].line, sdk)}: {verdicts[arch].reason}"
-            yield f"  {effect} on {listed(sorted(verdicts))}"
+        if by_arch := {
+            arch: each.availability for arch, each in obstacles if each.availability.status is status
+        }:
+            arch = min(by_arch)
+            evidence = f"{sdk_line(by_arch[arch].line, sdk)}: {by_arch[arch].reason}"
+            yield f"  {effect} on {listed(sorted(by_arch))}"
             yield style(printable(f"    {evidence}"), dim=True)
     having = sorted(set.intersection(*(set(each.having) for _, each in obstacles)))
     if having:

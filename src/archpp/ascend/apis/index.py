@@ -120,7 +120,7 @@ class Index:
             self.chips[arch] = self.chips.get(arch, 0) | 1 << bit
 
     @cached_property
-    def strangers(self) -> list[str]:
+    def newer_chips(self) -> list[str]:
         """The chips that are newer than the SDK: others have headers of their own, and they have none."""
         masks = set(self.files.values())
         served = [arch for arch, cores in self.chips.items() if any(not each & ~cores for each in masks)]

@@ -26,7 +26,7 @@ class SdkLibrary:
     def __init__(self, index: Index, matrix: Matrix) -> None:
         self.index = index
         indexed = matrix.where(
-            lambda target: target.mode in _INDEXED_MODES and target.arch not in index.strangers
+            lambda target: target.mode in _INDEXED_MODES and target.arch not in index.newer_chips
         )
         by_core = masks_by(matrix, lambda target: target.core)
         self._targets = [by_core.get(core, 0) & indexed for core in index.cores]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from archpp.ascend.apis.fences import fences, uses_behind_fences
+from archpp.ascend.apis.exclusions import excluded_uses, excluding_conditions
 from archpp.ascend.apis.kernels import Kernel, ported_build
 from archpp.ascend.apis.library import masks_by
 from archpp.ascend.apis.problems import BANNED_RULE, UNSUPPORTED_RULE, banned_problem, unsupported_problem
@@ -67,12 +67,12 @@ def port_of(kernel: Kernel, session: Session) -> Port:
     file = _facts(kernel, session, rules)
     obstacles = [(each, unsupported_problem(each, file)) for each in unsupported_uses(file, file.matrix.all)]
     others = [Reported(rule.name, rule.severity, each) for rule in rules for each in rule.check(file)]
-    if fenced := list(fences(file)):
-        mask = union(each.mask for each in fenced)
+    if exclusions := list(excluding_conditions(file)):
+        mask = union(each.mask for each in exclusions)
         others = [each for each in others if each.rule != _EMPTY_KERNEL or each.problem.mask & ~mask]
-        others += [Reported(_EMPTY_KERNEL, Severity.WARNING, each) for each in fenced]
+        others += [Reported(_EMPTY_KERNEL, Severity.WARNING, each) for each in exclusions]
         obstacles += [
-            (each, unsupported_problem(each, file, with_way=False)) for each in uses_behind_fences(file, mask)
+            (each, unsupported_problem(each, file, with_way=False)) for each in excluded_uses(file, mask)
         ]
     found: list[tuple[Reported, Obstacle | None]] = [(each, None) for each in others]
     found += [(Reported(UNSUPPORTED_RULE, _severity(each), problem), each) for each, problem in obstacles]

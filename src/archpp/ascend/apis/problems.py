@@ -13,7 +13,7 @@ BANNED_RULE = "reserved-ubuf-call"
 
 
 def unsupported_problem(obstacle: Obstacle, file: FileFacts, with_way: bool = True) -> Problem:
-    effect = "is missing" if obstacle.verdict.status is Status.MISSING else "is a stub that does nothing"
+    effect = "is missing" if obstacle.availability.status is Status.MISSING else "is a stub that does nothing"
     message = f"{obstacle.api} works on {listed(obstacle.having)}, but {effect}"
     way = obstacle.use.way if with_way else []
     return Problem(
@@ -23,7 +23,9 @@ def unsupported_problem(obstacle: Obstacle, file: FileFacts, with_way: bool = Tr
 
 def banned_problem(obstacle: Obstacle, file: FileFacts) -> Problem:
     subject = (
-        f"some overloads of {obstacle.api} need" if obstacle.verdict.is_usable else f"{obstacle.api} needs"
+        f"some overloads of {obstacle.api} need"
+        if obstacle.availability.is_usable
+        else f"{obstacle.api} needs"
     )
     message = f"{subject} the reserved UBUF, which --cce-disable-asc-reserved-ubuf takes away"
     return Problem(obstacle.use.place, message, obstacle.mask, [*obstacle.use.way, _evidence(obstacle, file)])
@@ -38,8 +40,8 @@ def _in_every_mode(obstacle: Obstacle, file: FileFacts) -> int:
 
 
 def _evidence(obstacle: Obstacle, file: FileFacts) -> Remark:
-    line = obstacle.verdict.line
+    line = obstacle.availability.line
     source = file.session.sources.load(line.real_path, file.source.dialect)
     start = source.offset_of_line(line.number)
     arches = list(dict.fromkeys(target.arch for target in file.matrix.members(obstacle.mask)))
-    return Place(source, start, start), f"on {listed(arches)}, {obstacle.verdict.reason}"
+    return Place(source, start, start), f"on {listed(arches)}, {obstacle.availability.reason}"

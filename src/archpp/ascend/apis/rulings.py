@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from archpp.ascend.apis.index import Found, Index, Name, Overload, Status
-from archpp.ascend.apis.support import Verdict, verdict_of
+from archpp.ascend.apis.support import Availability, availability_of
 from archpp.ascend.language import ASCEND_C
 from archpp.engine.masks import union
 from archpp.syntax.cpp.declarators import Path
@@ -28,7 +28,7 @@ class Query(NamedTuple):
 class Ruling(NamedTuple):
     api: str
     cores: int
-    verdict: Verdict
+    availability: Availability
     having: tuple[str, ...] = ()
     """The architectures on which the same use works."""
 
@@ -61,19 +61,25 @@ class Judge:
             viable = _viable(query, found, cores & ~found.unsure)
             if marked := [each for each in viable if each.banned & cores]:
                 status = Status.MISSING if len(marked) == len(viable) else Status.PARTIAL
-                verdict = Verdict(status, marked[0].declared, "it is marked as using reserved UBUF")
-                yield Ruling(found.names[0].path, cores, verdict)
+                availability = Availability(status, marked[0].declared, "it is marked as using reserved UBUF")
+                yield Ruling(found.names[0].path, cores, availability)
 
     def _unsupported(self, query: Query) -> list[Ruling]:
         """Where every possible meaning is a stub or missing, though the use works on another chip."""
         found, chips = self._meaning(query), self._index.chips
-        verdicts = {arch: self._verdict(query, found, cores) for arch, cores in chips.items()}
-        having = tuple(arch for arch, each in verdicts.items() if each and each.is_usable)
-        cores: dict[Verdict, int] = defaultdict(int)
-        for arch, verdict in verdicts.items() if having else ():
-            if verdict and not verdict.is_usable and not self._has_namesake(query, chips[arch], verdict):
-                cores[verdict] |= chips[arch]
-        return [Ruling(found.names[0].path, mask, verdict, having) for verdict, mask in cores.items()]
+        by_arch = {arch: self._availability(query, found, cores) for arch, cores in chips.items()}
+        having = tuple(arch for arch, each in by_arch.items() if each and each.is_usable)
+        cores: dict[Availability, int] = defaultdict(int)
+        for arch, availability in by_arch.items() if having else ():
+            if (
+                availability
+                and not availability.is_usable
+                and not self._has_namesake(query, chips[arch], availability)
+            ):
+                cores[availability] |= chips[arch]
+        return [
+            Ruling(found.names[0].path, mask, availability, having) for availability, mask in cores.items()
+        ]
 
     def _suspicions(self, last: str) -> list[Suspicion]:
         if re.fullmatch(ASCEND_C.predeclared, last):
@@ -97,34 +103,36 @@ class Judge:
         """All that the name may mean, since a using-directive makes two scopes' names equally near."""
         return Found.joined([self._index.find(path) for path in query.paths])
 
-    def _has_namesake(self, query: Query, cores: int, verdict: Verdict) -> bool:
+    def _has_namesake(self, query: Query, cores: int, availability: Availability) -> bool:
         """An unqualified name may be found in another namespace: through its arguments, or a header not read.
 
         Some chips keep among the others the overloads that most have in a namespace of their own.
         """
-        if query.is_member or not ((query.name,) in query.paths or verdict.reason.startswith("the overload")):
+        if query.is_member or not (
+            (query.name,) in query.paths or availability.reason.startswith("the overload")
+        ):
             return False
         others = [each for each in self._index.named(query.name).values() if not each.is_member]
-        other = self._verdict(query, Found(others, 0), cores)
+        other = self._availability(query, Found(others, 0), cores)
         return other is not None and other.is_usable
 
-    def _verdict(self, query: Query, found: Found, cores: int) -> Verdict | None:
+    def _availability(self, query: Query, found: Found, cores: int) -> Availability | None:
         """None where the index cannot tell."""
         if not found.names or found.unsure & cores:
             return None
         here = [name for name in found.names if name.mask & cores]
         if any(not name.overloads for name in here):
-            return Verdict(Status.AVAILABLE, here[0].line, "")
+            return Availability(Status.AVAILABLE, here[0].line, "")
         if viable := _viable(query, found, cores):
-            return verdict_of(viable)
+            return availability_of(viable)
         if not self._must_be_declared(query, found, cores):
             return None
         if elsewhere := here and _viable(query, found, -1):
             overload = f"the overload with {counted(query.arguments or 0, 'argument')}"
-            return Verdict(
+            return Availability(
                 Status.MISSING, elsewhere[0].declared, f"{overload} is declared for other chips only"
             )
-        return None if here else Verdict.undeclared(found.names[0])
+        return None if here else Availability.undeclared(found.names[0])
 
     def _must_be_declared(self, query: Query, found: Found, cores: int) -> bool:
         """The compiler and the standard library have global names of their own, such as `sqrt` and `half2`.

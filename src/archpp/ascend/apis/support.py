@@ -11,14 +11,14 @@ from archpp.errors import did_you_mean
 _WILDCARDS = frozenset("*?[")
 
 
-class Verdict(NamedTuple):
+class Availability(NamedTuple):
     status: Status
     line: Line
     reason: str
     """What is at the line. Empty where the API is available."""
 
     @classmethod
-    def undeclared(cls, name: Name) -> "Verdict":
+    def undeclared(cls, name: Name) -> "Availability":
         return cls(Status.MISSING, name.line, "it is declared for other chips only")
 
     @property
@@ -29,21 +29,20 @@ class Verdict(NamedTuple):
 @dataclass(frozen=True)
 class Api:
     name: str
-    verdicts: dict[str, Verdict]
-    """By architecture."""
+    by_arch: dict[str, Availability]
     is_public: bool
     """Whether a public header declares it. A few documented functions lie among the SDK's helpers."""
 
     def on(self, arches: Sequence[str]) -> "Api":
-        return replace(self, verdicts={arch: self.verdicts[arch] for arch in arches})
+        return replace(self, by_arch={arch: self.by_arch[arch] for arch in arches})
 
 
-def verdict_of(overloads: Sequence[Overload]) -> Verdict:
+def availability_of(overloads: Sequence[Overload]) -> Availability:
     """On one chip, which has these."""
     lacking = [each for each in overloads if each.status is not Status.AVAILABLE]
     deciding = min(lacking or overloads, key=lambda each: each.status is Status.MISSING)
     status = Status.PARTIAL if 0 < len(lacking) < len(overloads) else deciding.status
-    return Verdict(status, deciding.line, deciding.reason)
+    return Availability(status, deciding.line, deciding.reason)
 
 
 def apis_named(index: Index, name: str) -> list[Api]:
@@ -102,5 +101,7 @@ def _is_callable(name: Name) -> bool:
 def _api(index: Index, path: str, found: Found) -> Api:
     overloads, first = found.overloads, found.names[0]
     here = {arch: [each for each in overloads if each.mask & cores] for arch, cores in index.chips.items()}
-    verdicts = {arch: verdict_of(each) if each else Verdict.undeclared(first) for arch, each in here.items()}
-    return Api(path, verdicts, first.is_public)
+    by_arch = {
+        arch: availability_of(each) if each else Availability.undeclared(first) for arch, each in here.items()
+    }
+    return Api(path, by_arch, first.is_public)

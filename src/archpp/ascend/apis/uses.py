@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from archpp.ascend.apis.library import NO_UBUF, SdkLibrary
 from archpp.ascend.apis.rulings import Query, Ruling, judge_of
 from archpp.ascend.apis.store import sdk_library
-from archpp.ascend.apis.support import Verdict
+from archpp.ascend.apis.support import Availability
 from archpp.ascend.apis.suspects import suspects_in
 from archpp.ascend.targets import MODE_MACROS
 from archpp.check.facts import FileFacts
@@ -23,13 +23,13 @@ class Obstacle:
     use: Reached
     api: str
     mask: int
-    verdict: Verdict
+    availability: Availability
     having: tuple[str, ...]
     """The architectures on which the same use works."""
 
     @property
     def is_certain(self) -> bool:
-        return self.use.certain and not self.verdict.is_usable
+        return self.use.certain and not self.availability.is_usable
 
 
 def unsupported_uses(file: FileFacts, mask: int, doubtful: bool = True) -> Iterator[Obstacle]:
@@ -82,9 +82,9 @@ def _query(use: Reached) -> Query:
 
 
 def _obstacles(use: Reached, rulings: Iterable[Ruling], library: SdkLibrary) -> Iterator[Obstacle]:
-    for api, cores, verdict, having in rulings:
+    for api, cores, availability, having in rulings:
         if mask := library.targets(cores) & use.mask:
-            yield Obstacle(use, api, mask, verdict, having)
+            yield Obstacle(use, api, mask, availability, having)
 
 
 def _is_from_sdk_macro(use: Reached, program: Program, library: SdkLibrary) -> bool:

@@ -25,7 +25,7 @@ def api_sets(index: Index) -> ApiSets:
     apis = sorted(listed, key=lambda api: api.name.startswith(_NAMESPACE))
     having = {
         api.name.removeprefix(_NAMESPACE).replace("::", "_"): tuple(
-            arch for arch, verdict in api.verdicts.items() if verdict.is_usable
+            arch for arch, availability in api.by_arch.items() if availability.is_usable
         )
         for api in apis
     }

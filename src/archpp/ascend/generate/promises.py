@@ -53,16 +53,16 @@ def trials(table: ArchTable, served: Sequence[str]) -> Iterator[Trial]:
     valid_uses = partial(_valid_uses, table)
     yield trial(MAIN_HEADER, [*everywhere, *switched], valid_uses)
     yield trial(MAIN_HEADER, [first], partial(_misuses, table))
-    yield trial(MAIN_HEADER, _strangers(table, served), partial(_refusal, served))
+    yield trial(MAIN_HEADER, _unserved(table, served), partial(_refusal, served))
     for number in served:
         header = f"{number}/{MAIN_HEADER}"
         yield trial(header, [target for target in everywhere if target.arch in (number, HOST)], valid_uses)
-        yield trial(header, _strangers(table, [number]), partial(_refusal, [number]))
+        yield trial(header, _unserved(table, [number]), partial(_refusal, [number]))
     yield trial("asc_data_types.h", [first], _data_types)
     yield trial("asc_template_keys.h", build_matrix(table, served[:1], MODES).targets, _template_keys)
 
 
-def _strangers(table: ArchTable, served: Sequence[str]) -> list[Target]:
+def _unserved(table: ArchTable, served: Sequence[str]) -> list[Target]:
     """A chip of the table that is not served, if there is one, and a chip that is in no table."""
     others = [number for number in table if number not in served]
     unknown = str(max(map(int, table)) + 1)

@@ -40,14 +40,15 @@ def api_hover(session: Session, word: Place) -> str:
     apis = [api for api, each in named if api.is_public and each.is_member == bool(lead["member"])]
     if apis and not lead["member"]:
         apis = [min(apis, key=lambda api: api.name.count("::"))]  # What `using namespace` finds.
-    return "\n\n".join(_section(api, index.strangers) for api in apis) if len(apis) <= _MOST_MEANINGS else ""
+    return (
+        "\n\n".join(_section(api, index.newer_chips) for api in apis) if len(apis) <= _MOST_MEANINGS else ""
+    )
 
 
-def _section(api: Api, strangers: Container[str]) -> str:
-    """`strangers` are the chips that are newer than the SDK."""
-    verdicts = {arch: verdict for arch, verdict in api.verdicts.items() if arch not in strangers}
+def _section(api: Api, newer_chips: Container[str]) -> str:
+    by_arch = {arch: availability for arch, availability in api.by_arch.items() if arch not in newer_chips}
     lines = [markdown.bold(api.name)]
     for status, wording in _STATUSES.items():
-        if arches := [arch for arch, verdict in verdicts.items() if verdict.status is status]:
+        if arches := [arch for arch, availability in by_arch.items() if availability.status is status]:
             lines.append(f"- {wording} on {markdown.escaped(', '.join(arches))}")
     return "\n".join(lines)

@@ -1,6 +1,6 @@
 """The rows of the two tabs that have a column for each chip. Chips that agree share an entry."""
 
-from archpp.ascend.apis.support import Api, Verdict
+from archpp.ascend.apis.support import Api, Availability
 from archpp.ascend.report_chips import Cause, ReportedOperator
 from archpp.output.apis import sdk_line
 from archpp.output.report.index import Index, Json
@@ -47,10 +47,10 @@ def _cause(index: Index, cause: Cause, chips: list[str]) -> Json:
 
 
 def api_row(api: Api, sdk: str) -> Json:
-    chips: dict[Verdict, list[str]] = {}
-    for arch, verdict in api.verdicts.items():
-        chips.setdefault(verdict, []).append(arch)
-    verdicts = [
+    chips: dict[Availability, list[str]] = {}
+    for arch, availability in api.by_arch.items():
+        chips.setdefault(availability, []).append(arch)
+    statuses = [
         {
             "status": status.value,
             "chips": alike,
@@ -59,4 +59,4 @@ def api_row(api: Api, sdk: str) -> Json:
         }
         for (status, line, reason), alike in chips.items()
     ]
-    return {"name": printable(api.name), "verdicts": verdicts}
+    return {"name": printable(api.name), "statuses": statuses}

@@ -34,23 +34,23 @@ def _by_chip(group: Sequence[_Judged], chips: Mapping[str, int]) -> Iterator[Ove
     banned = union(function.banned for function, _ in group)
     least = min(function.least for function, _ in group)
     most = group[0][0].declaration.most
-    verdicts: dict[tuple[Place, Status, Place, str], int] = defaultdict(int)
+    masks: dict[tuple[Place, Status, Place, str], int] = defaultdict(int)
     for cores in _alike(group, chips):
         if here := [judged for judged in group if judged[0].mask & cores]:
-            verdicts[(here[0][0].place, *_verdict(here, cores))] |= cores
-    for (head, status, place, reason), mask in verdicts.items():
+            masks[(here[0][0].place, *_status(here, cores))] |= cores
+    for (head, status, place, reason), mask in masks.items():
         yield Overload(mask, least, most, line_of(head), status, line_of(place), reason, banned & mask)
 
 
 def _alike(group: Sequence[_Judged], chips: Mapping[str, int]) -> Iterable[int]:
-    """The sets of cores that need one verdict each. For most functions, that is one set."""
+    """The sets of cores that are each judged once. For most functions, that is one set."""
     function, outcome = group[0]
     if len(group) == 1 and not function.mask & ~outcome.works:
         return [union(cores for cores in chips.values() if cores & function.mask)]
     return chips.values()
 
 
-def _verdict(group: Sequence[_Judged], cores: int) -> tuple[Status, Place, str]:
+def _status(group: Sequence[_Judged], cores: int) -> tuple[Status, Place, str]:
     """A body that is simply empty is taken at its word: the chip has no need of it."""
     for function, outcome in group:
         if outcome.works & function.mask & cores:

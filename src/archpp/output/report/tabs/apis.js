@@ -13,22 +13,22 @@ addTab({
     "stub: compiles and does nothing, – missing.",
   items: report.apis,
   words: (api) => [api.name],
-  keeps: (api) => differsByChip((chip) => verdictOn(api, chip)?.status),
+  keeps: (api) => differsByChip((chip) => availabilityOn(api, chip)?.status),
   draw: (apis) => chipTable("Function", apiChips(), apis, apiRow),
 });
 
-const verdictOn = (api, chip) => api.verdicts.find((verdict) => verdict.chips.includes(chip));
-const apiChips = () => report.chips.filter((chip) => verdictOn(report.apis[0], chip));
+const availabilityOn = (api, chip) => api.statuses.find((each) => each.chips.includes(chip));
+const apiChips = () => report.chips.filter((chip) => availabilityOn(report.apis[0], chip));
 
 function apiRow(api) {
   const evidence = ({ status, chips, reason, line }) =>
     div("cause", `${status} on ${chips.join(", ")}`, reason && `: ${reason}`, remark(code(line)));
-  const verdicts = shownChips(apiChips()).map((chip) => verdictOn(api, chip));
+  const cells = shownChips(apiChips()).map((chip) => availabilityOn(api, chip));
   return row(
     cell(
-      onDemand(code(api.name), () => div("", api.verdicts.map(evidence))),
+      onDemand(code(api.name), () => div("", api.statuses.map(evidence))),
       "wide",
     ),
-    verdicts.map(({ status, reason }) => chipCell(...API_CELLS[status], reason || status)),
+    cells.map(({ status, reason }) => chipCell(...API_CELLS[status], reason || status)),
   );
 }

@@ -15,7 +15,7 @@ from archpp.syntax.cpp.reach import reached
 from archpp.syntax.cpp.symbols import Symbol
 
 
-def fences(file: FileFacts) -> Iterator[Problem]:
+def excluding_conditions(file: FileFacts) -> Iterator[Problem]:
     """The conditions that keep a chip's entries from calling any of the project's functions."""
     program = file.derived(program_of)
     idle = _calling_nothing(program, file)
@@ -27,7 +27,7 @@ def fences(file: FileFacts) -> Iterator[Problem]:
                 yield Problem(place, f"this condition leaves {entry.name} with nothing to do", mask)
 
 
-def uses_behind_fences(file: FileFacts, mask: int) -> Iterator[Obstacle]:
+def excluded_uses(file: FileFacts, mask: int) -> Iterator[Obstacle]:
     """What any function of the project would lack, once the condition let those targets in."""
     program = copy(file.derived(program_of))
     program.entries = [each for each in program.functions if each not in program.entries]
