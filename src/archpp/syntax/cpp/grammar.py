@@ -23,6 +23,9 @@ _LONG_BLANK = re.compile(r"  \s{100,}")
 _DEEPEST = 256
 _BODY = re.compile(r"\)\s*(?:(?:const|noexcept|override|final)\s*)*\{")
 _LAUNCH = re.compile(r"<<\s*<(?:[^;{}<>]|->|<[^;{}<>]*>)*>\s*>\s*>")
+_POINTER_TO_MEMBER = re.compile(r"\b\w+ ?:: ?\*")
+_WORD_START = re.compile(r"\b")
+"""Tested apart, since a pattern that begins with it is tried at every offset and so is far slower."""
 _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
@@ -30,7 +33,6 @@ _REWRITES = [
         (r"template(?:(?<=[.>:]template)|(?<=[.:] template)|(?<=-> template))(?=\s+\w)", ""),
         (r"=\s*\{[^{};]*\}(?=\s*[,)])", "=0"),  # A default argument.
         (r"typename(?=\s+\w+\s*(?:::|<))(?<!\wtypename)", ""),
-        (r"\b\w+ ?:: ?\*", "*"),  # A pointer to a member.
         (r'R"(?<![\w"]R")', ' "'),  # The delimiters of a raw string are blank by now.
     )
 ]
@@ -61,11 +63,12 @@ def mend(text: str, language: Language) -> str:
     if not text.isascii():
         text = re.sub(r"[^\0-\x7f]", lambda match: " " if match[0].isspace() else "_", text)
     text = _without_annotations(text, language)
-    for pattern in _removed(language):
+    text = _keywords(language).sub(_blank_if_whole, text)
+    for pattern in (re.compile(language.marks), _LAUNCH):
         text = pattern.sub(_padded(""), text)
     for pattern, replacement in _REWRITES:
         text = pattern.sub(_padded(replacement), text)
-    return text
+    return _POINTER_TO_MEMBER.sub(_padded("*"), text) if "::*" in text or ":: *" in text else text
 
 
 def without_bodies(text: str) -> str:
@@ -128,21 +131,30 @@ def _padded(replacement: str) -> Callable[[re.Match[str]], str]:
     return lambda match: replacement.ljust(len(match[0]))
 
 
+def _is_whole(word: re.Match[str]) -> bool:
+    return _WORD_START.match(word.string, word.start()) is not None
+
+
+def _blank_if_whole(word: re.Match[str]) -> str:
+    return " " * len(word[0]) if _is_whole(word) else word[0]
+
+
 @cache
-def _removed(language: Language) -> list[re.Pattern[str]]:
-    words = re.compile(rf"\b(?:{language.keywords}|{_EXTENSIONS})\b")
-    return [words, re.compile(language.marks), _LAUNCH]
+def _keywords(language: Language) -> re.Pattern[str]:
+    return re.compile(rf"(?:{language.keywords}|{_EXTENSIONS})\b")
 
 
 @cache
 def _annotations(language: Language) -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{language.annotations}|{_ANNOTATIONS})\b\s*")
+    return re.compile(rf"(?:{language.annotations}|{_ANNOTATIONS})\b\s*")
 
 
 def _without_annotations(text: str, language: Language) -> str:
     pieces: list[str] = []
     position = 0
-    while match := _annotations(language).search(text, position):
+    for match in filter(_is_whole, _annotations(language).finditer(text)):
+        if match.start() < position:
+            continue
         end = max(match.end(), closing_offset(text, match.end()) if text.startswith("(", match.end()) else 0)
         pieces += text[position : match.start()], " " * (end - match.start())
         position = end
