@@ -1,4 +1,4 @@
-"""Findings that would rest on a macro which is not in sight, or on a guessed value."""
+"""Findings that would rest on a macro which is not visible, or on a guessed value."""
 
 import json
 
@@ -37,7 +37,7 @@ def test_so_is_one_that_an_undefined_macro_includes(found, write):
     assert found('#ifndef LAYOUT\n#include "stop.h"\n#endif\n', name="a.cpp") == []
 
 
-def test_a_macro_that_comes_too_late_is_in_sight(found, write):
+def test_a_macro_that_comes_too_late_is_visible(found, write):
     write("inner.h", error_if("!defined(INSIDE)"))
     write("lib.h", '#define INSIDE\n#include "inner.h"\n')
     assert found('#include "lib.h"\n', name="a.cpp") == []

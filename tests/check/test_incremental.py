@@ -180,7 +180,7 @@ def test_only_what_an_edit_bears_on_is_checked_again(project, checked):
 
 
 def test_what_a_file_depends_on_is_the_same_after_others_were_checked(project):
-    """A rule that kept what it had read out of the workspace's sight would fail this."""
+    """A rule that kept what it had read hidden from the workspace would fail this."""
 
     def inputs_of(job, runner):
         with job.settings.workspace.recording() as inputs:

@@ -239,7 +239,7 @@ def test_what_another_file_may_supply_is_withheld(check, body):
 
 
 @pytest.mark.parametrize("body", ["TILING_KEY_IS(0x10);", "constexpr int K = 7;\nTILING_KEY_IS(K);"])
-def test_what_is_in_plain_sight_is_not(check, body):
+def test_what_is_written_plainly_is_not(check, body):
     [finding] = check(f'#include "generated.h"\ninline void Dispatch() {{\n{body}\n}}\n', name="dispatch.h")
     assert finding["rule"] == "tiling-key-literal"
 

@@ -98,8 +98,8 @@ class _Awaited:
         return file.is_header or file.is_implicit(name) or not file.settings.flags.complete
 
     def _changes(self, name: str) -> Iterator[Place]:
-        """Each `#define` and `#undef` in sight, in any branch."""
-        for source, end in self._in_sight.items():
+        """Each visible `#define` and `#undef`, in any branch."""
+        for source, end in self._visible.items():
             indices = (
                 self._file.conditionals_of(source).changed_at.get(name, ()) if name in source.code else ()
             )
@@ -107,7 +107,7 @@ class _Awaited:
             yield from (place for place in places if place.start < end)
 
     @cached_property
-    def _in_sight(self) -> dict[Source, int]:
+    def _visible(self) -> dict[Source, int]:
         """How much of each file counts. What a header defines only later, it expected of its includer."""
         file, place, via = self._file, self._diagnostic.place, self._diagnostic.via
         ends = {source: len(source.code) for source in file.project_sources}

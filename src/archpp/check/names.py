@@ -16,7 +16,7 @@ from archpp.engine.source import Place, Source
 from archpp.engine.table import Bindings
 from archpp.syntax.cpp.captures import Capture, captures
 from archpp.syntax.cpp.program import Program
-from archpp.syntax.cpp.sight import Sight
+from archpp.syntax.cpp.surroundings import Surroundings
 from archpp.syntax.cpp.undeclared import Undeclared, undeclared_names
 from archpp.syntax.cpp.undefined import Undefined, undefined_calls, undefined_in_sdk
 from archpp.targets.build import is_unit
@@ -51,9 +51,9 @@ def program_of(file: FileFacts) -> Program:
 def undeclared_in(file: FileFacts) -> list[Undeclared]:
     """Each name once for a file. A source file that its neighbour includes is no whole unit."""
     program, wanted = file.derived(program_of), wanted_of(file)
-    faults = list(undeclared_names(program, _sight(file, not file.is_header), wanted))
+    faults = list(undeclared_names(program, _surroundings(file, not file.is_header), wanted))
     if faults and not file.is_header and _is_included_by_neighbour(file):
-        faults = list(undeclared_names(program, _sight(file, False), wanted))
+        faults = list(undeclared_names(program, _surroundings(file, False), wanted))
     firsts: dict[tuple[Source, str, int], Undeclared] = {}
     for fault in sorted(faults, key=lambda each: each.place.start):
         firsts.setdefault((fault.place.source, fault.name, fault.mask), fault)
@@ -71,7 +71,7 @@ def undefined_functions(file: FileFacts) -> Iterator[Undefined]:
     program = file.derived(program_of)
     if program.library and file.derived(_included_by_sdk_on):
         return undefined_in_sdk(program, program.library)
-    is_all_read = not _sight(file, not file.is_header).unread(program.unit.mask)
+    is_all_read = not _surroundings(file, not file.is_header).unread(program.unit.mask)
     return undefined_calls(program, wanted_of(file) if is_all_read else 0)
 
 
@@ -109,10 +109,10 @@ def _is_included_by_neighbour(file: FileFacts) -> bool:
     return False
 
 
-def _sight(file: FileFacts, is_whole_unit: bool) -> Sight:
+def _surroundings(file: FileFacts, is_whole_unit: bool) -> Surroundings:
     program, within_sdk = file.derived(program_of), bool(file.derived(_included_by_sdk_on))
     is_shallow = bool(program.variants) and (within_sdk or file.derived(_is_read_alone))
-    return Sight(program, is_whole_unit, within_sdk, is_shallow)
+    return Surroundings(program, is_whole_unit, within_sdk, is_shallow)
 
 
 def _fallback(file: FileFacts) -> Bindings:

@@ -52,7 +52,7 @@ def watching(policy: TextPolicy, names: Iterable[str], targets: int) -> TextPoli
 
 
 def format_calls(file: FileFacts) -> Iterator[FormatCall]:
-    """Those with a literal format, in every branch. A log macro in sight is judged by the call it makes."""
+    """Those with a literal format, in every branch. A visible log macro is judged by the call it makes."""
     positions = format_positions(file.settings)
     if declared := _declared_and_used(file, positions):
         # Such names are known only after a walk, so the few files that use one are walked again.
@@ -67,7 +67,7 @@ def format_calls(file: FileFacts) -> Iterator[FormatCall]:
 
 
 def may_be_unseen_macro(file: FileFacts, value: Sequence[Token]) -> bool:
-    """Whether a value is the call of a name that is declared nowhere in sight, while headers are missing."""
+    """Whether a value is the call of a name that nothing visible declares, while headers are missing."""
     texts = [token.text for token in value]
     is_call = texts[1:2] == ["("] and Brackets(texts).closing.get(1) == len(texts) - 1
     if not (is_call and is_name(texts[0])) or texts[0] in KEYWORDS:

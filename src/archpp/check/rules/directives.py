@@ -42,7 +42,7 @@ def directive_syntax(file: FileFacts) -> Iterator[Problem]:
 
 
 def _may_be_operator(file: FileFacts, name: str) -> bool:
-    """A name that nothing in sight defines counts as an operand."""
+    """A name that nothing visible defines counts as an operand."""
     may_be_macro = name in file.settings.known_macros or not file.is_unknown(name)
     return may_be_macro and not file.platform.is_build_macro(name)
 
@@ -71,7 +71,7 @@ def error_directive(file: FileFacts) -> Iterator[Problem]:
     """An `#error` or `_Pragma("GCC error")` is reached on a wanted target, or on all.
 
     Name the chips that must build with `--arch`; an operator declares its own. An error that waits for a
-    macro which nothing in sight defines is withheld, unless a compilation database gave the flags. A header
+    macro which nothing visible defines is withheld, unless a compilation database gave the flags. A header
     is judged as the run includes it.
     """
     reached: dict[Place, list[Diagnostic]] = {}

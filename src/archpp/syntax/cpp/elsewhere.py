@@ -10,7 +10,7 @@ from archpp.syntax.cpp import standard
 from archpp.syntax.cpp.declarations import Kind
 from archpp.syntax.cpp.program import Program
 from archpp.syntax.cpp.scopes import Meaning
-from archpp.syntax.cpp.sight import Sight
+from archpp.syntax.cpp.surroundings import Surroundings
 from archpp.syntax.cpp.symbols import Symbol
 from archpp.syntax.cpp.untaken import is_declarator, untaken_names
 from archpp.syntax.cpp.uses import Fragment, Use
@@ -38,8 +38,8 @@ class Elsewhere:
 
 
 class OtherTargets:
-    def __init__(self, program: Program, sight: Sight) -> None:
-        self._sight = sight
+    def __init__(self, program: Program, surroundings: Surroundings) -> None:
+        self._surroundings = surroundings
         self._program = program
 
     def may_declare(self, name: str, user: Symbol) -> bool:
@@ -58,26 +58,26 @@ class OtherTargets:
 
     def is_the_only_source(self, elsewhere: Elsewhere, name: str, lack: Meaning, mask: int) -> bool:
         """Projects fill the gaps of a compiler, an SDK or a build, on just the targets that have them."""
-        sight, symbol = self._sight, elsewhere.symbol
+        surroundings, symbol = self._surroundings, elsewhere.symbol
         if elsewhere.is_private:
             return True
-        if elsewhere.is_function and standard.is_lower_case(name) and sight.has_lower_case_names:
+        if elsewhere.is_function and standard.is_lower_case(name) and surroundings.has_lower_case_names:
             return False
-        if sight.is_vendor_code and elsewhere.is_plain_struct:
+        if surroundings.is_vendor_code and elsewhere.is_plain_struct:
             return False
-        if sight.sees_all(mask) or not elsewhere.place:
+        if surroundings.sees_all(mask) or not elsewhere.place:
             return True
         if not symbol or symbol.kind in (Kind.NAMESPACE, Kind.USING):
             return False
-        if sight.unread(mask) - sight.unread(symbol.mask):
+        if surroundings.unread(mask) - surroundings.unread(symbol.mask):
             return False
-        return not sight.lacks_sdk(mask) or self._is_unlike_the_sdk(symbol, lack)
+        return not surroundings.lacks_sdk(mask) or self._is_unlike_the_sdk(symbol, lack)
 
     def _is_unlike_the_sdk(self, symbol: Symbol, lack: Meaning) -> bool:
         """An unread SDK could supply it only where its namespaces are in use."""
         is_sdk = re.compile(self._program.language.sdk_namespaces).fullmatch
         is_in_use = any(is_sdk(name) for scope in lack.searched for name in scope)
-        if self._sight.is_whole_unit and not is_in_use and not self._sight.unread(symbol.mask):
+        if self._surroundings.is_whole_unit and not is_in_use and not self._surroundings.unread(symbol.mask):
             return True
         outermost = "".join(symbol.declaration.enclosing[:1])
         if symbol.kind is Kind.FUNCTION or is_sdk(outermost):
@@ -85,7 +85,7 @@ class OtherTargets:
         return bool(outermost) or symbol.kind is Kind.CLASS
 
     def _in_sdk(self, name: str) -> Elsewhere | None:
-        library = self._program.library if self._sight.is_within_sdk else None
+        library = self._program.library if self._surroundings.is_within_sdk else None
         if not library or not library.knows(name) or library.presumed_on(name) & library.covered:
             return None
         mask = library.declared_on(name) & library.covered

@@ -7,7 +7,7 @@ from archpp.syntax.cpp import slips, standard
 from archpp.syntax.cpp.declarators import Path
 from archpp.syntax.cpp.program import Program
 from archpp.syntax.cpp.scopes import Meaning, Scopes
-from archpp.syntax.cpp.sight import Sight
+from archpp.syntax.cpp.surroundings import Surroundings
 from archpp.syntax.cpp.suspects import Suspects
 from archpp.syntax.cpp.symbols import Symbol
 from archpp.syntax.cpp.uses import THIS, Role, Use
@@ -20,15 +20,17 @@ _LONGEST_TERSE_NAME = 6
 
 
 class Nowhere:
-    def __init__(self, program: Program, scopes: Scopes, sight: Sight, suspects: Suspects) -> None:
+    def __init__(
+        self, program: Program, scopes: Scopes, surroundings: Surroundings, suspects: Suspects
+    ) -> None:
         self._program = program
         self._scopes = scopes
-        self._sight = sight
+        self._surroundings = surroundings
         self._suspects = suspects
-        self._sees_all = sight.sees_all(scopes.mask)
+        self._sees_all = surroundings.sees_all(scopes.mask)
 
     def may_prove(self, name: str, user: Symbol) -> bool:
-        if self._sees_all or self._sight.is_within_sdk or self._is_miscapitalised(name):
+        if self._sees_all or self._surroundings.is_within_sdk or self._is_miscapitalised(name):
             return True
         return name[0].islower() and name in user.fragment.value_words
 
@@ -42,32 +44,32 @@ class Nowhere:
         if user.place.source is not main and any(each.place.source is main for each in classes):
             return False
         is_this = use.receiver is not None and (use.receiver.root, use.receiver.members) == (THIS, ())
-        is_all_read = self._sight.is_whole_unit and not self._sight.unread(self._scopes.mask)
+        is_all_read = self._surroundings.is_whole_unit and not self._surroundings.unread(self._scopes.mask)
         is_nearest = (self._scopes.home(user) or ())[: len(owner) - 1] == owner[:-1]
         return is_all_read or is_this or (is_nearest and not any(each.is_templated for each in classes))
 
     def is_proved(self, use: Use, user: Symbol, meant: str | None) -> bool:
-        name, sight = use.path[-1], self._sight
+        name, surroundings = use.path[-1], self._surroundings
         if any(_may_declare(each, name) for each in self._suspects.unknown_macros(user)):
             return False
         if meant and _folded(meant) == _folded(name) and self._is_miscapitalised(name):
             return True
-        if sight.is_within_sdk and use.role is Role.CALL:
+        if surroundings.is_within_sdk and use.role is Role.CALL:
             return name[0].isupper() and not name.isupper()
         if not self._sees_all:
             return self._is_like_a_local(use, user, meant) and not self._may_be_a_member(name, user, meant)
         if standard.is_upper_case(name):
             return meant is not None
         # The build generates structs and enumerators, and a kernel's class is often named after its struct.
-        if sight.is_vendor_code and use.role is Role.VALUE and name[0].isupper():
+        if surroundings.is_vendor_code and use.role is Role.VALUE and name[0].isupper():
             return slips.meant(name, [meant] if meant else []) is not None
-        if sight.is_vendor_code and use.role is Role.TYPE:
+        if surroundings.is_vendor_code and use.role is Role.TYPE:
             return slips.meant(name, self._own_names(user)) is not None
-        if not (standard.is_lower_case(name) and sight.has_lower_case_names):
+        if not (standard.is_lower_case(name) and surroundings.has_lower_case_names):
             return True
         if use.role is Role.VALUE:
             scopes = self._scopes.visible_scopes(self._scopes.home(user) or (), user.fragment.directives)
-            may_be_built_in = sight.is_vendor_code or ("std",) in scopes
+            may_be_built_in = surroundings.is_vendor_code or ("std",) in scopes
             return not may_be_built_in or self._is_like_a_local(use, user, meant)
         return meant is not None and len(name) > _LONGEST_TERSE_NAME
 
@@ -91,16 +93,16 @@ class Nowhere:
         name = use.path[-1]
         if use.role is not Role.VALUE or len(use.path) > 1 or not name[0].islower():
             return False
-        may_be_global = self._sight.is_whole_unit and self._sight.unread(self._scopes.mask)
+        may_be_global = self._surroundings.is_whole_unit and self._surroundings.unread(self._scopes.mask)
         is_object = not may_be_global and _MEMBER_ACCESS.match(user.fragment.text, use.offset + len(name))
         return bool(meant or is_object or self._is_local_nearby(name, user))
 
     def _may_be_a_member(self, name: str, user: Symbol, meant: str | None) -> bool:
         """A header may be included inside a class, and the SDK's index lacks members that a switch adds."""
         home = self._scopes.home(user) or ()
-        if self._sight.is_whole_unit or (self._scopes.is_class(home) and self._scopes.names_in(home)):
+        if self._surroundings.is_whole_unit or (self._scopes.is_class(home) and self._scopes.names_in(home)):
             return False
-        return name.endswith("_") or not (meant or home or self._sight.is_within_sdk)
+        return name.endswith("_") or not (meant or home or self._surroundings.is_within_sdk)
 
     def _is_local_nearby(self, name: str, user: Symbol) -> bool:
         """Code that was copied from another function of the file keeps that one's names."""

@@ -12,7 +12,7 @@ from archpp.syntax.cpp.instantiation import Instantiation
 from archpp.syntax.cpp.nowhere import Nowhere
 from archpp.syntax.cpp.program import Program
 from archpp.syntax.cpp.scopes import Meaning, Scopes
-from archpp.syntax.cpp.sight import Sight
+from archpp.syntax.cpp.surroundings import Surroundings
 from archpp.syntax.cpp.suspects import Suspects
 from archpp.syntax.cpp.symbols import Symbol
 from archpp.syntax.cpp.uses import Fragment, Use
@@ -32,14 +32,14 @@ class Undeclared:
     meant: str | None = None
 
 
-def undeclared_names(program: Program, sight: Sight, wanted: int) -> Iterator[Undeclared]:
+def undeclared_names(program: Program, surroundings: Surroundings, wanted: int) -> Iterator[Undeclared]:
     """The first use of each in a declaration. What other targets have is sought on `wanted` ones only."""
-    others = OtherTargets(program, sight)
+    others = OtherTargets(program, surroundings)
     cleared: dict[object, set[_Text]] = defaultdict(set)
     for scopes in program.groups:
         if program.is_balanced(scopes.mask):
-            judge = _Judge(program, scopes, sight, others, wanted)
-            yield from judge.faults(cleared[sight.sees_all(scopes.mask), _links(scopes)])
+            judge = _Judge(program, scopes, surroundings, others, wanted)
+            yield from judge.faults(cleared[surroundings.sees_all(scopes.mask), _links(scopes)])
 
 
 def _links(scopes: Scopes) -> frozenset[object]:
@@ -50,14 +50,14 @@ def _links(scopes: Scopes) -> frozenset[object]:
 
 class _Judge:
     def __init__(
-        self, program: Program, scopes: Scopes, sight: Sight, others: OtherTargets, wanted: int
+        self, program: Program, scopes: Scopes, surroundings: Surroundings, others: OtherTargets, wanted: int
     ) -> None:
         self._scopes = scopes
-        self._sight = sight
+        self._surroundings = surroundings
         self._others = others
         self._wanted = wanted
         self._suspects = Suspects(program, scopes)
-        self._nowhere = Nowhere(program, scopes, sight, self._suspects)
+        self._nowhere = Nowhere(program, scopes, surroundings, self._suspects)
         self._instantiation = Instantiation(program, scopes)
 
     def faults(self, cleared: set[_Text]) -> Iterator[Undeclared]:
@@ -86,7 +86,7 @@ class _Judge:
         return list(filter(None, lacks))
 
     def _is_worth_a_parse(self, name: str, user: Symbol) -> bool:
-        if self._sight.supplies(name):
+        if self._surroundings.supplies(name):
             return False
         is_provable = self._nowhere.may_prove(name, user) or self._others.may_declare(name, user)
         return is_provable and not self._suspects.is_macro_argument(name, user)
@@ -97,7 +97,7 @@ class _Judge:
             return None
         scope = lack.searched[0] if use.receiver or len(use.path) > 1 else ()
         is_member = self._scopes.is_class(scope)
-        if name in scope[-1:] or (not is_member and self._sight.supplies(name)):
+        if name in scope[-1:] or (not is_member and self._surroundings.supplies(name)):
             return None
         place, owner = user.place_of(use.offset), "::".join(scope)
         is_deferred = self._instantiation.defers(use, user, is_member)
@@ -117,7 +117,7 @@ class _Judge:
         """A branch of `if constexpr` may be dead on purpose, but a slip in it is not."""
         if not (use.is_certain or meant):
             return False
-        return not self._sight.is_whole_unit or self._instantiation.is_possible(user)
+        return not self._surroundings.is_whole_unit or self._instantiation.is_possible(user)
 
     def _lacking(self, use: Use, user: Symbol, lack: Meaning, elsewhere: Elsewhere) -> int:
         """A use that is right on no target is a fault whichever is wanted."""

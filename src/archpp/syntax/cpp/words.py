@@ -85,11 +85,6 @@ def unqualified_words(text: str) -> set[str]:
     return {word for word in words(_ACCESSED.sub(" ", text)) - KEYWORDS if not word[0].isdigit()}
 
 
-def free_words(text: str) -> set[str]:
-    """The names that a function seems to take from the scopes around it."""
-    return unqualified_words(text) - declared_words(text)
-
-
 def occurrences(word: str, text: str) -> list[int]:
     found, start = [], text.find(word) if word else -1
     while start >= 0:

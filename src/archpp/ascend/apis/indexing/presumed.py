@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from archpp.ascend.apis.indexing.functions import Declared, Function
 from archpp.syntax.cpp.words import KEYWORDS, declared_words, occurrences, words
 
-_SIGHTINGS = 6
+_ENOUGH_LOCAL_USES = 6
 """A word that is a local name this often is taken for one everywhere, which saves most of the time."""
 _BEFORE, _AFTER = 48, 8
 
@@ -17,7 +17,7 @@ def presumed_names(functions: Iterable[Function], declared: Iterable[Declared]) 
     for declaration, mask, _ in declared:
         known[declaration.name] |= mask
     presumed: dict[str, int] = defaultdict(int)
-    sightings: Counter[str] = Counter()
+    local_uses: Counter[str] = Counter()
     settled = set(KEYWORDS)
     for text, mask in _distinct_texts(functions).items():
         for word in words(text) - settled:
@@ -26,8 +26,8 @@ def presumed_names(functions: Iterable[Function], declared: Iterable[Declared]) 
             if presumed[word] or not _is_local(word, text):
                 presumed[word] |= mask
                 continue
-            sightings[word] += 1
-            if sightings[word] == _SIGHTINGS:
+            local_uses[word] += 1
+            if local_uses[word] == _ENOUGH_LOCAL_USES:
                 settled.add(word)
     return {word: mask for word, mask in sorted(presumed.items()) if mask}
 

@@ -8,7 +8,7 @@ from archpp.syntax.cpp.program import Program
 from archpp.targets.language import Language
 
 
-class Sight:
+class Surroundings:
     def __init__(self, program: Program, is_whole_unit: bool, is_within_sdk: bool, is_shallow: bool) -> None:
         """A header is no whole unit: its includer may declare anything before it.
 
