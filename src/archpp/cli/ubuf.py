@@ -8,8 +8,8 @@ import click
 from archpp.ascend.apis.library import NO_UBUF
 from archpp.ascend.apis.store import required_index
 from archpp.ascend.architectures import with_reserved_ubuf
-from archpp.ascend.marked_apis import marked_apis
 from archpp.ascend.platform import table_of
+from archpp.ascend.ubuf.listing import marked_apis
 from archpp.cli.options import chosen_arches, format_option, print_damage, print_json, shared_options
 from archpp.errors import ArchppError
 from archpp.output.progress import progress_bar

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from archpp.ascend.ubuf import MarkedApi
+from archpp.ascend.ubuf.marks import MarkedApi
 from archpp.output.columns import format_columns
 from archpp.wording import counted
 

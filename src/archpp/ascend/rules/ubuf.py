@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from archpp.ascend.constants import header_constants
 from archpp.ascend.macros import UBUF_MARK
 from archpp.ascend.platform import table_of
-from archpp.ascend.ubuf import Mark, read_mark, whitelist
+from archpp.ascend.ubuf.marks import Mark, read_mark, whitelist
 from archpp.check.facts import FileFacts
 from archpp.check.registry import rule
 from archpp.diagnostics.finding import Severity

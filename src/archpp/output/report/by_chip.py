@@ -1,7 +1,7 @@
 """The rows of the two tabs that have a column for each chip. Chips that agree share an entry."""
 
 from archpp.ascend.apis.support import Api, Availability
-from archpp.ascend.report_chips import Cause, ReportedOperator
+from archpp.ascend.report.chips import Cause, ReportedOperator
 from archpp.output.apis import sdk_line
 from archpp.output.report.index import Index, Json
 from archpp.output.terminal import printable

@@ -3,8 +3,8 @@
 import os
 from collections.abc import Iterator
 
-from archpp.ascend.report import Report, ReportedFile, chips_of
-from archpp.ascend.ubuf import MarkedApi
+from archpp.ascend.report.gathering import Report, ReportedFile, chips_of
+from archpp.ascend.ubuf.marks import MarkedApi
 from archpp.check.registry import all_rules
 from archpp.diagnostics.finding import Finding
 from archpp.diff.files import text_of

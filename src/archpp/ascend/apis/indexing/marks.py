@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from archpp.ascend.apis.indexing.steps import NEVER_HOLDS, REFUSAL
-from archpp.ascend.ubuf import read_mark
+from archpp.ascend.ubuf.marks import read_mark
 from archpp.engine.facts import Expansion, Unit
 from archpp.engine.lexer import Token
 from archpp.engine.source import Place, Source

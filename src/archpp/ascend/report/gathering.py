@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 
 from archpp.ascend.apis.support import Api
 from archpp.ascend.macros import UBUF_MARK
-from archpp.ascend.marked_apis import marked_apis
 from archpp.ascend.platform import Ascend
-from archpp.ascend.report_chips import ReportedOperator, reported_apis, reported_operator
-from archpp.ascend.report_keys import ReportedKeys, merged_keys, reported_keys
-from archpp.ascend.ubuf import MarkedApi
+from archpp.ascend.report.chips import ReportedOperator, reported_apis, reported_operator
+from archpp.ascend.report.keys import ReportedKeys, merged_keys, reported_keys
+from archpp.ascend.ubuf.listing import marked_apis
+from archpp.ascend.ubuf.marks import MarkedApi
 from archpp.check.facts import FileFacts
 from archpp.check.runner import CheckResult, check_and_observe
 from archpp.diagnostics.baseline import Baseline

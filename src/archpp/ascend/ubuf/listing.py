@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from archpp.ascend.macros import UBUF_MARK
 from archpp.ascend.tiling.files import FileSummary, KernelFiles, include_graph
-from archpp.ascend.ubuf import MarkedApi, marked_api, plain_marks, read_mark
+from archpp.ascend.ubuf.marks import MarkedApi, marked_api, plain_marks, read_mark
 from archpp.check.facts import FileFacts
 from archpp.engine.facts import Kind, Reach, TextPolicy
 from archpp.engine.limits import LimitExceeded

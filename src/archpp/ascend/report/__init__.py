@@ -1,0 +1,1 @@
+"""What `archpp report` shows, as data."""

@@ -1,0 +1,1 @@
+"""The marks on functions that use reserved UBUF."""
