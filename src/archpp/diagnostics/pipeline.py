@@ -122,7 +122,7 @@ def _builds(findings: Sequence[Finding]) -> tuple[Defines, ...]:
 
 
 def _circumstances(findings: Sequence[Finding], matrix: Matrix) -> str:
-    """` (on 2201, with ORIG_DTYPE_X=DT_BF16)`, or nothing for what holds everywhere."""
+    """` (on arm, with WIDTH=16)`, or nothing for what holds everywhere."""
     mask = _targets(findings, matrix)
     parts = [f"on {matrix.fold(mask)}"] if mask != matrix.all else []
     if builds := _builds(findings):

@@ -1,7 +1,7 @@
 """Conditions after the engine has expanded them, in every branch, whether or not a target reaches it.
 
-Some macros stay *symbolic*: they are left as names, so that `IS_ARCH(3501)` gives `(__NPU_ARCH__ == (3501))`
-and not `(2201 == (3501))`.
+Some macros stay *symbolic*: they are left as names, so that `IS_ARCH(2)` gives `(CHIP == (2))`
+and not `(1 == (2))`.
 
 Every token knows its origin. The expander keeps a token's offset, so each file that lends a macro is given
 its own range of offsets, past those of the file that holds the condition.

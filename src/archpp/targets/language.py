@@ -15,7 +15,7 @@ class Language:
     annotations: str = NEVER
     """Keywords that may take arguments in parentheses."""
     marks: str = NEVER
-    """The same for what is no word, such as `[aicore]`."""
+    """The same for what is no word, such as `[device]`."""
     entry_marker: str = NEVER
     """The keyword that makes a function a kernel's entry."""
     predeclared: str = NEVER

@@ -8,7 +8,7 @@ from archpp.engine.masks import lowest
 from archpp.targets.target import HOST, MacroFlags, Target
 
 _MOST_NAMES_SPELT_OUT = 2
-"""`2201-vec, 3510-vec` is plainer than `*-vec`."""
+"""`a-left, b-left` is plainer than `*-left`."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class Matrix:
         return self.where(lambda target: (target.core, target.variant) in wanted)
 
     def fold(self, mask: int) -> str:
-        """A short name for a set of targets: `all`, `2201`, `all but host`."""
+        """A short name for a set of targets: `all`, `arm`, `all but host`."""
         if not mask:
             return "none"
         mask = self.mask_of(self.names(mask))

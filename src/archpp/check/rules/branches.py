@@ -20,8 +20,8 @@ def dead_branch(file: FileFacts) -> Iterator[Problem]:
     """No value of any macro can reach a branch, on any chip, known or not.
 
     ```c
-    #if __NPU_ARCH__ == 3510
-    #if __NPU_ARCH__ == 2201    // never
+    #if CHIP == 2
+    #if CHIP == 1    // never
     ```
 
     A branch that merely no known target takes is not dead, and `#if 0` is taken as meant.
@@ -52,8 +52,8 @@ def unbalanced_braces(file: FileFacts) -> Iterator[Problem]:
     """Braces do not balance on some target, or when the header is included a second time.
 
     ```c
-    #if __NPU_ARCH__ == 2201
-    namespace AscendC {
+    #if CHIP == 1
+    namespace fast {
     #endif
     }    // on every other chip this closes nothing
     ```

@@ -20,7 +20,7 @@ def directive_syntax(file: FileFacts) -> Iterator[Problem]:
     """A directive or condition is malformed, in any branch, or an `#if` or a comment is never closed.
 
     ```c
-    #elif __NPU_ARCH__ = 2002    // write ==
+    #elif CHIP = 1    // write ==
     ```
 
     A condition may call an undefined macro if an include was not found, or if a header's includer could

@@ -17,11 +17,11 @@ def format_arguments(file: FileFacts) -> Iterator[Problem]:
     """A printf format has too few arguments (an error) or too many (a warning), after expansion.
 
     ```c
-    HCCL_ERROR("size %u is past layer %u", layer);
+    printf("size %u is past layer %u", layer);
     ```
 
-    It knows the printf family, `format(printf, ...)` attributes, and `HCCL_*`, `OP_LOG*`, `OPS_LOG_*` and
-    `KERNEL_LOG`. Add your own under `[log-macros]` in `archpp.toml`.
+    It knows the printf family, `format(printf, ...)` attributes, and the platform's log macros.
+    Add your own under `[log-macros]` in `archpp.toml`.
     """
     reported = set()
     for each in format_calls(file):

@@ -32,10 +32,10 @@ def undeclared_name(file: FileFacts) -> Iterator[Problem]:
     """A name is declared for other targets but not for a wanted one, or for no target at all.
 
     ```c
-    #ifdef __DAV_VEC__
+    #ifdef HAS_VECTORS
     int gap = b - a;
     #endif
-    return gap;    // the cube side has no gap
+    return gap;    // the other targets have no gap
     ```
 
     A name that is declared nowhere is reported only if every header was read, or it is plainly a slip.
@@ -124,7 +124,7 @@ def branch_syntax(file: FileFacts) -> Iterator[Problem]:
 
     ```c
     Copy(dst, src,
-    #if __NPU_ARCH__ == 3510
+    #if CHIP == 2
          mode
     #endif
     );    // every other chip reads: Copy(dst, src, );
@@ -156,7 +156,7 @@ def missing_return(file: FileFacts) -> Iterator[Problem]:
 
     ```c
     int Lanes() {
-    #if __NPU_ARCH__ == 2201
+    #if CHIP == 1
         return 8;
     #endif
     }
