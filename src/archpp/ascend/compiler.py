@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from archpp.ascend.targets import MODE_MACROS
-from archpp.project.toolchain import Pass
+from archpp.project.toolchain import CompilerPass
 from archpp.targets.target import HOST
 
 ARCH_OPTIONS = ("--npu-arch", "--cce-aicore-arch", "--npu-soc", "--cce-soc-version")
@@ -13,16 +13,19 @@ MODE_OPTIONS = {"--cce-disable-asc-reserved-ubuf": "no-ubuf", "--enable-simt": "
 _MIXED_OPTIONS = ("-xasc", "--asc-aicore-lang")
 
 
-def passes_of(arguments: Sequence[str], path: str) -> list[Pass]:
+def passes_of(arguments: Sequence[str], path: str) -> list[CompilerPass]:
     on_device = list(_outside(arguments, "-Xhost"))
     arches = _arches(on_device)
     modes = (mode for option, mode in MODE_OPTIONS.items() if option in on_device)
     implied = tuple((name, "1") for mode in modes for name in MODE_MACROS[mode])
     if not _compiles_host_too(arguments, path):
-        return [Pass(on_device, arches, implied)]
+        return [CompilerPass(on_device, arches, implied)]
     arches = (*arches, HOST) if arches else ()
     on_host = list(_outside(arguments, "-Xaicore"))
-    return [Pass(on_device, arches, implied, on_host=False), Pass(on_host, arches, on_host=True)]
+    return [
+        CompilerPass(on_device, arches, implied, on_host=False),
+        CompilerPass(on_host, arches, on_host=True),
+    ]
 
 
 def _compiles_host_too(arguments: Sequence[str], path: str) -> bool:

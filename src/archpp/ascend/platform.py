@@ -18,7 +18,7 @@ from archpp.engine.facts import Span
 from archpp.engine.includes import IncludeFallback
 from archpp.engine.source import Source
 from archpp.errors import ArchppError
-from archpp.project.toolchain import Pass, Toolchain
+from archpp.project.toolchain import CompilerPass, Toolchain
 from archpp.targets.build import Build
 from archpp.targets.language import Library
 from archpp.targets.matrix import Matrix
@@ -62,7 +62,7 @@ class Ascend(Toolchain):
     def arch_names(self) -> Iterable[str]:
         return arch_spellings(self.table)
 
-    def passes(self, arguments: Sequence[str], path: str) -> list[Pass]:
+    def passes(self, arguments: Sequence[str], path: str) -> list[CompilerPass]:
         return passes_of(arguments, path)
 
     @cached_property

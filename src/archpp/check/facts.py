@@ -20,10 +20,10 @@ from archpp.engine.table import Bindings
 from archpp.project.session import Session
 from archpp.syntax.braces import Braces
 from archpp.syntax.conditionals import Conditionals
-from archpp.syntax.effects import Effects
 from archpp.syntax.equalities import Equality, equalities_in, equalities_outside_conditions
 from archpp.syntax.expansion import ConditionExpander, ExpandedCondition
 from archpp.syntax.guards import Guard, find_guard
+from archpp.syntax.side_effects import SideEffects
 from archpp.targets.build import Build, is_unit
 from archpp.targets.target import HOST
 
@@ -76,8 +76,8 @@ class FileFacts:
         return Braces(self.unit)
 
     @cached_property
-    def effects(self) -> Effects:
-        return Effects(self.unit, self.platform.language)
+    def effects(self) -> SideEffects:
+        return SideEffects(self.unit, self.platform.language)
 
     @property
     def predefined(self) -> Bindings:

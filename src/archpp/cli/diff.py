@@ -20,7 +20,7 @@ from archpp.cli.options import (
 )
 from archpp.diff.choosing import choose_sides
 from archpp.diff.compare import compare
-from archpp.diff.entries import Affected
+from archpp.diff.entries import AffectedEntries
 from archpp.diff.result import Diff
 from archpp.diff.sides import Sides
 from archpp.output.diff import format_diff, remarks, unexpected_line
@@ -90,7 +90,7 @@ def command(
     writer = Writer(given.workspace, kind=PAGE)
     if output:
         writer.permit(output)
-    affected = Affected(sides, paths)
+    affected = AffectedEntries(sides, paths)
     if affected.entries and (settings := sides.new.settings_for(affected.entries[0].new)).sdk_directory:
         from archpp.ascend.apis.store import prepare_index
 

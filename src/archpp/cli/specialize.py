@@ -22,7 +22,7 @@ from archpp.output.progress import progress_bar
 from archpp.output.terminal import printable
 from archpp.project.settings import Settings
 from archpp.specialize.mirror import Mirror
-from archpp.specialize.specializer import Result, Specializer
+from archpp.specialize.specializer import SpecializedFile, Specializer
 from archpp.wording import counted
 from archpp.workspace.encoding import decode, encode
 
@@ -76,7 +76,7 @@ class _Progress:
     cut_down: int = 0
     refused: int = 0
 
-    def count(self, result: Result) -> None:
+    def count(self, result: SpecializedFile) -> None:
         self.findings += result.findings
         self.sources += 1
         self.cut_down += result.changed

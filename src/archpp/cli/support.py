@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import click
 
-from archpp.ascend.apis.kernels import Kernel, find_kernels
+from archpp.ascend.apis.kernels import KernelEntry, find_kernels
 from archpp.ascend.apis.porting import Port, port_of
 from archpp.ascend.apis.store import required_index
 from archpp.ascend.platform import table_of
@@ -59,7 +59,7 @@ def examine_kernels(
     settings: Settings,
     chips: Sequence[str],
     mode: str,
-    examine: Callable[[Kernel, Session], Port],
+    examine: Callable[[KernelEntry, Session], Port],
 ) -> list[Port]:
     """Examine the kernels at some paths on those of `chips` that the user has not left out."""
     arches = tuple(arch for arch in chosen_arches(settings) or chips if arch in chips)

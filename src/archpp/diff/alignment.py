@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 
-class Row(NamedTuple):
+class LinePair(NamedTuple):
     """A line's number in each version, or 0 in the one that lacks it."""
 
     old: int
@@ -24,14 +24,18 @@ class Alignment:
         self.old_lines, self.new_lines = _lines(old_text), _lines(new_text)
 
     @cached_property
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[LinePair]:
         """In the order of a unified diff."""
         old, new = (["".join(line.split()) for line in lines] for lines in (self.old_lines, self.new_lines))
-        rows: list[Row] = []
+        rows: list[LinePair] = []
         old_done = new_done = 0
         for removed, added in (*differing(old, new), (range(len(old), len(old)), range(len(new), len(new)))):
-            rows += map(Row, range(old_done + 1, removed.start + 1), range(new_done + 1, added.start + 1))
-            rows += [Row(index + 1, 0) for index in removed] + [Row(0, index + 1) for index in added]
+            rows += map(
+                LinePair, range(old_done + 1, removed.start + 1), range(new_done + 1, added.start + 1)
+            )
+            rows += [LinePair(index + 1, 0) for index in removed] + [
+                LinePair(0, index + 1) for index in added
+            ]
             old_done, new_done = removed.stop, added.stop
         return rows
 

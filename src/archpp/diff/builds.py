@@ -16,7 +16,7 @@ _FROZEN = tuple((name, name) for name in (*_WHEREABOUTS, *_CLOCK))
 """These stand for themselves, so that moving a line or a file changes no token."""
 
 
-class Declared(NamedTuple):
+class DeclaredBuild(NamedTuple):
     """How one side builds an entry file."""
 
     matrix: Matrix
@@ -52,13 +52,13 @@ def _joined(old: Sequence[Target], new: Sequence[Target]) -> Iterator[Target]:
             yield from counterparts or [target]
 
 
-def build_changes(path: str, old: Declared, new: Declared) -> Iterator[BuildChange]:
+def build_changes(path: str, old: DeclaredBuild, new: DeclaredBuild) -> Iterator[BuildChange]:
     for own, other in ((old, new), (new, old)):
         for targets, rows in _only_in(own, other):
             yield BuildChange(path, own.matrix.names(targets), own is new, rows)
 
 
-def _only_in(own: Declared, other: Declared) -> Iterator[tuple[int, tuple[str, ...]]]:
+def _only_in(own: DeclaredBuild, other: DeclaredBuild) -> Iterator[tuple[int, tuple[str, ...]]]:
     """The targets that the other side lacks, and then the rows that it lacks on the rest."""
     matrix, others = own.matrix, other.matrix.names(other.matrix.all)
     if lacking := matrix.where(lambda target: target.name not in others):

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from archpp.diff.builds import Declared, build_changes, joint_builds, key_changes
+from archpp.diff.builds import DeclaredBuild, build_changes, joint_builds, key_changes
 from archpp.diff.compiled import Compiled
-from archpp.diff.entries import Affected
+from archpp.diff.entries import AffectedEntries
 from archpp.diff.files import Files
 from archpp.diff.findings import finding_changes
 from archpp.diff.result import Diff
@@ -23,7 +23,10 @@ from archpp.targets.matrix import Matrix
 
 
 def compare(
-    sides: Sides, affected: Affected, processes: int = 1, on_progress: Callable[[int], None] | None = None
+    sides: Sides,
+    affected: AffectedEntries,
+    processes: int = 1,
+    on_progress: Callable[[int], None] | None = None,
 ) -> Diff:
     """`on_progress` is told of each entry file that is finished."""
     sessions = [sides.new.session(entry.new) for entry in affected.entries] or [sides.new.session(sides.home)]
@@ -68,7 +71,7 @@ class _EntryComparison:
         before, after = self._sides.old.inventory(old.path), self._sides.new.inventory(new.path)
         if not (before.is_declared(self._entry.old) or after.is_declared(self._entry.new)):
             return []
-        declared = Declared(old.matrix, before.rows(old)), Declared(new.matrix, after.rows(new))
+        declared = DeclaredBuild(old.matrix, before.rows(old)), DeclaredBuild(new.matrix, after.rows(new))
         changes = list(build_changes(self._path, *declared))
         self._diff.builds += changes
         return [name for each in changes for name in each.targets]

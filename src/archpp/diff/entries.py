@@ -18,7 +18,7 @@ from archpp.targets.build import is_unit
 _Includes = Mapping[Pair, set[Pair]]
 
 
-class Affected:
+class AffectedEntries:
     """With `paths`, only the entry files that lie there, or that include a changed file from there."""
 
     def __init__(self, sides: Sides, paths: Sequence[str]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from archpp.diff.alignment import Alignment
-from archpp.diff.result import Effect, FileChange, Hunk, Line
+from archpp.diff.result import DiffLine, FileChange, Hunk, LineEffect
 from archpp.diff.sides import Pair, Side, Sides
 from archpp.engine.limits import LimitExceeded
 from archpp.engine.source import read_source
@@ -21,7 +21,7 @@ class Files:
         self.shared: set[str] = set()
         """The files that both sides read under one path, such as the SDK's."""
         self._alignments: dict[Pair, Alignment] = {}
-        self._lines: dict[Pair, dict[tuple[int, Effect, bool], tuple[Line, set[str]]]] = {}
+        self._lines: dict[Pair, dict[tuple[int, LineEffect, bool], tuple[DiffLine, set[str]]]] = {}
 
     def pair(self, path: str, is_old: bool) -> Pair:
         if path in self.shared:
@@ -35,7 +35,7 @@ class Files:
             )
         return self._alignments[pair]
 
-    def add(self, pair: Pair, lines: Iterable[Line], targets: Iterable[str]) -> None:
+    def add(self, pair: Pair, lines: Iterable[DiffLine], targets: Iterable[str]) -> None:
         """A line keeps the causes that were found for it first."""
         known = self._lines.setdefault(pair, {})
         for line in lines:
@@ -44,7 +44,7 @@ class Files:
     def changes(self, matrix: Matrix) -> Iterator[FileChange]:
         sides = self.sides
         for pair in sorted(self._lines, key=sides.shown):
-            groups: dict[frozenset[str], list[Line]] = {}
+            groups: dict[frozenset[str], list[DiffLine]] = {}
             for _, (line, targets) in sorted(self._lines[pair].items()):
                 groups.setdefault(frozenset(targets), []).append(line)
             status = sides.status(pair)
@@ -56,11 +56,11 @@ class Files:
                 )
 
 
-def _hunks(lines: list[Line]) -> Iterator[Hunk]:
-    for effect in Effect:
+def _hunks(lines: list[DiffLine]) -> Iterator[Hunk]:
+    for effect in LineEffect:
         if whole := tuple(line for line in lines if line.whole_file and line.effect is effect):
             yield Hunk(whole)
-    hunk: list[Line] = []
+    hunk: list[DiffLine] = []
     for line in (line for line in lines if not line.whole_file):
         if hunk and line.row - hunk[-1].row > _LARGEST_GAP:
             yield Hunk(tuple(hunk))

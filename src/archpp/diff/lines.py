@@ -5,7 +5,7 @@ from itertools import chain, groupby
 
 from archpp.diff.alignment import Alignment, common_ends, differing
 from archpp.diff.compiled import Tokens
-from archpp.diff.result import Effect
+from archpp.diff.result import LineEffect
 from archpp.wording import ELLIPSIS
 
 _CONTEXT_TOKENS = 3
@@ -14,31 +14,31 @@ _MOST_TOKENS_SHOWN = 24
 
 def changed_rows(
     alignment: Alignment, old: Mapping[int, Tokens], new: Mapping[int, Tokens]
-) -> dict[int, Effect]:
+) -> dict[int, LineEffect]:
     """By index. A stretch that is only laid out anew, or has moved into another branch, has not changed."""
     compiled = [
         (index, old.get(row.old), new.get(row.new))
         for index, row in enumerate(alignment.rows)
         if row.old in old or row.new in new
     ]
-    effects: dict[int, Effect] = {}
+    effects: dict[int, LineEffect] = {}
     for is_same, group in groupby(compiled, lambda each: each[1] == each[2]):
         if not is_same:
             run = list(group)
             before = {index: tokens for index, tokens, _ in run if tokens}
             after = {index: tokens for index, _, tokens in run if tokens}
             for index, effect in _unmatched(before, after):
-                effects[index] = Effect.ALTERED if index in effects else effect
+                effects[index] = LineEffect.ALTERED if index in effects else effect
     return effects
 
 
-def _unmatched(before: dict[int, Tokens], after: dict[int, Tokens]) -> Iterator[tuple[int, Effect]]:
+def _unmatched(before: dict[int, Tokens], after: dict[int, Tokens]) -> Iterator[tuple[int, LineEffect]]:
     old_rows, new_rows = list(before), list(after)
     old, new = list(before.values()), list(after.values())
     for removed, added in differing(old, new) if _joined(old) != _joined(new) else ():
         if _joined([old[each] for each in removed]) != _joined([new[each] for each in added]):
-            yield from ((old_rows[each], Effect.LOST) for each in removed)
-            yield from ((new_rows[each], Effect.GAINED) for each in added)
+            yield from ((old_rows[each], LineEffect.LOST) for each in removed)
+            yield from ((new_rows[each], LineEffect.GAINED) for each in added)
 
 
 def _joined(lines: Sequence[Tokens]) -> list[str]:

@@ -8,7 +8,7 @@ from archpp.diff.alignment import Alignment
 from archpp.targets.matrix import Matrix
 
 
-class Effect(str, Enum):
+class LineEffect(str, Enum):
     """What became of a line, for some targets."""
 
     GAINED = "gained"
@@ -18,10 +18,10 @@ class Effect(str, Enum):
 
 
 @dataclass(frozen=True)
-class Line:
+class DiffLine:
     row: int
     """Its index in the file's alignment."""
-    effect: Effect
+    effect: LineEffect
     number: int
     """In the old file if it is lost, else in the new."""
     text: str
@@ -37,12 +37,12 @@ class Line:
 class Hunk:
     """Neighbouring lines, or all those of a file that is compiled on one side only."""
 
-    lines: tuple[Line, ...]
+    lines: tuple[DiffLine, ...]
 
     @property
     def causes(self) -> tuple[Note, ...]:
         """One for each place. Where a condition was edited, lost lines quote its present wording."""
-        lines = sorted(self.lines, key=lambda line: line.effect is Effect.LOST)
+        lines = sorted(self.lines, key=lambda line: line.effect is LineEffect.LOST)
         return tuple({(each.path, each.line): each for line in lines for each in line.causes}.values())
 
     @property

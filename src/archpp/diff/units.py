@@ -9,7 +9,7 @@ from archpp.diff.causes import Causes
 from archpp.diff.compiled import Compiled, Piece, by_file, by_line, have_same_tokens
 from archpp.diff.files import Files
 from archpp.diff.lines import changed_rows, differing_parts
-from archpp.diff.result import Effect, Line
+from archpp.diff.result import DiffLine, LineEffect
 from archpp.diff.sides import Pair
 from archpp.engine.masks import lowest, split
 from archpp.targets.matrix import Matrix
@@ -25,7 +25,7 @@ class UnitComparison:
         self.old, self.new = old, new
         self._matrix = matrix
         self._files = files
-        self._lines: dict[tuple[_Pieces, _Pieces], list[Line]] = {}
+        self._lines: dict[tuple[_Pieces, _Pieces], list[DiffLine]] = {}
         """Most files are alike for most groups of targets."""
         files.shared.update(old.entering.keys() & new.entering.keys())
 
@@ -55,7 +55,7 @@ class UnitComparison:
 
     def _changed_files(
         self, old: Sequence[Piece], new: Sequence[Piece], causes: Causes
-    ) -> Iterator[tuple[Pair, list[Line]]]:
+    ) -> Iterator[tuple[Pair, list[DiffLine]]]:
         before = {self._files.pair(path, is_old=True): each for path, each in by_file(old).items()}
         after = {self._files.pair(path, is_old=False): each for path, each in by_file(new).items()}
         for pair in before | after:
@@ -66,7 +66,7 @@ class UnitComparison:
             if lines := self._lines[versions]:
                 yield pair, lines
 
-    def _changed_lines(self, pair: Pair, old: _Pieces, new: _Pieces, causes: Causes) -> Iterator[Line]:
+    def _changed_lines(self, pair: Pair, old: _Pieces, new: _Pieces, causes: Causes) -> Iterator[DiffLine]:
         alignment, before, after = self._files.alignment(pair), by_line(old), by_line(new)
         whole_file = not ((old and new) or causes.is_read_on_both_sides(pair))
         inclusion = causes.of_inclusion(pair, is_gained=bool(new)) if whole_file else ()
@@ -76,23 +76,23 @@ class UnitComparison:
                 yield replace(line, causes=inclusion, whole_file=True)
             elif row.old in before and row.new in after:
                 expansions = differing_parts(before[row.old], after[row.new])
-                altered = self._line(pair, index, Effect.ALTERED)
+                altered = self._line(pair, index, LineEffect.ALTERED)
                 yield replace(altered, causes=causes.of_expansion(pair, line.text), expansions=expansions)
             elif row.is_edited:
                 yield line
             else:
-                why = causes.of_absence(pair, *row, is_gained=effect is Effect.GAINED)
+                why = causes.of_absence(pair, *row, is_gained=effect is LineEffect.GAINED)
                 yield replace(line, causes=why or causes.of_expansion(pair, line.text))
 
-    def _line(self, pair: Pair, index: int, effect: Effect) -> Line:
+    def _line(self, pair: Pair, index: int, effect: LineEffect) -> DiffLine:
         alignment = self._files.alignment(pair)
         row = alignment.rows[index]
         number, lines = (
-            (row.old, alignment.old_lines) if effect is Effect.LOST else (row.new, alignment.new_lines)
+            (row.old, alignment.old_lines) if effect is LineEffect.LOST else (row.new, alignment.new_lines)
         )
-        return Line(index, effect, number, lines[number - 1])
+        return DiffLine(index, effect, number, lines[number - 1])
 
-    def _reordered(self, old: Sequence[Piece], new: Sequence[Piece]) -> tuple[Pair, list[Line]]:
+    def _reordered(self, old: Sequence[Piece], new: Sequence[Piece]) -> tuple[Pair, list[DiffLine]]:
         """No line differs, so the order does. The first token that is out of place stands for the rest."""
         before, after = ([(piece, *token) for piece in side for token in piece.tokens] for side in (old, new))
         piece, number, _ = next(now for was, now in zip(before, after, strict=False) if was[2] != now[2])
@@ -102,4 +102,4 @@ class UnitComparison:
         cause = Note(
             self._files.sides.shown(pair), number, "the same code now comes in another order, from here on"
         )
-        return pair, [replace(self._line(pair, index, Effect.ALTERED), causes=(cause,))]
+        return pair, [replace(self._line(pair, index, LineEffect.ALTERED), causes=(cause,))]

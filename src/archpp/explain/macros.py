@@ -21,7 +21,7 @@ from archpp.targets.matrix import Matrix
 
 
 @dataclass(frozen=True)
-class Definition:
+class ListedDefinition:
     targets: tuple[str, ...]
     params: tuple[str, ...] | None
     body: str
@@ -36,7 +36,7 @@ class Definition:
 @dataclass(frozen=True)
 class MacroVariants:
     name: str
-    definitions: tuple[Definition, ...]
+    definitions: tuple[ListedDefinition, ...]
     undefined: tuple[str, ...]
     """The targets that have no definition."""
 
@@ -65,7 +65,7 @@ def variants(name: str, binding: Binding, matrix: Matrix, mask: int) -> MacroVar
             origin = (None, None) if source.path == COMMAND_LINE else (source.path, macro.place.line)
             written = macro.written_parameters
             params = None if written is None else tuple(written)
-            definitions.append(Definition(matrix.names(held & mask), params, macro.text, *origin))
+            definitions.append(ListedDefinition(matrix.names(held & mask), params, macro.text, *origin))
             undefined &= ~held
     return MacroVariants(name, tuple(definitions), matrix.names(undefined))
 

@@ -38,25 +38,25 @@ class JoinedWalk:
     hints: Sequence[str]
 
 
-class Way(NamedTuple):
+class Route(NamedTuple):
     """The builds through which a file may be reached."""
 
     builds: list[Build]
     hints: Sequence[str] = ()
 
 
-def ways_to(path: str, session: Session, configs: Configs, also: Set[str] = frozenset()) -> Iterator[Way]:
+def routes_to(path: str, session: Session, configs: Configs, also: Set[str] = frozenset()) -> Iterator[Route]:
     """The best first: its operator's builds, the SDK's umbrella, its includers, and last the file alone."""
     declared, real_path = compiling_builds(path, session, also), session.workspace.real_path
     if any(real_path(build.path) != real_path(path) for build in declared):
-        yield Way(declared)
+        yield Route(declared)
     elif umbrella := _sdk_umbrella(real_path(path), session):
-        yield Way([plain_build(umbrella, session)])
+        yield Route([plain_build(umbrella, session)])
     if not is_unit(path) and (includers := outermost_includers(path, configs)):
         unread = len(includers) - _MOST_INCLUDERS
         hints = [f"{counted(unread, 'other includer')} went unread"] if unread > 0 else []
-        yield Way([_includer_build(each, session, configs) for each in includers[:_MOST_INCLUDERS]], hints)
-    yield Way([_own_build(path, session, also)])
+        yield Route([_includer_build(each, session, configs) for each in includers[:_MOST_INCLUDERS]], hints)
+    yield Route([_own_build(path, session, also)])
 
 
 def _includer_build(path: str, session: Session, configs: Configs, also: Set[str] = frozenset()) -> Build:
@@ -98,11 +98,11 @@ class Viewpoint:
     def walk(self, policy: TextPolicy, cure: str = "") -> JoinedWalk:
         """`cure` is added to the message if a limit ends a walk."""
         named = (
-            [Way([_includer_build(self._includer, self.session, self._configs, self.also)])]
+            [Route([_includer_build(self._includer, self.session, self._configs, self.also)])]
             if self._includer
             else None
         )
-        for builds, hints in named or ways_to(self._path, self.session, self._configs, self.also):
+        for builds, hints in named or routes_to(self._path, self.session, self._configs, self.also):
             walks = [(build, unit) for build in builds if (unit := self._walk(build, policy, cure))]
             if walks:
                 return self._joined(walks, hints)

@@ -16,7 +16,7 @@ from archpp.engine.source import Source
 from archpp.engine.table import Bindings
 from archpp.explain.hints import missing_includes
 from archpp.explain.location import Location, directive_on
-from archpp.explain.macros import Definition, MacroVariants, variants
+from archpp.explain.macros import ListedDefinition, MacroVariants, variants
 from archpp.explain.viewpoint import Viewpoint
 from archpp.project.config import Configs
 from archpp.targets.matrix import Matrix
@@ -30,7 +30,7 @@ class Case:
     """Some targets, and what the macros of a condition are for them."""
 
     mask: int
-    definitions: tuple[Definition | None, ...]
+    definitions: tuple[ListedDefinition | None, ...]
 
 
 @dataclass(frozen=True)
@@ -181,7 +181,7 @@ def _gate(unit: Unit, matrix: Matrix, source: Source, directive: Directive, must
     )
 
 
-def _definition(name: str, consulted: Bindings, matrix: Matrix, mask: int) -> Definition | None:
+def _definition(name: str, consulted: Bindings, matrix: Matrix, mask: int) -> ListedDefinition | None:
     return next(iter(variants(name, consulted[name], matrix, mask).definitions), None)
 
 

@@ -10,8 +10,8 @@ from typing import Any
 from lsprotocol import types
 
 from archpp.lsp.actions import actions_for
+from archpp.lsp.analysis.branches import Branch
 from archpp.lsp.analysis.inspector import Inspector
-from archpp.lsp.analysis.outline import Branch
 from archpp.lsp.analysis.setup import Options
 from archpp.lsp.server import Server
 from archpp.lsp.worker import collect_garbage_steadily
@@ -119,9 +119,9 @@ def _offering_targets(title: str, uri: str) -> types.Command:
 async def _branches(server: Server, uri: str) -> list[tuple[Branch, types.Position]]:
     """Each with the end of its directive."""
     document = server.documents.get(uri)
-    if not (document and (outline := await server.ask(Inspector.outline, document))):
+    if not (document and (branch_map := await server.ask(Inspector.branch_map, document))):
         return []
-    return [(branch, document.end_of(branch.body.start - 1)) for branch in outline.branches]
+    return [(branch, document.end_of(branch.body.start - 1)) for branch in branch_map.branches]
 
 
 async def _code_actions(server: Server, params: types.CodeActionParams) -> list[types.CodeAction]:
@@ -145,8 +145,8 @@ async def _code_actions(server: Server, params: types.CodeActionParams) -> list[
 
 async def _list_targets(server: Server, uri: str) -> list[dict[str, str]]:
     document = server.documents.get(uri)
-    outline = await server.ask(Inspector.outline, document) if document else None
-    return [{"name": name, "description": socs} for name, socs in outline.choices] if outline else []
+    branch_map = await server.ask(Inspector.branch_map, document) if document else None
+    return [{"name": name, "description": socs} for name, socs in branch_map.choices] if branch_map else []
 
 
 async def _choose_target(server: Server, *arguments: Any) -> None:

@@ -7,7 +7,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from archpp.lsp.analysis.base import Analysis
 from archpp.lsp.documents import Documents
-from archpp.lsp.worker import Worker, WorkerError
+from archpp.lsp.worker import AnalysisWorker, WorkerError
 
 Result = TypeVar("Result")
 
@@ -28,7 +28,7 @@ class Follower(Generic[Result]):
     def __init__(
         self,
         analysis: type[Analysis[Result]],
-        worker: Worker,
+        worker: AnalysisWorker,
         documents: Documents,
         on_progress: Callable[[], None],
     ) -> None:

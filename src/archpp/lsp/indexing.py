@@ -9,12 +9,12 @@ from pygls.exceptions import JsonRpcException
 from pygls.progress import Progress
 
 from archpp.lsp.analysis.checks import index_sdk
-from archpp.lsp.worker import Worker, WorkerError
+from archpp.lsp.worker import AnalysisWorker, WorkerError
 from archpp.project.settings import Settings
 
 
 async def index_aside(settings: Settings, progress: Progress | None) -> None:
-    worker, token = Worker(partial(replace, settings)), f"index {settings.sdk}"
+    worker, token = AnalysisWorker(partial(replace, settings)), f"index {settings.sdk}"
     try:
         with suppress(JsonRpcException, WorkerError):  # The next check does it then, and reports what fails.
             if progress:

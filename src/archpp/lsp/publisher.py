@@ -6,8 +6,8 @@ from typing import NamedTuple
 from lsprotocol import types
 
 from archpp.diagnostics.finding import Finding
+from archpp.lsp.analysis.branches import BranchMap
 from archpp.lsp.analysis.checks import Checked
-from archpp.lsp.analysis.outline import Outline
 from archpp.lsp.diagnostics import RulePages, finding_diagnostic, left_out_diagnostic, trouble_diagnostic
 from archpp.lsp.documents import Document, Documents
 from archpp.lsp.follower import Follower
@@ -27,7 +27,7 @@ class Publisher:
         self,
         documents: Documents,
         checks: Follower[Checked],
-        outlines: Follower[Outline],
+        branch_maps: Follower[BranchMap],
         pages: RulePages,
         send: Callable[[types.PublishDiagnosticsParams], None],
     ) -> None:
@@ -35,7 +35,7 @@ class Publisher:
         """The one whose left-out lines are dimmed."""
         self._documents = documents
         self._checks = checks
-        self._outlines = outlines
+        self._branch_maps = branch_maps
         self._pages = pages
         self._send = send
         self._shown: dict[str, tuple[str, _Marks]] = {}
@@ -54,7 +54,7 @@ class Publisher:
 
     def is_settled(self, path: str) -> bool:
         reporters = (other for other, checked in self._checks.results.items() if path in checked.findings)
-        dimmed = self.target is None or self._outlines.is_current(path)
+        dimmed = self.target is None or self._branch_maps.is_current(path)
         return dimmed and all(map(self._checks.is_current, (path, *reporters)))
 
     def findings_in(self, path: str) -> list[Finding]:
@@ -76,10 +76,10 @@ class Publisher:
         return checked.troubles if checked else []
 
     def _left_out(self, path: str) -> list[tuple[range, str]]:
-        outline = self._outlines.results.get(path)
+        branch_map = self._branch_maps.results.get(path)
         return (
-            [(lines, self.target) for lines in outline.left_out(self.target)]
-            if outline and self.target
+            [(lines, self.target) for lines in branch_map.left_out(self.target)]
+            if branch_map and self.target
             else []
         )
 

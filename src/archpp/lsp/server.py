@@ -20,7 +20,7 @@ from archpp.lsp.documents import Document, Documents
 from archpp.lsp.follower import Follower
 from archpp.lsp.indexing import index_aside
 from archpp.lsp.publisher import Publisher
-from archpp.lsp.worker import Worker, WorkerError
+from archpp.lsp.worker import AnalysisWorker, WorkerError
 from archpp.project.settings import Settings
 
 Answer = TypeVar("Answer")
@@ -38,13 +38,13 @@ class Server(LanguageServer):
         # pygls would apply partial changes to lines that it splits at form feeds too.
         super().__init__("archpp", version("archpp"), types.TextDocumentSyncKind.Full, protocol_cls=_Protocol)
         self.documents = Documents(options.given.workspace)
-        self._checker = Worker(partial(Checks, options))
-        self._inspector = Worker(partial(Inspector, options))
+        self._checker = AnalysisWorker(partial(Checks, options))
+        self._inspector = AnalysisWorker(partial(Inspector, options))
         self._checks = Follower(Checks, self._checker, self.documents, self._on_check)
-        self._outlines = Follower(Inspector, self._inspector, self.documents, self._on_progress)
+        self._branch_maps = Follower(Inspector, self._inspector, self.documents, self._on_progress)
         pages = RulePages(scratch, options.given.platform)
         send = self.text_document_publish_diagnostics
-        self.publisher = Publisher(self.documents, self._checks, self._outlines, pages, send)
+        self.publisher = Publisher(self.documents, self._checks, self._branch_maps, pages, send)
         self._labels: dict[str, list[str]] = {}
         self._progress = asyncio.Event()
         self._indexed: set[str | None] = set()
@@ -58,12 +58,12 @@ class Server(LanguageServer):
             return False
 
     def begin(self) -> None:
-        self._tasks = [asyncio.create_task(each.run()) for each in (self._checks, self._outlines)]
+        self._tasks = [asyncio.create_task(each.run()) for each in (self._checks, self._branch_maps)]
         self.wake()
 
     def wake(self) -> None:
         self._checks.wake()
-        self._outlines.wake()
+        self._branch_maps.wake()
 
     def close(self) -> None:
         self._checker.close()
@@ -106,8 +106,8 @@ class Server(LanguageServer):
         self.publisher.publish()
         self._progress.set()
         self._progress.clear()
-        outlines = self._outlines.results.items()
-        labels = {path: [branch.label for branch in outline.branches] for path, outline in outlines}
+        branch_maps = self._branch_maps.results.items()
+        labels = {path: [branch.label for branch in branch_map.branches] for path, branch_map in branch_maps}
         if any(labels.get(path, old) != old for path, old in self._labels.items()):
             self._refresh_labels()
         self._labels = labels

@@ -19,7 +19,7 @@ class WorkerError(Exception):
     """A fault in archpp itself, or the death of the process. The next call starts afresh."""
 
 
-class Worker:
+class AnalysisWorker:
     """Calls run one at a time, in order. One that is cancelled while it waits its turn never runs."""
 
     def __init__(self, make: Callable[[], object]) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from click import style
 
-from archpp.ascend.apis.index import Line, Status
+from archpp.ascend.apis.index import SdkLine, Status
 from archpp.ascend.apis.support import Api, Availability
 from archpp.output.columns import format_columns
 from archpp.output.terminal import printable
@@ -56,7 +56,7 @@ def format_apis(apis: Sequence[Api], sdk: str, with_lines: bool) -> str:
     return "\n\n".join([*sections, printable(f"The lines that decide, in {sdk}:"), *explained])
 
 
-def sdk_line(line: Line, sdk: str) -> str:
+def sdk_line(line: SdkLine, sdk: str) -> str:
     return f"{line.real_path.removeprefix(os.path.join(sdk, ''))}:{line.number}"
 
 

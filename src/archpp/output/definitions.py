@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from click import style
 
-from archpp.explain.macros import Definition, MacroVariants
+from archpp.explain.macros import ListedDefinition, MacroVariants
 from archpp.output.terminal import printable
 from archpp.output.text import folded
 from archpp.targets.matrix import Matrix
@@ -24,10 +24,10 @@ def macro_lines(macro: MacroVariants, matrix: Matrix) -> Iterator[str]:
         yield f"{row}  {style(printable(place), dim=True)}" if place else row.rstrip()
 
 
-def spelt_body(definition: Definition) -> str:
+def spelt_body(definition: ListedDefinition) -> str:
     body = definition.body or "(empty)"
     return body if definition.params is None else f"({', '.join(definition.params)}) -> {body}"
 
 
-def origin(definition: Definition) -> str:
+def origin(definition: ListedDefinition) -> str:
     return f"{definition.path}:{definition.line}" if definition.path else "predefined"

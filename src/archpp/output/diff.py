@@ -6,12 +6,16 @@ from typing import NamedTuple
 from click import style
 
 from archpp.diagnostics.finding import Finding
-from archpp.diff.result import BuildChange, Diff, Effect, FileChange, Hunk, KeyChange, Line
+from archpp.diff.result import BuildChange, Diff, DiffLine, FileChange, Hunk, KeyChange, LineEffect
 from archpp.output.terminal import printable
 from archpp.output.text import EXCERPT_LENGTH, TAB_SIZE, folded, format_finding
 from archpp.wording import clipped, counted, first_few, listed
 
-_SIGNS = {Effect.GAINED: ("+", "green"), Effect.LOST: ("-", "red"), Effect.ALTERED: ("!", "yellow")}
+_SIGNS = {
+    LineEffect.GAINED: ("+", "green"),
+    LineEffect.LOST: ("-", "red"),
+    LineEffect.ALTERED: ("!", "yellow"),
+}
 _MOST_NAMED = 3
 _MOST_KEYS = 12
 _MARGIN = " " * 7
@@ -108,7 +112,7 @@ def whole_file_words(hunk: Hunk) -> str:
 
 def _build_lines(build: BuildChange) -> Iterator[str]:
     yield f"{style(printable(build.path), bold=True)} {build_words(build)}"
-    effect = Effect.GAINED if build.is_added else Effect.LOST
+    effect = LineEffect.GAINED if build.is_added else LineEffect.LOST
     yield from (_signed(effect, f"{_MARGIN}{row}") for row in build.rows)
 
 
@@ -129,7 +133,7 @@ def _file_lines(change: FileChange) -> Iterator[str]:
             )
 
 
-def _source_lines(line: Line) -> Iterator[str]:
+def _source_lines(line: DiffLine) -> Iterator[str]:
     yield _signed(
         line.effect, f"{line.number:>5} | {clipped(line.text.expandtabs(TAB_SIZE).rstrip(), EXCERPT_LENGTH)}"
     )
@@ -137,7 +141,7 @@ def _source_lines(line: Line) -> Iterator[str]:
         yield f"{_MARGIN}= {style(label, bold=True)} {clipped(printable(tokens), EXCERPT_LENGTH)}"
 
 
-def _signed(effect: Effect, text: str) -> str:
+def _signed(effect: LineEffect, text: str) -> str:
     sign, colour = _SIGNS[effect]
     return style(sign + printable(text), fg=colour)
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from archpp.diff.result import Diff, FileChange, Hunk, KeyChange, Line
+from archpp.diff.result import Diff, DiffLine, FileChange, Hunk, KeyChange
 
 
 def diff_json(diff: Diff, unexpected: Sequence[str]) -> dict[str, object]:
@@ -52,7 +52,7 @@ def _hunk(hunk: Hunk) -> dict[str, object]:
     }
 
 
-def _line(line: Line) -> dict[str, object]:
+def _line(line: DiffLine) -> dict[str, object]:
     expansions = zip(("was", "now"), line.expansions or (), strict=False)
     return {"change": line.effect.value, "line": line.number, "text": line.text, **dict(expansions)}
 

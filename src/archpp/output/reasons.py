@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from click import style
 
 from archpp.diagnostics.problem import builds_of
-from archpp.explain.macros import Definition
+from archpp.explain.macros import ListedDefinition
 from archpp.explain.why import Gate, Reasons
 from archpp.output.columns import format_columns
 from archpp.output.definitions import origin, spelt_body
@@ -68,7 +68,7 @@ def _value_table(gate: Gate, matrix: Matrix) -> str:
     )
 
 
-def _value(definition: Definition | None) -> str:
+def _value(definition: ListedDefinition | None) -> str:
     return clipped(spelt_body(definition), LONGEST_VALUE) if definition else "(undefined)"
 
 

@@ -10,7 +10,7 @@ from archpp.project.includers import IncludeGraph
 from archpp.project.roots import project_roots
 
 
-class Affected(NamedTuple):
+class AffectedFiles(NamedTuple):
     """Spelt as findings show them."""
 
     files: set[str]
@@ -19,7 +19,7 @@ class Affected(NamedTuple):
     """What all these include. A run on the whole tree reports faults there, not at the `#include`."""
 
 
-def affected_by(paths: Sequence[str], configs: Configs) -> Affected:
+def affected_by(paths: Sequence[str], configs: Configs) -> AffectedFiles:
     """A path need not exist: a deleted header had includers too."""
     workspace, graph = configs.given.workspace, IncludeGraph(configs)
     roots = project_roots(paths, workspace)
@@ -32,7 +32,7 @@ def affected_by(paths: Sequence[str], configs: Configs) -> Affected:
     for path in list(files):
         session = graph.session_for(path)
         files |= _checked(session.platform.dependants(workspace.real_path(path), session), configs)
-    return Affected(files - given, _checked(graph.reached_from(files, roots), configs))
+    return AffectedFiles(files - given, _checked(graph.reached_from(files, roots), configs))
 
 
 def _checked(paths: Iterable[str], configs: Configs) -> set[str]:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Pass:
+class CompilerPass:
     """One of the times that a compiler's command preprocesses its file."""
 
     arguments: Sequence[str]
@@ -36,8 +36,8 @@ class Toolchain(Platform):
     def configured(self, entries: Mapping[str, object]) -> "Toolchain":
         """With what `config_table` says."""
 
-    def passes(self, arguments: Sequence[str], path: str) -> list[Pass]:
-        return [Pass(arguments)]
+    def passes(self, arguments: Sequence[str], path: str) -> list[CompilerPass]:
+        return [CompilerPass(arguments)]
 
     def build_of(self, plain: Build, session: "Session") -> Build | None:
         """A file's build as the project declares it. None if only chips that were not chosen compile it."""

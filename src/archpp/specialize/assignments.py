@@ -9,7 +9,7 @@ from archpp.engine.dialect import NAMED_OPERATORS
 from archpp.engine.logic import name_comparison
 from archpp.engine.scanner import Directive
 from archpp.specialize.macro_uses import MacroUses
-from archpp.specialize.partial import Condition
+from archpp.specialize.partial import PartialCondition
 
 Flag = tuple[str, str]
 """A macro's name with any parameters, and its body."""
@@ -21,7 +21,7 @@ _NO_MACROS = {"true", "false", "__VA_ARGS__", "__VA_OPT__", *NAMED_OPERATORS}
 
 
 def assignments(
-    uses: MacroUses, conditions: Callable[[str], Condition], is_open: Callable[[str], bool], most: int
+    uses: MacroUses, conditions: Callable[[str], PartialCondition], is_open: Callable[[str], bool], most: int
 ) -> list[Assignment]:
     """For each branch, the combinations of the macros that lead to it. Too many are sampled, repeatably."""
     choices = _choices(uses, conditions, is_open)
@@ -47,7 +47,7 @@ def _combinations(axes: list[list[Flag | None]], sampler: random.Random) -> Iter
 
 
 def _choices(
-    uses: MacroUses, conditions: Callable[[str], Condition], is_open: Callable[[str], bool]
+    uses: MacroUses, conditions: Callable[[str], PartialCondition], is_open: Callable[[str], bool]
 ) -> dict[str, list[Flag | None]]:
     """Try each name undefined and as 1. If its value counts, add 0, 2 and the numbers around its bounds."""
     values = {name: {1} for names in uses.reads.values() for name in names - _NO_MACROS if is_open(name)}

@@ -13,7 +13,7 @@ from archpp.engine.scanner import Directive
 from archpp.specialize.definitions import OPEN, Definition, Open
 from archpp.specialize.fixed import FixedMacros
 from archpp.specialize.macro_uses import MacroUses
-from archpp.specialize.partial import Condition
+from archpp.specialize.partial import PartialCondition
 from archpp.specialize.trace import Trace
 
 _MOST_ROUNDS = 16
@@ -49,7 +49,7 @@ class IncludeEffects:
         fixed: FixedMacros,
         finder: IncludeFinder,
         uses_in: Callable[[str], MacroUses | None],
-        conditions: Callable[[str], Condition],
+        conditions: Callable[[str], PartialCondition],
         forced_includes: Sequence[str],
         dialect: Dialect,
     ) -> None:

@@ -55,7 +55,7 @@ def agreed(decisions: Sequence[Decision]) -> Decision:
     )
 
 
-class Condition:
+class PartialCondition:
     """The text after an `#if`, shared by all the directives that spell it alike."""
 
     def __init__(self, text: str, dialect: Dialect) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from archpp.engine.scanner import OPENERS, Directive
 from archpp.specialize.macro_uses import MacroUses
-from archpp.specialize.partial import Condition, Decision, agreed
+from archpp.specialize.partial import Decision, PartialCondition, agreed
 from archpp.specialize.simplify import simplify
 from archpp.specialize.trace import Trace
 from archpp.workspace.patches import Patch
@@ -12,7 +12,7 @@ from archpp.workspace.patches import Patch
 
 class Rewrite:
     def __init__(
-        self, uses: MacroUses, traces: Sequence[Trace], conditions: Callable[[str], Condition]
+        self, uses: MacroUses, traces: Sequence[Trace], conditions: Callable[[str], PartialCondition]
     ) -> None:
         self.patches: list[Patch] = []
         self.decided: list[Directive] = []

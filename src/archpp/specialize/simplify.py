@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from archpp.engine.expression import COMPARISONS, Node
 from archpp.engine.source import Source
-from archpp.specialize.partial import Condition
+from archpp.specialize.partial import PartialCondition
 from archpp.workspace.patches import Patch
 
 _LOGICAL = ("!", "&&", "||")
@@ -17,7 +17,7 @@ _ZERO_OR_ONE = (*_LOGICAL, *COMPARISONS, "defined")
 
 
 def simplify(
-    source: Source, body: int, condition: Condition, decided: Mapping[Node, bool]
+    source: Source, body: int, condition: PartialCondition, decided: Mapping[Node, bool]
 ) -> Iterator[Patch]:
     """The patches for a condition that is not decided as a whole, and whose text starts at offset `body`."""
     text = _Text(source, body, condition)
@@ -51,7 +51,7 @@ def _survivor(node: Node, decided: Mapping[Node, bool]) -> Node | None:
 class _Text:
     source: Source
     body: int
-    condition: Condition
+    condition: PartialCondition
 
     def replace(self, node: Node, text: str) -> Patch:
         start = self.source.original_offset(self._start(node.first))

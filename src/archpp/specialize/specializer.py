@@ -23,7 +23,7 @@ from archpp.specialize.compare import compare
 from archpp.specialize.effects import IncludeEffects
 from archpp.specialize.fixed import FixedMacros
 from archpp.specialize.macro_uses import MacroUses
-from archpp.specialize.partial import Condition
+from archpp.specialize.partial import PartialCondition
 from archpp.specialize.rewrite import Rewrite
 from archpp.specialize.trace import Trace
 from archpp.workspace.patches import apply_patches, normalized
@@ -37,7 +37,7 @@ _LEFT_ALONE = "the file is left as it is"
 
 
 @dataclass(frozen=True)
-class Result:
+class SpecializedFile:
     data: bytes | None
     """None if the file must be left as it is. The findings then hold an error."""
     findings: list[Finding] = field(default_factory=list)
@@ -52,7 +52,7 @@ class Specializer:
         for path in paths:
             self._language(path).add(path)
 
-    def specialize(self, path: str) -> Result:
+    def specialize(self, path: str) -> SpecializedFile:
         try:
             return self._language(path).specialize(path)
         except OSError as error:
@@ -61,7 +61,7 @@ class Specializer:
             finding = Finding(
                 self.session.workspace.shown(path), 1, 1, Kind.LIMIT.value, Severity.ERROR, str(limit)
             )
-            return Result(None, [replace(finding, help=_LEFT_ALONE)])
+            return SpecializedFile(None, [replace(finding, help=_LEFT_ALONE)])
 
     def _language(self, path: str) -> "_Language":
         preprocessor = self.session.preprocessor(path)
@@ -78,7 +78,7 @@ class _Language:
         self._dialect, self._finder = preprocessor.dialect, preprocessor.finder
         self._fixed = [FixedMacros(target, self._settings, self._dialect) for target in self._matrix.targets]
         self._is_fixed = cache(lambda name: any(name in fixed for fixed in self._fixed))
-        self._conditions = cache(partial(Condition, dialect=self._dialect))
+        self._conditions = cache(partial(PartialCondition, dialect=self._dialect))
         self._held: dict[str, MacroUses | None] = {}
         self._characters_held = 0
         forced = self._settings.flags.forced_includes
@@ -92,7 +92,7 @@ class _Language:
             effects.add(self._header(path))
         self._let_go()
 
-    def specialize(self, path: str) -> Result:
+    def specialize(self, path: str) -> SpecializedFile:
         self._let_go()
         header = self._header(path)
         source = self._finder.sources.load(header.real_path, self._dialect)
@@ -110,7 +110,7 @@ class _Language:
             if difference := self._difference(uses, traces, normalized(data)):
                 return self._refusal("specialize-mismatch", [Problem(Place(source, 0, 0), difference)])
         notes = (*self._assumptions(uses, traces, rewrite), *self._overrides(uses, traces))
-        return Result(
+        return SpecializedFile(
             data,
             [note.finding("specialize-assumption", Severity.NOTE, self._matrix) for note in notes],
             bool(rewrite.patches),
@@ -183,9 +183,9 @@ class _Language:
             message = f"{name} is changed here; other files are specialised as if it were not"
             yield Problem(uses.source.place(None, change), message)
 
-    def _refusal(self, rule: str, problems: Iterable[Problem]) -> Result:
+    def _refusal(self, rule: str, problems: Iterable[Problem]) -> SpecializedFile:
         findings = (problem.finding(rule, Severity.ERROR, self._matrix) for problem in problems)
-        return Result(None, sorted(replace(finding, help=_LEFT_ALONE) for finding in findings))
+        return SpecializedFile(None, sorted(replace(finding, help=_LEFT_ALONE) for finding in findings))
 
 
 def _is_free(signature: str, fixed: FixedMacros, trace: Trace) -> bool:

@@ -10,7 +10,7 @@ from archpp.engine.scanner import INCLUDES, OPENERS, Directive
 from archpp.specialize.definitions import OPEN, Definition, Possibilities, distinct
 from archpp.specialize.fixed import FixedMacros
 from archpp.specialize.macro_uses import MacroUses
-from archpp.specialize.partial import MOST_WORLDS, UNDECIDED, Condition, Decision
+from archpp.specialize.partial import MOST_WORLDS, UNDECIDED, Decision, PartialCondition
 
 Origins = frozenset[int]
 """The indices of the directives that may be the last to have changed a name. Empty if there are too many."""
@@ -45,7 +45,7 @@ class Trace:
         self,
         uses: MacroUses,
         fixed: FixedMacros,
-        conditions: Callable[[str], Condition],
+        conditions: Callable[[str], PartialCondition],
         includes: Includes,
         absent: Collection[str] = (),
     ) -> None:

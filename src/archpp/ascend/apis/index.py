@@ -30,7 +30,7 @@ class Status(str, Enum):
     """It is not declared, or it cannot be built."""
 
 
-class Line(NamedTuple):
+class SdkLine(NamedTuple):
     real_path: str
     number: int
 
@@ -39,9 +39,9 @@ class Overload(NamedTuple):
     mask: int
     least: int
     most: int | None
-    declared: Line
+    declared: SdkLine
     status: Status
-    line: Line
+    line: SdkLine
     """What decides the status."""
     reason: str
     """What is at that line, unless the overload is available."""
@@ -62,7 +62,7 @@ class Name(NamedTuple):
     path: str
     """Qualified, without template arguments. The global namespace is the empty name."""
     mask: int
-    line: Line
+    line: SdkLine
     is_member: bool
     is_public: bool
     overloads: Sequence[Overload]
@@ -180,8 +180,8 @@ class Index:
         ]
         return Name(path, mask, self._line(*line), is_member, is_public, overloads, members, sources)
 
-    def _line(self, file: int, number: int) -> Line:
-        return Line(self._real_paths[file], number)
+    def _line(self, file: int, number: int) -> SdkLine:
+        return SdkLine(self._real_paths[file], number)
 
 
 def encode_names(names: Iterable[Name], files: Iterable[str]) -> dict[str, str]:
@@ -195,7 +195,7 @@ def encode_names(names: Iterable[Name], files: Iterable[str]) -> dict[str, str]:
 
 def _fields(record: Name | Overload, numbers: Mapping[str, int]) -> Iterator[object]:
     for field, value in record._asdict().items():
-        if isinstance(value, Line):
+        if isinstance(value, SdkLine):
             yield numbers.get(value.real_path, 0), value.number
         else:
             yield [list(_fields(each, numbers)) for each in value] if field == "overloads" else value

@@ -18,7 +18,7 @@ from archpp.targets.build import Build, is_unit
 
 
 @dataclass(frozen=True)
-class Kernel:
+class KernelEntry:
     path: str
     """Of its entry file, as findings show it."""
     family: str
@@ -29,7 +29,7 @@ class Kernel:
     """Those for which its operator builds another file."""
 
 
-def find_kernels(paths: Sequence[str], session: Session) -> list[Kernel]:
+def find_kernels(paths: Sequence[str], session: Session) -> list[KernelEntry]:
     """`session` must have every chip, since an operator leads to its entry files through its chips."""
     workspace, excluded = session.workspace, exclusions(session.settings)
     entries = {workspace.real_path(entry) for path in paths for entry in _entries_at(path, session)}
@@ -39,7 +39,7 @@ def find_kernels(paths: Sequence[str], session: Session) -> list[Kernel]:
     return kernels
 
 
-def ported_build(kernel: Kernel, session: Session) -> Build:
+def ported_build(kernel: KernelEntry, session: Session) -> Build:
     """For all the session's chips. One that is not declared gets the operand types of those that are."""
     plain = plain_build(kernel.path, session)
     real_path = session.workspace.real_path(kernel.path)
@@ -72,7 +72,7 @@ def _has_entry(path: str, session: Session) -> bool:
     return source is not None and FileSummary(source).has_entry
 
 
-def _kernel(real_path: str, session: Session) -> Kernel:
+def _kernel(real_path: str, session: Session) -> KernelEntry:
     def arches(configs: Iterable[SocConfig]) -> frozenset[str]:
         return frozenset(filter(None, (arch_of(config.soc, session.platform) for config in configs)))
 
@@ -81,5 +81,5 @@ def _kernel(real_path: str, session: Session) -> Kernel:
     for operator in catalog_of(session).at(folder) if folder else ():
         if declared := arches(config for config in operator.configs if config.entry == real_path):
             served = arches(config for config in operator.configs if config.entry)
-            return Kernel(shown, f"{operator.folder}:{operator.name}", declared, served - declared)
-    return Kernel(shown, real_path, frozenset(), frozenset())
+            return KernelEntry(shown, f"{operator.folder}:{operator.name}", declared, served - declared)
+    return KernelEntry(shown, real_path, frozenset(), frozenset())

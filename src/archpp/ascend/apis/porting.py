@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from archpp.ascend.apis.exclusions import excluded_uses, excluding_conditions
-from archpp.ascend.apis.kernels import Kernel, ported_build
+from archpp.ascend.apis.kernels import KernelEntry, ported_build
 from archpp.ascend.apis.library import masks_by
 from archpp.ascend.apis.problems import BANNED_RULE, UNSUPPORTED_RULE, banned_problem, unsupported_problem
 from archpp.ascend.apis.uses import Obstacle, banned_calls, unsupported_uses
@@ -49,7 +49,7 @@ class Blocker:
 
 @dataclass(frozen=True)
 class Port:
-    kernel: Kernel
+    kernel: KernelEntry
     blockers: dict[str, list[Blocker]]
     """For each architecture in question."""
     missing_includes: tuple[str, ...]
@@ -61,7 +61,7 @@ class Port:
         return [arch for arch in self.blockers if arch not in self.kernel.served_otherwise]
 
 
-def port_of(kernel: Kernel, session: Session) -> Port:
+def port_of(kernel: KernelEntry, session: Session) -> Port:
     known = all_rules(session.platform)
     rules = [known[name] for name in _STOPPING_RULES]
     file = _facts(kernel, session, rules)
@@ -79,7 +79,7 @@ def port_of(kernel: Kernel, session: Session) -> Port:
     return _port(kernel, file, found)
 
 
-def port_without_ubuf(kernel: Kernel, session: Session) -> Port:
+def port_without_ubuf(kernel: KernelEntry, session: Session) -> Port:
     """The session's targets must be in the mode `no-ubuf`."""
     file = _facts(kernel, session, [])
     obstacles = banned_calls(file, file.matrix.all)
@@ -91,7 +91,7 @@ def _severity(obstacle: Obstacle) -> Severity:
     return Severity.ERROR if obstacle.is_certain else Severity.WARNING
 
 
-def _facts(kernel: Kernel, session: Session, rules: Iterable[Rule]) -> FileFacts:
+def _facts(kernel: KernelEntry, session: Session, rules: Iterable[Rule]) -> FileFacts:
     build = ported_build(kernel, session)
     own = session.of(replace(build, matrix=replace(build.matrix, wanted=build.matrix.all)))
     watched = frozenset(name for rule in rules for name in rule.watches)
@@ -99,7 +99,7 @@ def _facts(kernel: Kernel, session: Session, rules: Iterable[Rule]) -> FileFacts
     return FileFacts(kernel.path, own, policy)
 
 
-def _port(kernel: Kernel, file: FileFacts, found: Iterable[tuple[Reported, Obstacle | None]]) -> Port:
+def _port(kernel: KernelEntry, file: FileFacts, found: Iterable[tuple[Reported, Obstacle | None]]) -> Port:
     chips = masks_by(file.matrix, lambda target: target.arch)
     reports = list(found)
     blockers = {arch: list(_blockers(arch, mask, reports, file)) for arch, mask in chips.items()}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from archpp.ascend.apis.index import Found, Index, Line, Name, Overload, Status
+from archpp.ascend.apis.index import Found, Index, Name, Overload, SdkLine, Status
 from archpp.errors import did_you_mean
 
 _WILDCARDS = frozenset("*?[")
@@ -13,7 +13,7 @@ _WILDCARDS = frozenset("*?[")
 
 class Availability(NamedTuple):
     status: Status
-    line: Line
+    line: SdkLine
     reason: str
     """What is at the line. Empty where the API is available."""
 

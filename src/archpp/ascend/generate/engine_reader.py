@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from archpp.ascend.generate.probe import Result, split_results
+from archpp.ascend.generate.probe import ProbeResult, split_results
 from archpp.engine.dialect import Dialect
 from archpp.engine.facts import Reach, TextPolicy
 from archpp.engine.includes import SearchDir
@@ -13,7 +13,7 @@ from archpp.targets.matrix import Matrix
 from archpp.workspace.workspace import Workspace
 
 
-def read_with_engine(source: Path, matrix: Matrix) -> list[list[Result]]:
+def read_with_engine(source: Path, matrix: Matrix) -> list[list[ProbeResult]]:
     """The probes' results for each target, from one walk."""
     definitions = [target.macros + target.varied for target in matrix.targets]
     preprocessor = Preprocessor(
@@ -21,7 +21,7 @@ def read_with_engine(source: Path, matrix: Matrix) -> list[list[Result]]:
     )
     unit = preprocessor.run(str(source), TextPolicy(Reach.ALL))
 
-    def results(target: int) -> list[Result]:
+    def results(target: int) -> list[ProbeResult]:
         errors = [
             (error.place.line if error.place.source is unit.source else 1, error.message)
             for error in unit.diagnostics

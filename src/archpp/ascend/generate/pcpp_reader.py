@@ -8,7 +8,7 @@ from typing import Any
 
 from pcpp import Action, OutputDirective, Preprocessor
 
-from archpp.ascend.generate.probe import Result, split_results
+from archpp.ascend.generate.probe import ProbeResult, split_results
 from archpp.engine.lexer import unquote
 from archpp.targets.matrix import Matrix
 from archpp.targets.target import Target
@@ -17,12 +17,12 @@ from archpp.workspace.encoding import decode
 _PRAGMA = re.compile(r'\b_Pragma\s*\(\s*("(?:\\.|[^"\\])*")\s*\)')
 
 
-def read_with_pcpp(source: Path, matrix: Matrix) -> list[list[Result]]:
+def read_with_pcpp(source: Path, matrix: Matrix) -> list[list[ProbeResult]]:
     """The probes' results for each target."""
     return [_read(source, target) for target in matrix.targets]
 
 
-def _read(source: Path, target: Target) -> list[Result]:
+def _read(source: Path, target: Target) -> list[ProbeResult]:
     preprocessor, output = _Pcpp(source), io.StringIO()
     try:
         for name, body in target.macros + target.varied:
@@ -30,11 +30,11 @@ def _read(source: Path, target: Target) -> list[Result]:
         preprocessor.parse(source.read_text(encoding="utf-8"), str(source))
         preprocessor.write(output)
     except Exception as error:  # pcpp meets some malformed input with a failed assertion or a bad index.
-        return [Result("", (f"pcpp stopped with {error!r}",))]
+        return [ProbeResult("", (f"pcpp stopped with {error!r}",))]
     return [_with_pragmas_run(result) for result in split_results(output.getvalue(), preprocessor.errors)]
 
 
-def _with_pragmas_run(result: Result) -> Result:
+def _with_pragmas_run(result: ProbeResult) -> ProbeResult:
     """pcpp leaves `_Pragma` in its output."""
     pragmas = map(unquote, _PRAGMA.findall(result.text))
     errors = [match[1] for pragma in pragmas if (match := re.match(r'\s*GCC\s+error\s*"(.*)"', pragma))]

@@ -12,7 +12,7 @@ _SEPARATOR = "ARCHPP_NEXT_PROBE"
 
 
 @dataclass(frozen=True)
-class Result:
+class ProbeResult:
     """What became of one probe."""
 
     text: str
@@ -30,7 +30,7 @@ class Probe:
     refusal: Sequence[str] | None = None
     """If the line must be an error: the words that the error must have."""
 
-    def complaints(self, result: Result) -> list[str]:
+    def complaints(self, result: ProbeResult) -> list[str]:
         if self.refusal is None:
             if result.errors:
                 return [f"fails with `{result.errors[0]}`"]
@@ -46,10 +46,10 @@ def probe_source(probes: Iterable[Probe]) -> str:
     return f"\n{_SEPARATOR}\n".join(probe.text for probe in probes) + "\n"
 
 
-def split_results(output: str, errors: Sequence[tuple[int, str]]) -> list[Result]:
+def split_results(output: str, errors: Sequence[tuple[int, str]]) -> list[ProbeResult]:
     """Share out the output, and the errors by their lines. An error inside a header counts as line 1."""
     return [
-        Result(text, tuple(message for line, message in errors if (line - 1) // 2 == index))
+        ProbeResult(text, tuple(message for line, message in errors if (line - 1) // 2 == index))
         for index, text in enumerate(output.split(_SEPARATOR))
     ]
 

@@ -16,7 +16,7 @@ from archpp.ascend.generate.apis import api_trials
 from archpp.ascend.generate.compile_probe import STUB_DEF, compile_probe
 from archpp.ascend.generate.engine_reader import read_with_engine
 from archpp.ascend.generate.pcpp_reader import read_with_pcpp
-from archpp.ascend.generate.probe import Result, probe_source
+from archpp.ascend.generate.probe import ProbeResult, probe_source
 from archpp.ascend.generate.promises import Trial, trials
 from archpp.ascend.generate.render import MAIN_HEADER, ApiSets
 from archpp.ascend.platform import table_of
@@ -32,7 +32,7 @@ from archpp.workspace.writing import Writer
 
 Checker = Callable[[Mapping[str, Settings]], Sequence[Finding]]
 """`archpp check` on files, each with its settings. It is passed in because it lies in a higher layer."""
-Reader = Callable[[Path, Matrix], list[list[Result]]]
+Reader = Callable[[Path, Matrix], list[list[ProbeResult]]]
 
 _READERS: dict[str, Reader] = {"archpp": read_with_engine, "pcpp": read_with_pcpp}
 
@@ -93,7 +93,7 @@ def _broken_promises(folder: Path, trial: Trial, reader_name: str, read: Reader)
     for index, (target, results) in enumerate(zip(matrix.targets, read(source, matrix), strict=True)):
         probes = trial.probes(target)
         # An unclosed call swallows the probes after it.
-        results += [Result("", ("the output ends before this line",))] * (len(probes) - len(results))
+        results += [ProbeResult("", ("the output ends before this line",))] * (len(probes) - len(results))
         for probe, result in zip(probes, results, strict=False):
             for complaint in probe.complaints(result):
                 masks[f"{probe.text} {complaint}"] |= 1 << index

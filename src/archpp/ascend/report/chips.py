@@ -16,7 +16,7 @@ from archpp.targets.target import DEVICE
 
 
 @dataclass(frozen=True)
-class Cause:
+class ReportedBlocker:
     """An API, or the rule of another kind of fault, that stops a kernel on a chip."""
 
     subject: str
@@ -32,7 +32,7 @@ class ReportedOperator:
     path: str
     declared: frozenset[str]
     served_otherwise: frozenset[str]
-    causes: Mapping[str, Sequence[Cause]]
+    causes: Mapping[str, Sequence[ReportedBlocker]]
     """For each chip that was examined. Without an SDK none is."""
     missing_includes: tuple[str, ...] = ()
 
@@ -70,13 +70,13 @@ def _judged(session: Session, arches: Sequence[str]) -> list[str]:
     return [arch for arch in arches if index and arch in index.chips and arch not in index.newer_chips]
 
 
-def _causes(blockers: Sequence[Blocker]) -> Iterator[Cause]:
+def _causes(blockers: Sequence[Blocker]) -> Iterator[ReportedBlocker]:
     for subject in dict.fromkeys(each.subject for each in blockers):
         group = sorted(
             (each for each in blockers if each.subject == subject), key=lambda each: not each.is_certain
         )
         sites = (Note(each.finding.path, each.finding.line, _what(each)) for each in group)
-        yield Cause(subject, group[0].is_certain, tuple(dict.fromkeys(sites)))
+        yield ReportedBlocker(subject, group[0].is_certain, tuple(dict.fromkeys(sites)))
 
 
 def _what(blocker: Blocker) -> str:

@@ -6,7 +6,7 @@ from archpp.check.facts import FileFacts
 from archpp.check.registry import rule
 from archpp.diagnostics.finding import Severity
 from archpp.diagnostics.problem import Problem
-from archpp.syntax.effects import Effect
+from archpp.syntax.side_effects import SideEffect
 
 
 @rule("dropped-side-effect", Severity.WARNING)
@@ -27,6 +27,6 @@ def dropped_side_effect(file: FileFacts) -> Iterator[Problem]:
             yield Problem(effect.place, message, effect.dropped, help="move the side effect out of the call")
 
 
-def _is_lost(file: FileFacts, effect: Effect) -> bool:
+def _is_lost(file: FileFacts, effect: SideEffect) -> bool:
     differs = bool(effect.evaluated and effect.dropped)
     return differs and not effect.is_statement and not file.effects.is_unobserved(effect)

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from itertools import count
 from typing import Generic, TypeVar
 
-from archpp.lsp.analysis.entries import Entries
+from archpp.lsp.analysis.entries import EntryFiles
 from archpp.lsp.analysis.setup import Options, Setups
 from archpp.project.config import CONFIG_NAME
 from archpp.workspace.inputs import Inputs
@@ -23,7 +23,7 @@ class Analysis(ABC, Generic[Result]):
     def __init__(self, options: Options) -> None:
         self.workspace = options.given.workspace
         self.setups = Setups(options)
-        self.entries = Entries(self.setups)
+        self.entries = EntryFiles(self.setups)
         self.inputs: dict[str, Inputs] = {}
         """What the last result for each open document rests on."""
         self._count = count(1)

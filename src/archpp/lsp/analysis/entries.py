@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from archpp.engine.facts import Reach, TextPolicy
 from archpp.errors import ArchppError
-from archpp.explain.viewpoint import ways_to
+from archpp.explain.viewpoint import routes_to
 from archpp.lsp.analysis.setup import Setups
 from archpp.project.builds import build_of, compiling_builds, plain_build
 from archpp.project.config import Configs
@@ -18,7 +18,7 @@ _MOST_ENTRIES = 4
 """Each costs a walk at every edit."""
 
 
-class Entries:
+class EntryFiles:
     def __init__(self, setups: Setups) -> None:
         self._setups = setups
         self._includers: dict[str, list[str]] = {}
@@ -46,11 +46,11 @@ class Entries:
             configs = Configs(replace(options.given, workspace=apart), options.config)
             session = Session(replace(settings, workspace=apart))
             try:
-                way = next(ways_to(path, session, configs))
+                route = next(routes_to(path, session, configs))
             except ArchppError:  # Some archpp.toml is broken, and the next edit tries again.
                 return []
-            reaching = [build for build in way.builds if _reaches(build, path, session)]
-            self._includers[path] = [build.path for build in reaching or way.builds[:1]]
+            reaching = [build for build in route.builds if _reaches(build, path, session)]
+            self._includers[path] = [build.path for build in reaching or route.builds[:1]]
         return self._includers[path]
 
 

@@ -2,11 +2,11 @@
 
 from archpp.engine.includes import parse_include
 from archpp.engine.scanner import Directive
-from archpp.lsp.analysis.sections import Section, by_targets
-from archpp.lsp.analysis.view import View
+from archpp.lsp.analysis.sections import HoverSection, by_targets
+from archpp.lsp.analysis.view import DocumentView
 
 
-def included_files(view: View, directive: Directive) -> dict[str, int]:
+def included_files(view: DocumentView, directive: Directive) -> dict[str, int]:
     """Real paths, with their targets. An include that no target reaches is still looked up."""
     source, found = view.source, dict[str, int]()
     for reading in view.readings:
@@ -25,6 +25,6 @@ def included_files(view: View, directive: Directive) -> dict[str, int]:
     return {path: mask for path, mask in found.items() if view.session.workspace.is_file(path)}
 
 
-def include_hover(view: View, directive: Directive) -> str:
+def include_hover(view: DocumentView, directive: Directive) -> str:
     shown, files = view.session.workspace.shown, included_files(view, directive)
-    return by_targets(view, ((mask, Section((shown(path),))) for path, mask in files.items()), "text")
+    return by_targets(view, ((mask, HoverSection((shown(path),))) for path, mask in files.items()), "text")

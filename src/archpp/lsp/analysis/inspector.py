@@ -12,13 +12,13 @@ from archpp.errors import ArchppError
 from archpp.explain.location import directive_on
 from archpp.lsp.analysis.apis import api_hover
 from archpp.lsp.analysis.base import Analysis, Buffers
+from archpp.lsp.analysis.branches import BranchMap, branch_map_of
 from archpp.lsp.analysis.includes import include_hover, included_files
 from archpp.lsp.analysis.keys import is_template_macro, key_hover
 from archpp.lsp.analysis.macros import MacroUse, constant_spans
-from archpp.lsp.analysis.outline import Outline, outline_of
 from archpp.lsp.analysis.places import Destination, Point, Stretch
 from archpp.lsp.analysis.setup import Options
-from archpp.lsp.analysis.view import View
+from archpp.lsp.analysis.view import DocumentView
 from archpp.workspace.memo import Memo
 
 _VIEWS_KEPT = 16
@@ -30,14 +30,14 @@ class Hover(NamedTuple):
     markdown: str
 
 
-class Inspector(Analysis[Outline]):
+class Inspector(Analysis[BranchMap]):
     def __init__(self, options: Options) -> None:
         super().__init__(options)
         self._views = Memo(self.workspace, _VIEWS_KEPT)
 
-    def result_for(self, path: str) -> Outline:
+    def result_for(self, path: str) -> BranchMap:
         view = self._views(self._view, path)
-        return outline_of(view) if view else Outline()
+        return branch_map_of(view) if view else BranchMap()
 
     def prepare(self) -> None:
         for path in list(self.inputs)[-1:]:
@@ -45,7 +45,7 @@ class Inspector(Analysis[Outline]):
             for reading in view.readings if view else ():
                 constant_spans(reading.session)
 
-    def outline(self, path: str, buffers: Buffers) -> Outline:
+    def branch_map(self, path: str, buffers: Buffers) -> BranchMap:
         self.mirror(buffers)
         return self.result_for(path)
 
@@ -74,15 +74,15 @@ class Inspector(Analysis[Outline]):
         word = _match_at(WORD, source.code, source, offset)
         return MacroUse(view, word).destinations() if word else []
 
-    def _view(self, path: str) -> View | None:
+    def _view(self, path: str) -> DocumentView | None:
         try:
             session = self.setups.session(self.setups.of(path).settings)
-            return View(path, session, self.entries.builds(path, session))
+            return DocumentView(path, session, self.entries.builds(path, session))
         except ArchppError:  # The check reports it.
             return None
 
 
-def _sections(view: View, word: Place) -> Iterator[str]:
+def _sections(view: DocumentView, word: Place) -> Iterator[str]:
     """The word may also be a number in a comment, where a key from a log is often pasted."""
     is_ascend = isinstance(view.session.platform, Ascend)
     yield (keys := key_hover(view, word) if is_ascend else "")

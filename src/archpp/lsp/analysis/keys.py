@@ -12,8 +12,8 @@ from archpp.ascend.tiling.template.fields import Field
 from archpp.ascend.tiling.template.selections import Template
 from archpp.engine.source import Place
 from archpp.explain.location import whole_lines
-from archpp.lsp.analysis.sections import Section, by_targets
-from archpp.lsp.analysis.view import View
+from archpp.lsp.analysis.sections import HoverSection, by_targets
+from archpp.lsp.analysis.view import DocumentView
 from archpp.project.session import Session
 from archpp.targets.build import Build
 from archpp.wording import counted, first_few
@@ -31,7 +31,7 @@ def is_template_macro(word: Place) -> bool:
     return word.source.text[word.start : word.end] in _TEMPLATE_MACROS
 
 
-def key_hover(view: View, word: Place) -> str:
+def key_hover(view: DocumentView, word: Place) -> str:
     """One section for each group of chips that agree."""
     source = word.source
     line = whole_lines(source, word.start, word.end)
@@ -43,7 +43,7 @@ def key_hover(view: View, word: Place) -> str:
         session = view.session.of(reading.build)
         for keys, tests in session.memo(_keys_and_tests, reading.build, session):
             by_arch.setdefault(keys.arch, {}).update(dict.fromkeys(_lines(keys, tests, word)))
-    sections = {arch: Section(_abridged(list(lines))) for arch, lines in by_arch.items() if lines}
+    sections = {arch: HoverSection(_abridged(list(lines))) for arch, lines in by_arch.items() if lines}
     said = ((1 << bit, sections[each.arch]) for bit, each in enumerate(view.built) if each.arch in sections)
     return by_targets(view, said, "text")
 

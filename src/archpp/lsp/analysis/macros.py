@@ -12,11 +12,11 @@ from archpp.engine.masks import union
 from archpp.engine.scanner import Directive
 from archpp.engine.source import Place, Source
 from archpp.engine.table import Bindings
-from archpp.explain.expansion import Expansion, inspection_of
+from archpp.explain.expansion import ExpandedText, inspection_of
 from archpp.explain.location import directive_on
 from archpp.lsp.analysis.places import Destination, Stretch
-from archpp.lsp.analysis.sections import UNDEFINED, Section, by_targets
-from archpp.lsp.analysis.view import Reading, View
+from archpp.lsp.analysis.sections import UNDEFINED, HoverSection, by_targets
+from archpp.lsp.analysis.view import DocumentView, Reading
 from archpp.output.expansions import value_line
 from archpp.output.layout import laid_out
 from archpp.project.session import Session
@@ -36,7 +36,7 @@ class _Meaning:
 
 
 class MacroUse:
-    def __init__(self, view: View, name: Place) -> None:
+    def __init__(self, view: DocumentView, name: Place) -> None:
         self._view = view
         self._name = name
         self._source = name.source
@@ -84,13 +84,13 @@ class MacroUse:
                 if mask := held & self._asked >> reading.shift:
                     yield _Meaning(reading, mask, table, macro)
 
-    def _results(self, meaning: _Meaning) -> Iterator[tuple[int, Section]]:
+    def _results(self, meaning: _Meaning) -> Iterator[tuple[int, HoverSection]]:
         use, shift = self._word if meaning.macro.parameters is None else self._call(), meaning.reading.shift
         if use is None:
-            yield meaning.mask << shift, Section(_lines(f"#define {meaning.macro.definition}"))
+            yield meaning.mask << shift, HoverSection(_lines(f"#define {meaning.macro.definition}"))
             return
         for mask, result in _expansions(meaning, self._in_place(use)):
-            yield mask << shift, Section(_lines(result.text), _remark(result))
+            yield mask << shift, HoverSection(_lines(result.text), _remark(result))
 
     def _call(self) -> str | None:
         """The name with its arguments. None if it is not called here, or only with a macro's parameters."""
@@ -114,7 +114,7 @@ def _lines(text: str) -> tuple[str, ...]:
     return tuple(filter(None, laid_out(clipped(text.strip(), _LONGEST_TEXT))))
 
 
-def _remark(result: Expansion) -> str:
+def _remark(result: ExpandedText) -> str:
     for finding in result.findings:
         if finding.severity is Severity.ERROR:
             return f"error: {finding.message}"
@@ -130,7 +130,7 @@ def _parameters(source: Source, definition: Directive) -> set[str]:
     return source.words(name.end(), max(source.code.find(")", name.end(), definition.end), name.end()))
 
 
-def _expansions(meaning: _Meaning, use: Source) -> Iterator[tuple[int, Expansion]]:
+def _expansions(meaning: _Meaning, use: Source) -> Iterator[tuple[int, ExpandedText]]:
     session = meaning.reading.session
     policy = TextPolicy(Reach.MAIN, fallback=session.stand_in_macros)
     unit = session.preprocessor(use.real_path).run_with(use, meaning.table, policy, meaning.mask)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from archpp.engine.masks import lowest
 from archpp.lsp.analysis import markdown
-from archpp.lsp.analysis.view import View
+from archpp.lsp.analysis.view import DocumentView
 from archpp.wording import counted
 
 _MOST_ITEMS = 12
@@ -13,18 +13,18 @@ _MOST_BLOCKS = 4
 _LONGEST_ITEM = 70
 
 
-class Section(NamedTuple):
+class HoverSection(NamedTuple):
     lines: tuple[str, ...]
     """Of code."""
     remark: str = ""
 
 
-UNDEFINED = Section((), "not defined")
+UNDEFINED = HoverSection((), "not defined")
 
 
-def by_targets(view: View, said: Iterable[tuple[int, Section]], language: str = "cpp") -> str:
+def by_targets(view: DocumentView, said: Iterable[tuple[int, HoverSection]], language: str = "cpp") -> str:
     """Targets that agree share a section. Short ones make a list, and long ones a block of code each."""
-    groups: dict[Section, int] = {}
+    groups: dict[HoverSection, int] = {}
     for mask, section in said:
         groups[section] = groups.get(section, 0) | mask
     ordered = sorted(groups.items(), key=lambda group: (group[0] == UNDEFINED, lowest(group[1])))
@@ -39,11 +39,11 @@ def by_targets(view: View, said: Iterable[tuple[int, Section]], language: str = 
     return ("\n" if is_list else "\n\n").join(parts)
 
 
-def _item(label: str, section: Section) -> str:
+def _item(label: str, section: HoverSection) -> str:
     words = (*map(markdown.code, section.lines), markdown.escaped(section.remark))
     return f"- {markdown.bold(label)}: {' '.join(words)}".rstrip()
 
 
-def _block(label: str, section: Section, language: str) -> str:
+def _block(label: str, section: HoverSection, language: str) -> str:
     heading = f"{markdown.bold(label)}: {markdown.escaped(section.remark)}".rstrip()
     return f"{heading}\n{markdown.block(section.lines, language)}" if section.lines else heading

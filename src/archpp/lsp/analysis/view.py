@@ -31,7 +31,7 @@ class Reading:
         return probed[0][1] if probed else {}  # A limit may end the walk before it.
 
 
-class View:
+class DocumentView:
     def __init__(self, path: str, session: Session, builds: Sequence[Build]) -> None:
         self.session = session
         self.readings: list[Reading] = []

@@ -1,9 +1,9 @@
 """The rows of the two tabs that have a column for each chip. Chips that agree share an entry."""
 
 from archpp.ascend.apis.support import Api, Availability
-from archpp.ascend.report.chips import Cause, ReportedOperator
+from archpp.ascend.report.chips import ReportedBlocker, ReportedOperator
 from archpp.output.apis import sdk_line
-from archpp.output.report.index import Index, Json
+from archpp.output.report.index import Json, PageIndex
 from archpp.output.terminal import printable
 from archpp.output.text import EXCERPT_LENGTH
 from archpp.wording import clipped, first_few
@@ -12,8 +12,8 @@ _MOST_SITES = 10
 _MOST_NAMED = 3
 
 
-def operator_row(index: Index, operator: ReportedOperator) -> Json:
-    chips: dict[Cause, list[str]] = {}
+def operator_row(index: PageIndex, operator: ReportedOperator) -> Json:
+    chips: dict[ReportedBlocker, list[str]] = {}
     for arch, causes in operator.causes.items():
         for cause in causes:
             chips.setdefault(cause, []).append(arch)
@@ -32,7 +32,7 @@ def operator_row(index: Index, operator: ReportedOperator) -> Json:
     }
 
 
-def _cause(index: Index, cause: Cause, chips: list[str]) -> Json:
+def _cause(index: PageIndex, cause: ReportedBlocker, chips: list[str]) -> Json:
     sites = [
         {**index.place(site.path, site.line), "message": printable(clipped(site.message, EXCERPT_LENGTH))}
         for site in cause.sites[:_MOST_SITES]

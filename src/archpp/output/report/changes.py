@@ -7,9 +7,9 @@ from itertools import groupby
 from archpp.check.registry import all_rules
 from archpp.diagnostics.finding import Finding
 from archpp.diff.files import text_of
-from archpp.diff.result import BuildChange, Diff, Effect, FileChange, Hunk, Line
+from archpp.diff.result import BuildChange, Diff, DiffLine, FileChange, Hunk, LineEffect
 from archpp.output.diff import build_words, headline, key_words, remarks
-from archpp.output.report.index import Index, Json
+from archpp.output.report.index import Json, PageIndex
 from archpp.output.report.page import render_page
 from archpp.output.terminal import printable
 from archpp.project.settings import Settings
@@ -17,7 +17,7 @@ from archpp.project.settings import Settings
 TABS = ("changes", "key_changes", "findings", "fixed")
 _MOST_LINES_LINKED = 12
 
-_Effects = dict[Effect, set[str]]
+_Effects = dict[LineEffect, set[str]]
 """The targets that gain, lose or alter one line."""
 
 
@@ -28,7 +28,7 @@ def render_changes(diff: Diff, title: str, settings: Settings) -> str:
     for change in diff.changes:
         by_path.setdefault(change.path, []).append(change)
     folders = [os.path.dirname(workspace.absolute(path)) for path in (*by_path, *diff.entries)]
-    index = Index(diff.matrix, workspace, os.path.commonpath([workspace.directory, *folders]))
+    index = PageIndex(diff.matrix, workspace, os.path.commonpath([workspace.directory, *folders]))
     changes = [
         *(_build(index, each) for each in diff.builds),
         *(_change(index, each) for each in diff.changes),
@@ -60,11 +60,11 @@ def render_changes(diff: Diff, title: str, settings: Settings) -> str:
     return render_page(TABS, contents, texts)
 
 
-def _finding(index: Index, finding: Finding) -> Json:
+def _finding(index: PageIndex, finding: Finding) -> Json:
     return index.finding(finding, set(finding.targets or index.targets).intersection(index.targets))
 
 
-def _build(index: Index, build: BuildChange) -> Json:
+def _build(index: PageIndex, build: BuildChange) -> Json:
     return {
         "path": index.path(build.path),
         "set": index.set_of(build.targets),
@@ -73,14 +73,14 @@ def _build(index: Index, build: BuildChange) -> Json:
     }
 
 
-def _change(index: Index, change: FileChange) -> Json:
+def _change(index: PageIndex, change: FileChange) -> Json:
     lines = [line for hunk in change.hunks for line in hunk.lines]
     status = f"renamed from {change.old_path}" if change.status == "renamed" else change.status
     return {
         "path": index.path(change.path),
         "set": index.set_of(change.targets),
         "words": printable(status),
-        "counts": {effect.value: sum(line.effect is effect for line in lines) for effect in Effect},
+        "counts": {effect.value: sum(line.effect is effect for line in lines) for effect in LineEffect},
         "lines": list(dict.fromkeys(_shown_at(change, hunk.lines[0]) for hunk in change.hunks))[
             :_MOST_LINES_LINKED
         ],
@@ -94,27 +94,27 @@ def _text(change: FileChange) -> str:
     return "\n".join(change.alignment.new_lines or change.alignment.old_lines)
 
 
-def _is_shown(change: FileChange, line: Line) -> bool:
+def _is_shown(change: FileChange, line: DiffLine) -> bool:
     """Whether `_text` has it."""
     return bool(change.alignment.rows[line.row].new or not change.alignment.new_lines)
 
 
-def _shown_at(change: FileChange, line: Line) -> int:
+def _shown_at(change: FileChange, line: DiffLine) -> int:
     """Its number in `_text`, or that of the line which follows it there."""
     row = change.alignment.rows[line.row]
     return row.new or change.alignment.new_number(row.old)
 
 
-def _shown_after(change: FileChange, line: Line) -> int:
+def _shown_after(change: FileChange, line: DiffLine) -> int:
     """The last line of `_text` that does not follow it. 0 if all do."""
     if _is_shown(change, line):
         return _shown_at(change, line)
     return next((row.new for row in reversed(change.alignment.rows[: line.row]) if row.new), 0)
 
 
-def _file(index: Index, path: str, changes: Sequence[FileChange]) -> Json:
+def _file(index: PageIndex, path: str, changes: Sequence[FileChange]) -> Json:
     kept: dict[int, _Effects] = {}
-    gone: list[tuple[Line, FileChange]] = []
+    gone: list[tuple[DiffLine, FileChange]] = []
     for change in changes:
         for line in (line for hunk in change.hunks for line in hunk.lines):
             if _is_shown(change, line):
@@ -143,7 +143,7 @@ def _file(index: Index, path: str, changes: Sequence[FileChange]) -> Json:
     }
 
 
-def _sets(index: Index, effects: _Effects) -> tuple[int, dict[str, int]]:
+def _sets(index: PageIndex, effects: _Effects) -> tuple[int, dict[str, int]]:
     """All the targets that a line changes for, and those of each effect."""
     every = (target for targets in effects.values() for target in targets)
     return index.set_of(every), {effect.value: index.set_of(targets) for effect, targets in effects.items()}
@@ -153,7 +153,7 @@ def _is_explained(hunk: Hunk) -> bool:
     return bool(hunk.causes or any(line.expansions for line in hunk.lines))
 
 
-def _reason(index: Index, change: FileChange, hunk: Hunk) -> Json:
+def _reason(index: PageIndex, change: FileChange, hunk: Hunk) -> Json:
     expansions = (line.expansions for line in hunk.lines if line.expansions)
     return {
         "after": _shown_after(change, hunk.lines[0 if hunk.whole_file else -1]),

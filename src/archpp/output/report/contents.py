@@ -11,7 +11,7 @@ from archpp.diff.files import text_of
 from archpp.explain.macros import MacroVariants
 from archpp.output.definitions import spelt_body
 from archpp.output.report.by_chip import api_row, operator_row
-from archpp.output.report.index import Index, Json
+from archpp.output.report.index import Json, PageIndex
 from archpp.output.report.page import render_page
 from archpp.output.summary import outcome_line
 from archpp.output.terminal import printable
@@ -22,7 +22,7 @@ _MOST_IGNORED_NAMED = 20
 
 
 def render_report(report: Report) -> str:
-    index = Index(report.matrix, report.workspace, report.root)
+    index = PageIndex(report.matrix, report.workspace, report.root)
     findings, rules = report.checked.findings, all_rules(report.platform)
     contents: Json = {
         "title": printable(os.path.basename(report.root) or report.root),
@@ -45,7 +45,7 @@ def render_report(report: Report) -> str:
     return render_page(TABS, contents, (text_of(report.workspace, file.path) for file in report.files))
 
 
-def _omissions(report: Report, index: Index) -> Iterator[str]:
+def _omissions(report: Report, index: PageIndex) -> Iterator[str]:
     yield from report.checked.unreadable
     if missing := report.checked.unresolved_includes:
         yield f"{counted(missing, 'include')} not found: archpp check --select missing-include lists them."
@@ -62,7 +62,7 @@ def _shown_targets(report: Report, finding: Finding) -> tuple[str, ...]:
     return (*shown.intersection(finding.targets), *matrix.names(matrix.counterparts(checked, elsewhere)))
 
 
-def _macro(index: Index, file: ReportedFile, macro: MacroVariants) -> Json:
+def _macro(index: PageIndex, file: ReportedFile, macro: MacroVariants) -> Json:
     definitions: list[Json] = [
         {
             "set": index.set_of(each.targets),
@@ -76,7 +76,7 @@ def _macro(index: Index, file: ReportedFile, macro: MacroVariants) -> Json:
     return {"name": printable(macro.name), "path": index.path(file.path), "definitions": definitions}
 
 
-def _kernel(index: Index, file: ReportedFile) -> Json:
+def _kernel(index: PageIndex, file: ReportedFile) -> Json:
     listings = [
         {
             "set": index.set_of(targets),
@@ -95,7 +95,7 @@ def _kernel(index: Index, file: ReportedFile) -> Json:
     }
 
 
-def _mark(index: Index, report: Report, api: MarkedApi) -> Json:
+def _mark(index: PageIndex, report: Report, api: MarkedApi) -> Json:
     return {
         **index.place(api.path, api.line),
         "name": printable(api.name),

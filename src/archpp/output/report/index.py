@@ -18,7 +18,7 @@ Json = dict[str, object]
 _MOST_BUILDS = 12
 
 
-class Index:
+class PageIndex:
     """Few sets of targets occur, so each is listed once and named by its position."""
 
     def __init__(self, matrix: Matrix, workspace: Workspace, root: str) -> None:

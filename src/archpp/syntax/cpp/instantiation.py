@@ -6,7 +6,7 @@ from archpp.syntax.brackets import closing_offset
 from archpp.syntax.cpp import standard, words
 from archpp.syntax.cpp.declarations import Kind
 from archpp.syntax.cpp.program import Program
-from archpp.syntax.cpp.reach import Step, reached
+from archpp.syntax.cpp.reach import Arrival, reached
 from archpp.syntax.cpp.scopes import Scopes
 from archpp.syntax.cpp.symbols import Symbol
 from archpp.syntax.cpp.uses import Role, Use
@@ -47,11 +47,11 @@ class Instantiation:
         return False
 
     @cached_property
-    def _certain(self) -> dict[Symbol, Step]:
+    def _certain(self) -> dict[Symbol, Arrival]:
         return reached(self._roots(), self._scopes, doubtful=False)
 
     @cached_property
-    def _possible(self) -> dict[Symbol, Step]:
+    def _possible(self) -> dict[Symbol, Arrival]:
         return reached(self._roots(), self._scopes)
 
     def _roots(self) -> list[Symbol]:

@@ -16,12 +16,12 @@ _FOLLOWED = (Kind.FUNCTION, Kind.CLASS, Kind.ALIAS)
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class Arrival:
     """How a declaration was first reached. An entry has no caller."""
 
     symbol: Symbol
     is_certain: bool
-    caller: "Step | None" = None
+    caller: "Arrival | None" = None
     offset: int = 0
     """Of the use, in the caller's fragment."""
 
@@ -50,7 +50,7 @@ class Reached:
     mask: int
     certain: bool
     """False under `if constexpr`, or if the way leads through one of several overloads."""
-    step: Step
+    step: Arrival
 
     @property
     def way(self) -> list[tuple[Place, str]]:
@@ -81,7 +81,7 @@ def _outside(scopes: Scopes, use: Use, user: Symbol) -> tuple[Path, ...]:
     return () if meaning.symbols else meaning.outside
 
 
-def reached(roots: Sequence[Symbol], scopes: Scopes, doubtful: bool = True) -> dict[Symbol, Step]:
+def reached(roots: Sequence[Symbol], scopes: Scopes, doubtful: bool = True) -> dict[Symbol, Arrival]:
     """The functions, classes and data members that some functions need on a group of targets.
 
     Most of a large kernel lies behind `if constexpr`, and so is `doubtful`.
@@ -96,12 +96,12 @@ class _Search:
         self._follows_doubts = doubtful
         self._scopes = scopes
         self._names = {each.name for each in scopes.symbols if each.kind in _FOLLOWED}
-        self._steps: dict[Symbol, Step] = {}
-        self._certain: deque[Step] = deque()
-        self._doubtful: deque[Step] = deque()
+        self._steps: dict[Symbol, Arrival] = {}
+        self._certain: deque[Arrival] = deque()
+        self._doubtful: deque[Arrival] = deque()
 
-    def run(self, entries: Sequence[Symbol]) -> dict[Symbol, Step]:
-        self._certain += (Step(entry, True) for entry in entries)
+    def run(self, entries: Sequence[Symbol]) -> dict[Symbol, Arrival]:
+        self._certain += (Arrival(entry, True) for entry in entries)
         while queue := self._certain or self._doubtful:
             step = queue.popleft()
             if step.symbol not in self._steps:
@@ -109,7 +109,7 @@ class _Search:
                 self._visit(step)
         return self._steps
 
-    def _visit(self, step: Step) -> None:
+    def _visit(self, step: Arrival) -> None:
         symbol = step.symbol
         if symbol.kind is Kind.CLASS:
             self._construct(step)
@@ -139,7 +139,7 @@ class _Search:
         }
         return [each for each in self._scopes.definitions(found) if each.declaration.most in viable]
 
-    def _construct(self, step: Step) -> None:
+    def _construct(self, step: Arrival) -> None:
         declaration = step.symbol.declaration
         members = self._scopes.names_in(declaration.path)
         offset = declaration.offset - declaration.start + step.symbol.fragment.shift
@@ -150,8 +150,10 @@ class _Search:
         inside = (each for each in own if declaration.start < each.declaration.start < declaration.end)
         self._push([each for each in inside if each.kind is Kind.VARIABLE], step, offset, True)
 
-    def _push(self, symbols: Sequence[Symbol], caller: Step, offset: int, is_certain: bool) -> None:
+    def _push(self, symbols: Sequence[Symbol], caller: Arrival, offset: int, is_certain: bool) -> None:
         is_certain &= caller.is_certain
         if is_certain or self._follows_doubts:
             queue = self._certain if is_certain else self._doubtful
-            queue += (Step(each, is_certain, caller, offset) for each in symbols if each not in self._steps)
+            queue += (
+                Arrival(each, is_certain, caller, offset) for each in symbols if each not in self._steps
+            )

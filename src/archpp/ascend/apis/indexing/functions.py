@@ -18,7 +18,7 @@ _INNERMOST_BRACKETS = re.compile(r"<[^<>()]*>|\([^<>()]*\)|\{[^{}]*\}")
 _TYPE_NAME = re.compile(r"\s*(?:(?:const|volatile|struct|enum|typename)\s+)*(?:\w*\s*::\s*)*(\w*)")
 
 
-class Declared(NamedTuple):
+class SdkDeclaration(NamedTuple):
     declaration: Declaration
     mask: int
     place: Place
@@ -82,7 +82,7 @@ def _parameter_types(parameters: str) -> list[str]:
 
 
 class Functions:
-    def __init__(self, written: Iterable[Function], declared: Iterable[Declared]) -> None:
+    def __init__(self, written: Iterable[Function], declared: Iterable[SdkDeclaration]) -> None:
         by_path: dict[Path, list[Function]] = defaultdict(list)
         self._at: dict[Place, list[Function]] = defaultdict(list)
         for function in written:

@@ -8,11 +8,11 @@ from contextlib import contextmanager
 from functools import cache
 
 from archpp.ascend.apis.index import Index, encode_names
-from archpp.ascend.apis.indexing.functions import Declared, Function, Functions, read_function
+from archpp.ascend.apis.indexing.endings import Tracer
+from archpp.ascend.apis.indexing.functions import Function, Functions, SdkDeclaration, read_function
 from archpp.ascend.apis.indexing.headers import Headers, find_headers
 from archpp.ascend.apis.indexing.marks import Marks, keep_refusals
 from archpp.ascend.apis.indexing.names import gather_names
-from archpp.ascend.apis.indexing.outcomes import Outcomes
 from archpp.ascend.apis.indexing.overloads import overloads_of
 from archpp.ascend.apis.indexing.presumed import presumed_names
 from archpp.ascend.apis.indexing.switches import Switches
@@ -54,9 +54,9 @@ def build_index(session: Session, advance: Advance) -> Index:
     declared, written = _read(unit, Marks(unit, chips), advance)
     functions = Functions(written, declared)
     sides = masks_by(matrix, lambda target: target.side or "")
-    outcomes, overloads = Outcomes(functions, Switches(unit, chips), sides), {}
+    tracer, overloads = Tracer(functions, Switches(unit, chips), sides), {}
     for count, (path, group) in enumerate(functions.overloads.items()):
-        overloads[path] = overloads_of(group, outcomes, chips)
+        overloads[path] = overloads_of(group, tracer, chips)
         advance(_PARSED + (1 - _PARSED) * count / len(functions.overloads))
     files = _files(unit)
     records = encode_names(gather_names(declared, overloads, cache(headers.is_public)), files)
@@ -77,7 +77,7 @@ def _walk(session: Session, headers: Headers) -> Unit:
     return unit
 
 
-def _read(unit: Unit, marks: Marks, advance: Advance) -> tuple[list[Declared], list[Function]]:
+def _read(unit: Unit, marks: Marks, advance: Advance) -> tuple[list[SdkDeclaration], list[Function]]:
     declared, functions = [], []
     pieces = list(variants(unit.spans, unit.mask, is_kept(ASCEND_C)))
     for count, variant in enumerate(pieces):
@@ -85,7 +85,7 @@ def _read(unit: Unit, marks: Marks, advance: Advance) -> tuple[list[Declared], l
         piece = outline(variant.text, ASCEND_C)
         for declaration in piece.declarations:
             place = variant.place(declaration.offset)
-            declared.append(Declared(declaration, variant.mask, place))
+            declared.append(SdkDeclaration(declaration, variant.mask, place))
             if declaration.kind is Kind.FUNCTION:
                 functions.append(read_function(declaration, variant, piece, place, marks.banning(place)))
     outline.cache_clear()

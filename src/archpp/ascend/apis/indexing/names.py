@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from archpp.ascend.apis.index import UNRESOLVED, Line, Name, Overload
-from archpp.ascend.apis.indexing.functions import Declared
+from archpp.ascend.apis.index import UNRESOLVED, Name, Overload, SdkLine
+from archpp.ascend.apis.indexing.functions import SdkDeclaration
 from archpp.ascend.apis.indexing.overloads import line_of
 from archpp.engine.masks import union
 from archpp.syntax.cpp.declarations import Declaration, Kind
@@ -12,12 +12,12 @@ from archpp.syntax.cpp.declarators import Path
 
 
 def gather_names(
-    declared: Sequence[Declared],
+    declared: Sequence[SdkDeclaration],
     overloads: Mapping[Path, Sequence[Overload]],
     is_public: Callable[[str], bool],
 ) -> Iterator[Name]:
-    by_path: dict[Path, list[Declared]] = defaultdict(list)
-    directives: dict[Path, list[Declared]] = defaultdict(list)
+    by_path: dict[Path, list[SdkDeclaration]] = defaultdict(list)
+    directives: dict[Path, list[SdkDeclaration]] = defaultdict(list)
     members: dict[Path, dict[str, None]] = {}
     for each in declared:
         declaration = each.declaration
@@ -29,7 +29,7 @@ def gather_names(
             members[declaration.path] = {}
     for path in by_path:
         members.get(path[:-1], {})[path[-1]] = None
-    yield Name("", -1, Line("", 1), False, False, (), None, _sources(directives[()], by_path))
+    yield Name("", -1, SdkLine("", 1), False, False, (), None, _sources(directives[()], by_path))
     for path, group in by_path.items():
         public = [each for each in group if is_public(each.place.source.real_path)]
         yield Name(
@@ -44,7 +44,7 @@ def gather_names(
         )
 
 
-def _sources(group: Sequence[Declared], known: Mapping[Path, object]) -> list[tuple[int, str]]:
+def _sources(group: Sequence[SdkDeclaration], known: Mapping[Path, object]) -> list[tuple[int, str]]:
     masks: dict[str, int] = defaultdict(int)
     for declaration, mask, _ in group:
         refers = declaration.kind in (Kind.ALIAS, Kind.USING, Kind.DIRECTIVE)

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from archpp.ascend.apis.indexing.functions import Declared, Function
+from archpp.ascend.apis.indexing.functions import Function, SdkDeclaration
 from archpp.syntax.cpp.words import KEYWORDS, declared_words, occurrences, words
 
 _ENOUGH_LOCAL_USES = 6
@@ -11,7 +11,7 @@ _ENOUGH_LOCAL_USES = 6
 _BEFORE, _AFTER = 48, 8
 
 
-def presumed_names(functions: Iterable[Function], declared: Iterable[Declared]) -> dict[str, int]:
+def presumed_names(functions: Iterable[Function], declared: Iterable[SdkDeclaration]) -> dict[str, int]:
     """Code that several chips share may use what only some of them declare, so such a use proves nothing."""
     known: dict[str, int] = defaultdict(int)
     for declaration, mask, _ in declared:

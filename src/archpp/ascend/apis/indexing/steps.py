@@ -66,7 +66,7 @@ class Invocation:
 
 
 @dataclass(frozen=True, slots=True)
-class Choice:
+class Fork:
     """A run takes one of two ways."""
 
     taken: "Steps"
@@ -76,7 +76,7 @@ class Choice:
     """If the target decides: the side of a split core that takes the first."""
 
 
-Step = Work | Return | Refusal | Invocation | Choice
+Step = Work | Return | Refusal | Invocation | Fork
 Steps = tuple[Step, ...]
 _WORK = Work()
 
@@ -98,7 +98,7 @@ def _is_optional(steps: Steps) -> bool:
     """A function that its template's arguments can switch off is meant to do nothing at times."""
     only = steps[0] if len(steps) == 1 else None
     return (
-        isinstance(only, Choice)
+        isinstance(only, Fork)
         and only.is_constexpr
         and not only.side
         and not only.otherwise
@@ -132,14 +132,14 @@ class _Reader:
             yield from map(_effect, results)
             yield Return(len(results) < statement.named_child_count)
         elif kind in _LOOPS:
-            yield Choice(self.steps(field("body"), depth), ())
+            yield Fork(self.steps(field("body"), depth), ())
         elif kind == "static_assert_declaration":
             if _NEVER_HOLDS.match(spelling(statement), len("static_assert")):
                 yield Refusal(statement.start_byte, stops_build=True)
         elif kind not in _INERT:
             yield _WORK
             if "return" in spelling(statement):
-                yield Choice((Return(),), ())
+                yield Fork((Return(),), ())
 
     def _has_effect(self, expression: "Node") -> bool:
         if expression.type == "assignment_expression":
@@ -155,15 +155,15 @@ class _Reader:
         if value and isinstance(step := _effect(value, initializes=True), Invocation):
             yield step
 
-    def _branches(self, statement: "Node", depth: int) -> Choice:
+    def _branches(self, statement: "Node", depth: int) -> Fork:
         taken = self.steps(statement.child_by_field_name("consequence"), depth)
         otherwise = self.steps(statement.child_by_field_name("alternative"), depth)
         is_constexpr = statement.children[1].type == "constexpr"
         test = _CORE_TEST.fullmatch(spelling(statement.named_children[0]).replace(" ", ""))
         if test is None:
-            return Choice(taken, otherwise, is_constexpr)
+            return Fork(taken, otherwise, is_constexpr)
         side = "cube" if test[2] == "AIC" else "vec"
-        return Choice(*((taken, otherwise) if test[1] == "=" else (otherwise, taken)), is_constexpr, side)
+        return Fork(*((taken, otherwise) if test[1] == "=" else (otherwise, taken)), is_constexpr, side)
 
 
 def _without_passed_refusals(steps: list[Step]) -> Iterator[Step]:

@@ -26,7 +26,7 @@ _OWN_SCOPES = ("lambda_expression", "compound_statement")
 
 
 @dataclass(frozen=True)
-class Effect:
+class SideEffect:
     """A `++`, `--` or assignment in an argument of a macro that expands differently by target."""
 
     macro: str
@@ -41,7 +41,7 @@ class Effect:
     """What it changes, if that is a plain name."""
 
 
-class Effects:
+class SideEffects:
     """Those of a unit's main file."""
 
     def __init__(self, unit: Unit, language: Language) -> None:
@@ -49,13 +49,13 @@ class Effects:
         self._source = unit.source
         self._language = language
 
-    def by_call(self) -> Iterator[list[Effect]]:
+    def by_call(self) -> Iterator[list[SideEffect]]:
         for span in self._unit.spans:
             for _, group in groupby(span.expansions, lambda expansion: expansion.start):
                 if len(expansions := list(group)) > 1:
                     yield list(self._in_call(expansions))
 
-    def is_unobserved(self, effect: Effect) -> bool:
+    def is_unobserved(self, effect: SideEffect) -> bool:
         """Whether it changes a function's own variable, which nothing outside the call uses."""
         if not effect.variable:
             return False
@@ -67,7 +67,7 @@ class Effects:
             return False
         return not any(offset in local.scope for offset in offsets if offset >= effect.call.end)
 
-    def _in_call(self, expansions: list[Expansion]) -> Iterator[Effect]:
+    def _in_call(self, expansions: list[Expansion]) -> Iterator[SideEffect]:
         source = self._source
         call = Place(source, expansions[0].start, min(expansion.end for expansion in expansions))
         if not any(source.code.find(sign, call.start, call.end) >= 0 for sign in ("=", "++", "--")):
@@ -79,7 +79,7 @@ class Effects:
             kept = sum(each.mask for each in keeping)
             is_statement = bool(keeping) and all(_is_statement(each, operator) for each in keeping)
             place = source.place(operator)
-            yield Effect(
+            yield SideEffect(
                 written[0].text, operator.text, place, call, kept, every & ~kept, is_statement, variable
             )
 

@@ -1,7 +1,7 @@
 """What a call of each function comes to, for all targets at once.
 
 A run of a body takes one of many paths. Each path ends idle, having worked, or refused: it met an
-assertion that cannot hold, or a function that the target lacks. An `Outcome` holds, for each of those
+assertion that cannot hold, or a function that the target lacks. `Endings` holds, for each of those
 ends, the targets on which some path has it. A function does nothing where no path works.
 """
 
@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from archpp.ascend.apis.indexing.functions import Function, Functions
 from archpp.ascend.apis.indexing.steps import (
-    Choice,
+    Fork,
     Invocation,
     Refusal,
     Return,
@@ -27,7 +27,7 @@ _DEEPEST = 80
 _EVERY = -1
 
 
-class Cause(NamedTuple):
+class RefusalSite(NamedTuple):
     """Where in a function some targets are refused."""
 
     mask: int
@@ -37,65 +37,65 @@ class Cause(NamedTuple):
     stops_build: bool
 
 
-class Outcome(NamedTuple):
+class Endings(NamedTuple):
     idle: int = 0
     works: int = 0
     refused: int = 0
-    causes: tuple[Cause, ...] = ()
+    causes: tuple[RefusalSite, ...] = ()
     """Of the paths that are refused, one on each target."""
     emptied: int = 0
     """The targets on which a path passes code that only other chips have."""
 
     @classmethod
-    def refusing(cls, cause: Cause) -> "Outcome":
+    def refusing(cls, cause: RefusalSite) -> "Endings":
         return cls(0, 0, cause.mask, (cause,))
 
     @property
     def going(self) -> int:
         return self.idle | self.works
 
-    def on(self, mask: int) -> "Outcome":
+    def on(self, mask: int) -> "Endings":
         idle, works, refused, _, emptied = self
-        return Outcome(idle & mask, works & mask, refused & mask, self._causes_on(mask), emptied & mask)
+        return Endings(idle & mask, works & mask, refused & mask, self._causes_on(mask), emptied & mask)
 
-    def either(self, other: "Outcome") -> "Outcome":
+    def either(self, other: "Endings") -> "Endings":
         """The paths of both."""
         causes = self.causes + other._causes_on(~self.refused)
         refused, emptied = self.refused | other.refused, self.emptied | other.emptied
-        return Outcome(self.idle | other.idle, self.works | other.works, refused, causes, emptied)
+        return Endings(self.idle | other.idle, self.works | other.works, refused, causes, emptied)
 
-    def then(self, other: "Outcome") -> "Outcome":
+    def then(self, other: "Endings") -> "Endings":
         """Each path that is not refused goes on along each of the other's."""
         works = self.works & other.going | self.idle & other.works
         # A refusal that no path escapes says more than an earlier check of an argument.
         later = other.refused & self.going & ~(self.refused & other.going)
         causes = self._causes_on(~later) + other._causes_on(later)
-        return Outcome(
+        return Endings(
             self.idle & other.idle, works, self.refused | later, causes, self.emptied | other.emptied
         )
 
-    def _causes_on(self, mask: int) -> tuple[Cause, ...]:
+    def _causes_on(self, mask: int) -> tuple[RefusalSite, ...]:
         if not self.refused & mask:
             return ()
-        return tuple(Cause(each.mask & mask, *each[1:]) for each in self.causes if each.mask & mask)
+        return tuple(RefusalSite(each.mask & mask, *each[1:]) for each in self.causes if each.mask & mask)
 
 
-_NO_PATH = Outcome()
-_WORKS = Outcome(works=_EVERY)
+_NO_PATH = Endings()
+_WORKS = Endings(works=_EVERY)
 
 
-class Outcomes:
+class Tracer:
     def __init__(self, functions: Functions, switches: Switches, sides: Mapping[str, int]) -> None:
         """`sides` has the targets that are a cube core and a vector core, and under "" the others."""
         self._functions = functions
         self._switches = switches
         self._sides = sides
         self._steps = cache(read_steps)
-        self._known: dict[Function, Outcome] = {}
+        self._known: dict[Function, Endings] = {}
         self._running: list[Function] = []
         self._branches = 0
 
-    def of(self, function: Function) -> Outcome:
+    def of(self, function: Function) -> Endings:
         if function not in self._known:
             if function in self._running or len(self._running) + self._branches > _DEEPEST:
                 return _WORKS
@@ -104,20 +104,20 @@ class Outcomes:
             self._running.pop()
         return self._known[function]
 
-    def _evaluate(self, function: Function) -> Outcome:
+    def _evaluate(self, function: Function) -> Endings:
         if function.is_undefined:
-            return Outcome.refusing(Cause(function.mask, function, None, True))
+            return Endings.refusing(RefusalSite(function.mask, function, None, True))
         if function.body is None:
-            return Outcome(works=function.mask)
-        ended, returned = self._run(self._steps(function.body), Outcome(idle=function.mask), function)
-        outcome = ended.either(returned)
-        if not outcome.works and any(
+            return Endings(works=function.mask)
+        ended, returned = self._run(self._steps(function.body), Endings(idle=function.mask), function)
+        endings = ended.either(returned)
+        if not endings.works and any(
             self.of(each).works for each in self._functions.other_versions(function)
         ):
-            return outcome._replace(emptied=function.mask & ~self._switches.emptying(function))
-        return outcome
+            return endings._replace(emptied=function.mask & ~self._switches.emptying(function))
+        return endings
 
-    def _run(self, steps: Steps, paths: Outcome, caller: Function) -> tuple[Outcome, Outcome]:
+    def _run(self, steps: Steps, paths: Endings, caller: Function) -> tuple[Endings, Endings]:
         """The paths that come to the end of the steps, and those that return."""
         returned = _NO_PATH
         for step in steps:
@@ -126,49 +126,49 @@ class Outcomes:
             if isinstance(step, Return):
                 is_answer = step.gives_nothing and not self._functions.other_versions(caller)
                 return _NO_PATH, returned.either(paths.then(_WORKS) if is_answer else paths)
-            if isinstance(step, Choice):
+            if isinstance(step, Fork):
                 paths, left = self._choose(step, paths, caller)
                 returned = returned.either(left)
             elif paths.idle or not isinstance(step, Work):
-                paths = paths.then(self._effect(step, caller))
+                paths = paths.then(self._take(step, caller))
         return paths, returned
 
-    def _choose(self, choice: Choice, paths: Outcome, caller: Function) -> tuple[Outcome, Outcome]:
+    def _choose(self, fork: Fork, paths: Endings, caller: Function) -> tuple[Endings, Endings]:
         first = second = paths
-        if choice.side:
-            first, second = paths.on(self._sides[choice.side]), paths.on(~self._sides[choice.side])
-            if not choice.otherwise and choice.taken != (Return(),):
+        if fork.side:
+            first, second = paths.on(self._sides[fork.side]), paths.on(~self._sides[fork.side])
+            if not fork.otherwise and fork.taken != (Return(),):
                 second = second._replace(emptied=second.emptied | self._sides[""])
         self._branches += 1
-        ended, returned = self._run(choice.taken, first, caller)
-        ended_too, returned_too = self._run(choice.otherwise, second, caller)
+        ended, returned = self._run(fork.taken, first, caller)
+        ended_too, returned_too = self._run(fork.otherwise, second, caller)
         self._branches -= 1
         return ended.either(ended_too), returned.either(returned_too)
 
-    def _effect(self, step: Step, caller: Function) -> Outcome:
+    def _take(self, step: Step, caller: Function) -> Endings:
         if isinstance(step, Refusal):
-            return Outcome.refusing(Cause(caller.mask, caller, step.offset, step.stops_build))
+            return Endings.refusing(RefusalSite(caller.mask, caller, step.offset, step.stops_build))
         if not isinstance(step, Invocation):
             return _WORKS
-        outcome = self._call(step, caller)
+        endings = self._call(step, caller)
         if step.asserts_false:
-            asserting = caller.mask if step.name == ("assert",) else outcome.idle & ~outcome.works
-            return outcome.on(~asserting).either(
-                Outcome.refusing(Cause(asserting, caller, step.offset, False))
+            asserting = caller.mask if step.name == ("assert",) else endings.idle & ~endings.works
+            return endings.on(~asserting).either(
+                Endings.refusing(RefusalSite(asserting, caller, step.offset, False))
             )
-        return outcome._replace(idle=outcome.going, works=0, emptied=0) if step.initializes else outcome
+        return endings._replace(idle=endings.going, works=0, emptied=0) if step.initializes else endings
 
-    def _call(self, call: Invocation, caller: Function) -> Outcome:
+    def _call(self, call: Invocation, caller: Function) -> Endings:
         callees = self._functions.callees(caller.scope, call.name, call.arguments)
         if not callees:
             return _WORKS
-        outcome, found = _NO_PATH, 0
+        endings, found = _NO_PATH, 0
         for mask, callee in callees:
             found |= mask
-            if mask & caller.mask & ~outcome.works and callee is not caller:
-                outcome = outcome.either(self.of(callee).on(mask))
+            if mask & caller.mask & ~endings.works and callee is not caller:
+                endings = endings.either(self.of(callee).on(mask))
         # In code for one chip alone, a name that only other chips' headers declare is the compiler's.
         if caller.mask & ~found and found & self._functions.written_for(caller):
             lacking = caller.mask & ~self._functions.may_take(call.name[-1], call.arguments)
-            outcome = outcome.either(Outcome.refusing(Cause(lacking, caller, call.offset, True)))
-        return outcome.either(Outcome(works=~(outcome.going | outcome.refused)))
+            endings = endings.either(Endings.refusing(RefusalSite(lacking, caller, call.offset, True)))
+        return endings.either(Endings(works=~(endings.going | endings.refused)))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from archpp.ascend.platform import Ascend
 from archpp.engine.scanner import BRANCHES, Directive, chain_of
-from archpp.lsp.analysis.view import View
+from archpp.lsp.analysis.view import DocumentView
 from archpp.syntax.guards import find_guard
 from archpp.targets.target import DEVICE, Target
 from archpp.wording import first_few
@@ -21,7 +21,7 @@ class Branch(NamedTuple):
     label: str
 
 
-class Outline(NamedTuple):
+class BranchMap(NamedTuple):
     targets: Sequence[Target] = ()
     branches: Sequence[Branch] = ()
     choices: Sequence[tuple[str, str]] = ()
@@ -41,7 +41,7 @@ class Outline(NamedTuple):
                 covered = branch.body.stop
 
 
-def outline_of(view: View) -> Outline:
+def branch_map_of(view: DocumentView) -> BranchMap:
     """The include guard is no choice between targets, and is left out."""
     guard = find_guard(view.source)
     branches = [
@@ -49,10 +49,10 @@ def outline_of(view: View) -> Outline:
         for directive in view.source.directives
         if directive.kind in BRANCHES and directive.following and not (guard and guard.branch is directive)
     ]
-    return Outline(view.built, branches, _choices(view))
+    return BranchMap(view.built, branches, _choices(view))
 
 
-def _choices(view: View) -> list[tuple[str, str]]:
+def _choices(view: DocumentView) -> list[tuple[str, str]]:
     platform = view.session.platform
     socs = (
         {arch: ", ".join(each.socs) for arch, each in platform.table.items()}
@@ -63,7 +63,7 @@ def _choices(view: View) -> list[tuple[str, str]]:
     return list({target.name: socs.get(target.arch, "") for target in targets}.items())
 
 
-def _branch(view: View, directive: Directive) -> Branch:
+def _branch(view: DocumentView, directive: Directive) -> Branch:
     source, mask = view.source, view.reaching(directive)
     is_closed = directive.following < len(source.directives)
     end = source.line_of(source.directives[directive.following].start) if is_closed else source.line_count + 1
@@ -73,7 +73,7 @@ def _branch(view: View, directive: Directive) -> Branch:
     return Branch(source.line_of(directive.start), body, mask, label)
 
 
-def _absent_operands(view: View, branch: Directive) -> list[str]:
+def _absent_operands(view: DocumentView, branch: Directive) -> list[str]:
     """The macros of operands that decide a branch, but that no known build supplies."""
     unit, platform = view.readings[0].unit, view.session.platform
     read = (each for directive in chain_of(branch) for each in unit.consulted.get(directive, {}).items())
