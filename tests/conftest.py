@@ -12,6 +12,8 @@ import pytest
 from archpp.cli.main import main
 from archpp.workspace.encoding import decode, encode
 
+pytest_plugins = ["repositories"]
+
 
 @dataclass(frozen=True)
 class Run:
@@ -47,6 +49,17 @@ def archpp(
         return Run(decode(stdout), decode(stderr), int(ending.value.code or 0))
 
     return run
+
+
+@pytest.fixture
+def reported(archpp: Callable[..., Run]) -> Callable[..., list[tuple[str, str]]]:
+    """`reported("ops")` runs `archpp check`, and gives the file and the rule of each finding."""
+
+    def check(*args: object) -> list[tuple[str, str]]:
+        findings = archpp("check", "--format", "json", *args).json["findings"]
+        return [(finding["path"], finding["rule"]) for finding in findings]
+
+    return check
 
 
 @pytest.fixture

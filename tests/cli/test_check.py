@@ -19,15 +19,6 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 @pytest.fixture
-def found(archpp):
-    def check(*args):
-        findings = archpp("check", "--format", "json", *args).json["findings"]
-        return [(finding["path"], finding["rule"]) for finding in findings]
-
-    return check
-
-
-@pytest.fixture
 def database(tmp_path, write):
     def write_database(*commands):
         entries = [
@@ -67,12 +58,12 @@ def test_exit_status(archpp, write, text, by_default, on_errors):
     assert (archpp("check").status, archpp("check", "--fail-on", "error").status) == (by_default, on_errors)
 
 
-def test_rules_are_chosen_by_the_configuration_and_then_the_command_line(found, write):
+def test_rules_are_chosen_by_the_configuration_and_then_the_command_line(reported, write):
     write("a.h", ERROR + WARNING)
     write("archpp.toml", 'ignore = ["unknown-arch"]')
-    assert found() == [("a.h", "macro-redefined")]
-    assert found("--select", "unknown-arch") == [("a.h", "unknown-arch")]
-    assert found("--ignore", "macro-redefined") == []
+    assert reported() == [("a.h", "macro-redefined")]
+    assert reported("--select", "unknown-arch") == [("a.h", "unknown-arch")]
+    assert reported("--ignore", "macro-redefined") == []
 
 
 def test_the_formats_for_ci(archpp, write):
@@ -144,15 +135,15 @@ def test_adopting_with_a_baseline(archpp, write):
     assert (run.status, run.stdout.count("[unknown-arch]")) == (1, 1)
 
 
-def test_a_database_gives_the_files_unless_paths_do(found, write, database):
+def test_a_database_gives_the_files_unless_paths_do(reported, write, database):
     for name in ("k.cpp", "other.cpp", "third_party/t.cpp"):
         write(name, "#ifdef BUILT\n#error built\n#endif\n")
     write("k.h", ERROR)
     write("archpp.toml", 'exclude = ["third_party"]')
     database("cc -DBUILT k.cpp", "cc -DBUILT third_party/t.cpp", "as start.S")
-    assert found("-p", "build") == [("k.cpp", "error-directive")]
-    assert found("-p", "build", ".") == [("k.cpp", "error-directive"), ("k.h", "unknown-arch")]
-    assert found("-p", "build", "-UBUILT") == []
+    assert reported("-p", "build") == [("k.cpp", "error-directive")]
+    assert reported("-p", "build", ".") == [("k.cpp", "error-directive"), ("k.h", "unknown-arch")]
+    assert reported("-p", "build", "-UBUILT") == []
 
 
 def test_a_database_wins_over_the_configuration_and_yields_to_the_command_line(archpp, write, database):
@@ -194,9 +185,9 @@ def test_a_long_run_shows_progress_on_a_terminal_only(archpp, write, tmp_path):
     assert "Checking" not in archpp("check").stderr
 
 
-def test_the_examples_are_what_they_claim(found):
-    assert found(EXAMPLES / "kernel") == []
-    rules = [rule for _, rule in found(EXAMPLES / "faulty")]
+def test_the_examples_are_what_they_claim(reported):
+    assert reported(EXAMPLES / "kernel") == []
+    rules = [rule for _, rule in reported(EXAMPLES / "faulty")]
     assert rules == ["unknown-arch", "misspelt-macro", "type-in-condition", "ubuf-annotation"]
 
 

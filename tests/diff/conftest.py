@@ -1,9 +1,5 @@
 import pytest
 
-from repositories import commit, git
-
-__all__ = ["commit", "git"]
-
 
 @pytest.fixture
 def diff(archpp, write):

@@ -72,24 +72,24 @@ def test_a_finding_names_the_command_that_it_holds_under(archpp, database, write
     assert (run.status, "N=7" in run.stdout, "SAME" in run.stdout) == (1, True, False)
 
 
-def test_each_command_keeps_its_own_include_folders(found, database, write):
+def test_each_command_keeps_its_own_include_folders(reported, database, write):
     write("k.cpp", '#include "size.h"\n#if SIZE > 1\n#error large\n#endif\n')
     write("small/size.h", "#define SIZE 1\n")
     write("large/size.h", "#define SIZE 2\n")
     database("cc -Ismall k.cpp")
-    assert found("-p", ".") == []
+    assert reported("-p", ".") == []
     database("cc -Ismall k.cpp", "cc -Ilarge k.cpp")
-    assert found("-p", ".") == [("k.cpp", "error-directive")]
+    assert reported("-p", ".") == [("k.cpp", "error-directive")]
 
 
 @pytest.mark.parametrize("option", ["-imacros m.h", "--imacros=m.h"])
-def test_imacros_supplies_macros(found, database, write, option):
+def test_imacros_supplies_macros(reported, database, write, option):
     write("m.h", "#define GIVEN\n")
     write("k.cpp", "#ifndef GIVEN\n#error missing\n#endif\n")
     database(f"cc {option} k.cpp")
-    assert found("-p", ".") == []
+    assert reported("-p", ".") == []
     database("cc k.cpp")
-    assert found("-p", ".") == [("k.cpp", "error-directive")]
+    assert reported("-p", ".") == [("k.cpp", "error-directive")]
 
 
 def test_an_unknown_chip_costs_only_its_own_entries(archpp, database, write):
@@ -104,8 +104,8 @@ def test_an_unknown_chip_costs_only_its_own_entries(archpp, database, write):
 
 
 @pytest.mark.parametrize("paths", [(), ("src/k.cpp",)])
-def test_a_kernel_has_the_flags_of_its_wrapper(found, database, write, paths):
+def test_a_kernel_has_the_flags_of_its_wrapper(reported, database, write, paths):
     write("src/k.cpp", "#ifdef BUILT\n#error built\n#endif\n")
     write("gen/auto_gen_k.cpp", '#include "k.cpp"\n')
     database("cc -DBUILT -Isrc gen/auto_gen_k.cpp")
-    assert found("-p", ".", *paths) == [("src/k.cpp", "error-directive")]
+    assert reported("-p", ".", *paths) == [("src/k.cpp", "error-directive")]

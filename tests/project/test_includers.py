@@ -69,31 +69,35 @@ def test_an_excluded_header_still_brings_its_includers(planned, write):
     assert list(planned("third/t.h", includers=True)) == ["k.cpp"]
 
 
-def test_the_two_sides_of_an_operator_bring_each_other(found, write):
+def test_the_two_sides_of_an_operator_bring_each_other(reported, write):
     write("foo/op_host/foo_def.cpp", DEFINITION.format("ascend310p"))
     write("foo/op_host/foo_tiling.cpp", "void Plan(auto* context) { context->SetTilingKey(300); }\n")
     write("foo/op_kernel/foo.cpp", KERNEL.format("#if __NPU_ARCH__ == 2002\n#error small\n#endif", 30))
-    everything = found(".")
+    everything = reported(".")
     assert {rule for _, rule in everything} == {"tiling-key-unbuilt", "error-directive"}
-    assert found("--includers", "foo/op_host/foo_def.cpp") == everything
-    assert found("--includers", "foo/op_kernel/foo.cpp") == everything
+    assert reported("--includers", "foo/op_host/foo_def.cpp") == everything
+    assert reported("--includers", "foo/op_kernel/foo.cpp") == everything
 
 
-def test_a_definition_brings_the_headers_of_its_kernels(found, write):
+def test_a_definition_brings_the_headers_of_its_kernels(reported, write):
     operand = 'this->Input("x").DataType({ge::DT_FLOAT}).Format({ge::FORMAT_ND}); this->AICore()'
     write("foo/op_host/foo_def.cpp", DEFINITION.format("ascend310p").replace("this->AICore()", operand))
     write("foo/op_kernel/types.h", "#if ORIG_DTYPE_RENAMED == DT_FLOAT16\n#endif\n")
     write("foo/op_kernel/foo.cpp", KERNEL.format('#include "types.h"', 1))
-    assert found("--includers", "foo/op_host/foo_def.cpp") == [("foo/op_kernel/types.h", "unknown-operand")]
+    assert reported("--includers", "foo/op_host/foo_def.cpp") == [
+        ("foo/op_kernel/types.h", "unknown-operand")
+    ]
 
 
-def test_a_kernel_brings_the_other_operators_that_include_it(found, write):
+def test_a_kernel_brings_the_other_operators_that_include_it(reported, write):
     for name, soc in (("foo", "ascend910b"), ("bar", "ascend310p")):
         write(f"g/{name}/op_host/{name}_def.cpp", DEFINITION.format(soc).replace("Foo", name.title()))
     write("g/foo/op_kernel/foo.cpp", KERNEL.format("#if __NPU_ARCH__ == 2002\n#error small\n#endif", 1))
     write("g/bar/op_kernel/bar.cpp", '#include "../foo/foo.cpp"\n')
-    assert found("g/foo/op_kernel/foo.cpp") == []
-    assert found("--includers", "g/foo/op_kernel/foo.cpp") == [("g/foo/op_kernel/foo.cpp", "error-directive")]
+    assert reported("g/foo/op_kernel/foo.cpp") == []
+    assert reported("--includers", "g/foo/op_kernel/foo.cpp") == [
+        ("g/foo/op_kernel/foo.cpp", "error-directive")
+    ]
 
 
 def test_a_hook_passes_over_an_unknown_chip_as_a_whole_run_does(archpp, write):
@@ -108,13 +112,13 @@ def test_a_hook_passes_over_an_unknown_chip_as_a_whole_run_does(archpp, write):
     assert archpp("check", "-p", ".", "new.cpp").status == 2
 
 
-def test_a_shared_guard_is_reported_in_one_place_whichever_header_is_staged(found, write):
+def test_a_shared_guard_is_reported_in_one_place_whichever_header_is_staged(reported, write):
     for name in "ab":
         write(f"{name}.h", f"#ifndef G_H\n#define G_H\nint {name};\n#endif\n")
     assert (
-        found("--includers", "b.h")
-        == found("--includers", "a.h")
-        == found(".")
+        reported("--includers", "b.h")
+        == reported("--includers", "a.h")
+        == reported(".")
         == [("a.h", "guard-collision")]
     )
 

@@ -13,13 +13,13 @@ FAULT = "#if __NPU_ARCH__ == 3501\n#endif\n"
 
 
 @pytest.mark.parametrize("paths", [(".",), ("a.h", "sub/b.h"), ("sub", "a.h")])
-def test_each_file_follows_its_nearest_configuration(found, write, paths):
+def test_each_file_follows_its_nearest_configuration(reported, write, paths):
     write("archpp.toml")
     write("sub/archpp.toml", 'ignore = ["unknown-arch"]')
     write("a.h", FAULT)
     write("sub/b.h", FAULT)
-    assert found(*paths) == [("a.h", "unknown-arch")]
-    assert len(found(*paths, "--config", "archpp.toml")) == 2
+    assert reported(*paths) == [("a.h", "unknown-arch")]
+    assert len(reported(*paths, "--config", "archpp.toml")) == 2
 
 
 def test_excludes_and_suffixes_of_nested_projects(planned, write):
@@ -148,10 +148,10 @@ def test_sarif_lists_only_the_rules_of_the_platform(archpp, write):
     assert rules() & {"kernel-type", "error-directive"} == {"error-directive"}
 
 
-def test_standard_input_stands_for_a_named_file(found, write, monkeypatch):
+def test_standard_input_stands_for_a_named_file(reported, write, monkeypatch):
     def check(text, *args):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
-        return found("-", *args)
+        return reported("-", *args)
 
     write("sub/archpp.toml", 'defines = ["SUB"]')
     write("sub/beside.h", "#define BESIDE\n")

@@ -4,11 +4,8 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from compilers import require
-from repositories import commit, git
 
 from .pages import TARGETS, TREE
-
-__all__ = ["commit", "git"]
 
 FEW_TARGETS = ("--arch", ",".join(TARGETS))
 
