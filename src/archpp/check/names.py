@@ -85,7 +85,7 @@ def wanted_of(file: FileFacts) -> int:
 
 
 def whole_cores(file: FileFacts, mask: int) -> int:
-    """A mode that compiles nothing goes with the rest of its core, so that a message can say just `2002`."""
+    """A mode that compiles nothing goes with the rest of its core, so that a message can name the chip."""
     spared = {(each.core, each.defines) for each in file.matrix.members(_compiled(file) & ~mask)}
     return mask | file.unit.mask & file.matrix.where(lambda each: (each.core, each.defines) not in spared)
 

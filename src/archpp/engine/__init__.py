@@ -1,1 +1,1 @@
-"""A C/C++ preprocessor that evaluates many targets in one walk. It knows nothing of Ascend."""
+"""A C/C++ preprocessor that evaluates many targets in one walk."""

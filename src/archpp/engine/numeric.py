@@ -1,7 +1,7 @@
 """Evaluate a condition for all targets at once, where each of its macros stands for one number.
 
-Most conditions are of that kind. Expanding and parsing one anew for each value would make a kernel with
-hundreds of keys, and a `#if TILING_KEY == K` for each, cost their square in expansions.
+Most conditions are of that kind. Expanding and parsing one anew for each value would make a file with
+hundreds of builds, and a `#if VARIANT == K` for each, cost their square in expansions.
 """
 
 from collections.abc import Sequence

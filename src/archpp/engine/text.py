@@ -27,7 +27,7 @@ _LONGEST_PLAIN_BODY = 64
 
 
 class _Known(NamedTuple):
-    """What a name such as `__aicore__`, which a header may use a thousand times, has expanded to."""
+    """What a name such as `ALWAYS_INLINE`, which a header may use a thousand times, has expanded to."""
 
     reads: dict[str, Binding | None]
     results: list[tuple[int, list[Token]]]

@@ -8,29 +8,18 @@ from functools import lru_cache
 from typing import Any
 
 from archpp.engine.dialect import NAMED_OPERATORS, Dialect
-from archpp.engine.expression import PRECEDENCE, Node, Value, apply, literal_value
+from archpp.engine.expression import PRECEDENCE, Node, literal_value
 from archpp.engine.lexer import Fault, Token, is_name, lex
+from archpp.syntax.constant import evaluate_postfix
 
 _TRUTH = {"true": "1", "false": "0"}
 _UNARY = ("+", "-", "!", "~")
 _PUNCTUATION = {*PRECEDENCE, *_UNARY, "(", ")"} - {","}
-_LARGEST_SIGNED = 2**63 - 1
 
 
 def evaluate(text: str, names: Mapping[str, int], unsigned: bool = False) -> int | None:
     """None if the text is no integer constant. `unsigned` gives all the names an unsigned type."""
-    values: list[Value] = []
-    for node in _postfix(text):
-        if node.operands:
-            count = len(node.operands)
-            values[-count:] = [apply(node, values[-count:])]
-        elif node.op == "number":
-            values.append(node.value)
-        elif (number := names.get(node.token.text)) is not None:
-            values.append(Value(number, unsigned or number > _LARGEST_SIGNED))
-        else:
-            return None
-    return values[0].number if values and not values[0].division_by_zero else None
+    return evaluate_postfix(_postfix(text), names, unsigned)
 
 
 @lru_cache(maxsize=1024)
