@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from textwrap import dedent
 from typing import Any
 
 import pytest
@@ -49,6 +50,23 @@ def archpp(
         return Run(decode(stdout), decode(stderr), int(ending.value.code or 0))
 
     return run
+
+
+@pytest.fixture
+def findings(archpp, write):
+    """`findings(text, *flags)` checks one file and gives the findings as JSON."""
+
+    def check(text, *flags, name="a.h"):
+        write(name, dedent(text).lstrip("\n"))
+        return archpp("check", name, "--format", "json", *flags).json["findings"]
+
+    return check
+
+
+@pytest.fixture
+def found(findings):
+    """The same, as (rule, line) pairs."""
+    return lambda *args, **options: [(each["rule"], each["line"]) for each in findings(*args, **options)]
 
 
 @pytest.fixture

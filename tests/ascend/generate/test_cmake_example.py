@@ -10,7 +10,7 @@ import pytest
 
 from compilers import require
 
-EXAMPLE = Path(__file__).parents[2] / "examples/cmake"
+EXAMPLE = Path(__file__).parents[3] / "examples/cmake"
 OUTPUT = """\
 cube core, key 1: 1 2 3
 cube core, key 2: 1 2 3

@@ -140,7 +140,7 @@ def test_without_an_sdk_one_line_says_what_is_needed(archpp, command):
 def test_the_real_sdk_agrees_with_its_manual(archpp, corpus):
     listed = archpp("apis", "--sdk", corpus / "asc-devkit", "--format", "json").json["apis"]
     statuses = {api["name"]: api["arches"] for api in listed}
-    with (Path(__file__).parents[1] / "cases/api-support.tsv").open() as table:
+    with (Path(__file__).parents[2] / "cases/api-support.tsv").open() as table:
         rows = {row.pop("api"): row for row in csv.DictReader(table, delimiter="\t")}
     pairs = Counter(
         (said, statuses.get(name, {}).get(arch, "missing") in ("stub", "missing"))

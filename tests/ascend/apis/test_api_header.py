@@ -7,7 +7,7 @@ import pytest
 from archpp.cli.main import main
 from compilers import COMPILERS, run_compiler
 
-SDK = Path(__file__).parents[2] / "examples/sdk"
+SDK = Path(__file__).parents[3] / "examples/sdk"
 
 
 @pytest.fixture(scope="module")

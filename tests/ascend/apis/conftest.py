@@ -25,4 +25,4 @@ def sdk(write):
 
 @pytest.fixture
 def examples():
-    return Path(__file__).parents[2] / "examples"
+    return Path(__file__).parents[3] / "examples"

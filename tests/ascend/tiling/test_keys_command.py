@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from archpp.ascend.tiling.template.values import Values, sharing
 
-POOL = Path(__file__).parents[2] / "examples/template_keys/pool.cpp"
+POOL = Path(__file__).parents[3] / "examples/template_keys/pool.cpp"
 INCLUDES = '#include "kernel_operator.h"\n#include "ascendc/host_api/tiling/template_argument.h"\n'
 
 

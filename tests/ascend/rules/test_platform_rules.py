@@ -1,3 +1,5 @@
+"""Hits and near misses of the rules on chips, core types and the build's macros."""
+
 import pytest
 
 

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from .pages import cells
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
+EXAMPLES = Path(__file__).parents[3] / "examples"
 CHIPS = ("--arch", "1001,2002,2201")
 WITH_SDK = (*CHIPS, "--sdk", EXAMPLES / "sdk")
 

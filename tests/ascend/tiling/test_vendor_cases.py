@@ -10,7 +10,7 @@ from archpp.output.keys import kernel_json
 from archpp.project.session import Session
 from defaults import settings_with
 
-CASES = Path(__file__).parents[1] / "cases"
+CASES = Path(__file__).parents[2] / "cases"
 EDGES = [json.loads(line) for line in (CASES / "tiling-edges.jsonl").read_text().splitlines()]
 
 
