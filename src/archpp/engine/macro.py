@@ -15,7 +15,7 @@ _PASTE = ("##", "%:%:")
 _STRINGIZE = ("#", "%:")
 
 
-class Use(Enum):
+class PartKind(Enum):
     LITERAL = auto()
     EXPANDED = auto()
     """A parameter, replaced by its expanded argument."""
@@ -27,7 +27,7 @@ class Use(Enum):
 
 @dataclass(slots=True)
 class Part:
-    use: Use
+    kind: PartKind
     space: bool
     tokens: list[Token] = field(default_factory=list)
     parameter: int = -1
@@ -90,7 +90,12 @@ class Macro:
         if self.is_built_in:
             return tuple(range(len(self.parameters or ())))
         parts = [each for part in self.parts for each in (part, *part.inner)]
-        used = [part.parameter for use in (Use.EXPANDED, Use.OPTIONAL) for part in parts if part.use is use]
+        used = [
+            part.parameter
+            for kind in (PartKind.EXPANDED, PartKind.OPTIONAL)
+            for part in parts
+            if part.kind is kind
+        ]
         return tuple(dict.fromkeys(used))
 
     def same_as(self, other: "Macro") -> bool:
@@ -181,15 +186,15 @@ class _BodyParser:
                     )
                 pasted = True
                 index += 1
-                if parts[-1].use is Use.EXPANDED:
-                    parts[-1].use = Use.RAW
+                if parts[-1].kind is PartKind.EXPANDED:
+                    parts[-1].kind = PartKind.RAW
                 continue
             part, index = self._part(index, end, optional)
-            if part.use is Use.LITERAL and not pasted and parts and parts[-1].use is Use.LITERAL:
+            if part.kind is PartKind.LITERAL and not pasted and parts and parts[-1].kind is PartKind.LITERAL:
                 parts[-1].tokens += part.tokens
                 continue
-            if pasted and part.use is Use.EXPANDED:
-                part.use = Use.RAW
+            if pasted and part.kind is PartKind.EXPANDED:
+                part.kind = PartKind.RAW
             part.pasted, pasted = pasted, False
             parts.append(part)
         return parts
@@ -197,22 +202,24 @@ class _BodyParser:
     def _part(self, index: int, end: int, optional: bool) -> tuple[Part, int]:
         token = self.written[index]
         if token.text in self.numbers:
-            return Part(Use.EXPANDED, token.space, parameter=self.numbers[token.text]), index + 1
+            return Part(PartKind.EXPANDED, token.space, parameter=self.numbers[token.text]), index + 1
         if token.text == "__VA_OPT__" and self.macro.variadic:
             if optional:
                 raise Fault("__VA_OPT__ cannot stand inside __VA_OPT__", token)
             close = self._closing_parenthesis(index)
             inner = self.parts(index + 2, close, optional=True)
-            return Part(Use.OPTIONAL, token.space, parameter=len(self.numbers) - 1, inner=inner), close + 1
+            return Part(
+                PartKind.OPTIONAL, token.space, parameter=len(self.numbers) - 1, inner=inner
+            ), close + 1
         if token.text in _STRINGIZE and self.macro.parameters is not None:
             operand = self.written[index + 1].text if index + 1 < end else ""
             if operand not in self.numbers and not (operand == "__VA_OPT__" and self.macro.variadic):
                 raise Fault(f"# must be followed by a parameter of {self.macro.name}", token)
             part, index = self._part(index + 1, end, optional)
-            part.use = Use.RAW if part.use is Use.EXPANDED else part.use
+            part.kind = PartKind.RAW if part.kind is PartKind.EXPANDED else part.kind
             part.space, part.stringized = token.space, True
             return part, index
-        return Part(Use.LITERAL, token.space, [self.macro.body[index]]), index + 1
+        return Part(PartKind.LITERAL, token.space, [self.macro.body[index]]), index + 1
 
     def _closing_parenthesis(self, keyword: int) -> int:
         depth = 0

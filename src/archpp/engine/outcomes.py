@@ -33,7 +33,7 @@ _FEWEST_OWN_STEPS_TO_SHARE = 1000
 
 
 @dataclass(slots=True)
-class Mark:
+class Checkpoint:
     """How far a walk had come when it entered a header."""
 
     log: int
@@ -47,7 +47,7 @@ class Mark:
     uncacheable: int
 
     @classmethod
-    def of(cls, context: Context, unit: Unit) -> "Mark":
+    def of(cls, context: Context, unit: Unit) -> "Checkpoint":
         lengths = len(context.table.log), len(context.table.used), len(unit.diagnostics), len(unit.includes)
         return cls(
             *lengths,
@@ -111,7 +111,14 @@ class Outcomes:
         return mask
 
     def keep(
-        self, frame: Frame, mask: int, entry: Mark, inputs: Inputs, context: Context, unit: Unit, walked: bool
+        self,
+        frame: Frame,
+        mask: int,
+        entry: Checkpoint,
+        inputs: Inputs,
+        context: Context,
+        unit: Unit,
+        walked: bool,
     ) -> None:
         """Keep the outcome of what was done since `entry`, if replaying it would be quicker."""
         log, bindings = context.table.log, context.table.bindings

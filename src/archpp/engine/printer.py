@@ -15,7 +15,7 @@ _MOST_BLANK_LINES = 8
 _NEVER_FUSES = ";"
 
 
-class Line(NamedTuple):
+class OutputLine(NamedTuple):
     """A line of output, and where it starts in the source."""
 
     span: Span
@@ -34,20 +34,20 @@ def output_tokens(span: Span, target: int) -> Iterator[Token]:
     yield from span.source.tokens(position, span.end)
 
 
-def output_lines(spans: Iterable[Span], target: int) -> Iterator[Line]:
+def output_lines(spans: Iterable[Span], target: int) -> Iterator[OutputLine]:
     """Blank lines and comments are left out, and a call that covers several lines becomes one."""
     for span in spans:
         if not span.mask & target:
             continue
         if span.directive is not None:
-            yield Line(span, span.start, span.directive)
+            yield OutputLine(span, span.start, span.directive)
             continue
         dialect = span.source.dialect
         start, last = span.start, ""
         line: list[str] = []
         for piece in _pieces(span, target):
             if piece.starts_line and line:
-                yield Line(span, start, "".join(line))
+                yield OutputLine(span, start, "".join(line))
                 line = []
             if line and piece.text:
                 line += " " * (piece.text[0] != " " and would_fuse(last, piece.text, dialect)), piece.text
@@ -55,7 +55,7 @@ def output_lines(spans: Iterable[Span], target: int) -> Iterator[Line]:
                 start, line = piece.offset, [_indentation(span, piece.offset), piece.text.lstrip(" ")]
             last = piece.last or last
         if line:
-            yield Line(span, start, "".join(line))
+            yield OutputLine(span, start, "".join(line))
 
 
 class _Piece(NamedTuple):
@@ -111,7 +111,7 @@ def render(unit: Unit, target: int, line_markers: bool = True) -> str:
     return "".join(text + "\n" for text in texts)
 
 
-def _with_markers(lines: Iterable[Line], target: int) -> Iterator[str]:
+def _with_markers(lines: Iterable[OutputLine], target: int) -> Iterator[str]:
     path, expected = None, 0
     for span, offset, text in lines:
         renumbering = span.renumbering and next(partition(span.renumbering, target))[1]

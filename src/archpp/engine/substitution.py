@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from archpp.engine import limits
 from archpp.engine.dialect import Dialect
 from archpp.engine.lexer import Token, is_one_token, stringize
-from archpp.engine.macro import Macro, Part, Use
+from archpp.engine.macro import Macro, Part, PartKind
 
 Listener = Callable[[str, list[Token], list[Token]], None]
 """Told of each `paste`, `stringize` and `invalid` paste, with its operands and result."""
@@ -61,7 +61,12 @@ class Substitution:
 
     def _is_variable(self, part: Part) -> bool:
         last = len(self.macro.parameters or ()) - 1
-        return self.macro.variadic and part.use is Use.RAW and part.parameter == last and not part.stringized
+        return (
+            self.macro.variadic
+            and part.kind is PartKind.RAW
+            and part.parameter == last
+            and not part.stringized
+        )
 
     def _is_dropped_comma(self, parts: Sequence[Part], index: int) -> bool:
         """In `x ## , ## __VA_ARGS__`, a comma that is about to go is not pasted first."""
@@ -74,9 +79,9 @@ class Substitution:
         )
 
     def _tokens(self, part: Part) -> list[Token]:
-        if part.use is Use.EXPANDED:
+        if part.kind is PartKind.EXPANDED:
             return self.expanded[part.parameter]
-        if part.use is Use.OPTIONAL:
+        if part.kind is PartKind.OPTIONAL:
             tokens = self._fill(part.inner) if self.expanded[part.parameter] else []
         else:
             tokens = self.written[part.parameter] if part.parameter < len(self.written) else []

@@ -16,7 +16,7 @@ from archpp.engine.lexer import Fault, Token, as_written, is_string
 from archpp.engine.limits import Aborted, Budget, LimitExceeded
 from archpp.engine.macro import parse_define, parse_name
 from archpp.engine.numbering import renumber
-from archpp.engine.outcomes import Mark, Outcomes
+from archpp.engine.outcomes import Checkpoint, Outcomes
 from archpp.engine.scanner import ALTERNATIVES, INCLUDES, OPENERS, Directive
 from archpp.engine.site import Context, Frame, Site
 from archpp.engine.source import Place, Source
@@ -236,7 +236,7 @@ class Walk:
             note_entrance(context, unit, frame, mask)
         must_walk = frame.expands_text or notes_entrance or pragmas.POISONED in self._table.bindings
         outcomes = None if must_walk else self._outcomes
-        entry = Mark.of(context, unit)
+        entry = Checkpoint.of(context, unit)
         context.open_outcomes += outcomes is not None
         try:
             if not outcomes:
