@@ -13,9 +13,9 @@ HEAD = """\
 
 <!-- Written by `make docs` from the commands' help. Edit that. -->
 
-`archpp COMMAND --help` adds examples. A list is comma-separated, and its option may be repeated. Results go to
-stdout, all else to stderr. The exit status is 0 when clean, 1 for errors or warnings, 2 for bad usage or input,
-130 after Ctrl-C and 141 for a closed pipe.
+`archpp COMMAND --help` adds examples. A list is comma-separated, and its option may be repeated. Results
+go to stdout, all else to stderr. The exit status is 0 when clean, 1 for errors or warnings, 2 for bad usage
+or input, 130 after Ctrl-C and 141 for a closed pipe.
 """
 FEWEST_SHARERS = 8
 
