@@ -6,6 +6,6 @@
   args: ["--"]
   language: python
   # By name, because pre-commit has no file type for .asc and .cce.
-  files: (?i)\.(h|hh|hpp|hxx|c|cc|cpp|cxx|asc|cce|inl|tpp)$
+  files: (?i)\.(h|hh|hpp|hxx|c|cc|cpp|cxx|asc|cce|inl|tpp)$|(^|/)archpp\.toml$
   # One process reads shared headers once, and archpp uses the other cores itself.
   require_serial: true

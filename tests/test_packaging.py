@@ -119,4 +119,4 @@ def test_the_hooks_match_the_files_that_a_walk_takes():
     [shipped] = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text("utf-8"))
     [local] = documented_configuration("repo: local")["repos"][0]["hooks"]
     suffixes = "|".join(suffix.removeprefix(".") for suffix in SOURCE_SUFFIXES)
-    assert shipped["files"] == local["files"] == rf"(?i)\.({suffixes})$"
+    assert shipped["files"] == local["files"] == rf"(?i)\.({suffixes})$|(^|/)archpp\.toml$"

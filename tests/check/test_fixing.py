@@ -42,12 +42,13 @@ def test_a_fix_that_uncovers_another_gets_both(archpp, write):
     assert file.read_text() == "#if __NPU_ARCH__ == 3510\nint x;\n#endif\n"
 
 
-def test_diff_only_shows_a_patch_that_git_applies(archpp, write, tmp_path):
+@pytest.mark.parametrize(("program", "option"), [("git", "apply"), ("patch", "--binary")])
+def test_diff_only_shows_a_patch_that_applies(archpp, write, tmp_path, program, option):
     file = write("odd name.h", FAULTY.replace(b"\n", b"\r\n"))
     before = file.read_bytes()
     run = archpp("check", ".", "--fix", "--diff")
     assert (run.status, file.read_bytes()) == (1, before)
-    subprocess.run([require("git"), "apply", "-p0"], input=run.stdout.encode(), cwd=tmp_path, check=True)
+    subprocess.run([require(program), option, "-p0"], input=run.stdout.encode(), cwd=tmp_path, check=True)
     assert file.read_bytes() == FIXED.replace(b"\n", b"\r\n")
 
 

@@ -248,6 +248,20 @@ def test_findings_that_came_and_went(diff):
     assert [(each["path"], each["line"]) for each in found["fixed_findings"]] == [("old/k.h", 4)]
 
 
+def test_a_finding_that_moves_between_chips_says_where_it_came_and_went(diff):
+    def tree(arch):
+        return {
+            "k.h": f"#define A 1\n#if __NPU_ARCH__ == 2002 || __NPU_ARCH__ == {arch}\n#define A 2\n#endif\n"
+        }
+
+    found = diff(tree(3003), tree(3113), *JSON).json
+
+    assert [each["message"].split("; ")[-1] for each in (*found["findings"], *found["fixed_findings"])] == [
+        "new on 3113 only",
+        "gone on 3003 only",
+    ]
+
+
 def test_a_file_that_cannot_be_read_cannot_pass_for_identical(diff):
     run = diff({"k.h": kernel("")}, {"k.h": b"\0"})
 

@@ -181,6 +181,15 @@ def test_an_unknown_revision(commit, archpp):
     assert "absent exists on neither side" in refusal(archpp("diff", "--", "absent"))
 
 
+def test_a_path_outside_the_repository_cannot_pass_for_identical(commit, archpp, tmp_path_factory):
+    commit(FIRST)
+
+    assert "lies outside what is compared" in refusal(
+        archpp("diff", "--", str(tmp_path_factory.mktemp("other")))
+    )
+    assert archpp("diff", "--", "..").status == 0
+
+
 def test_a_shallow_clone(commit, git, archpp, tmp_path, monkeypatch):
     commit(FIRST)
     commit(SECOND)

@@ -134,3 +134,32 @@ def test_the_nearest_file_is_above_all_the_paths(tmp_path, write, monkeypatch):
 def test_a_fault_is_named_with_its_file(write, text, message):
     with pytest.raises(ArchppError, match=rf"archpp\.toml: {message}"):
         config_in(write("archpp.toml", text))
+
+
+@pytest.mark.parametrize("pattern", ["kernels/310p/**", "kernels/310p/*", "kernels/310p/", "310p"])
+def test_an_override_of_a_folders_files_holds_where_the_folder_is_named(archpp, write, pattern):
+    write("archpp.toml", f'[[override]]\npaths = ["{pattern}"]\narches = ["3510"]')
+    write("kernels/310p/a.h", '__ASC_USE_RESERVED_UBUF__(2201, "needs it") void Sum();\n')
+
+    def marked(folder):
+        return [api["name"] for api in archpp("ubuf", folder, "--format", "json").json["apis"]]
+
+    assert (marked("kernels"), marked("kernels/310p")) == (["Sum"], [])
+
+
+def test_an_sdk_behind_an_unset_variable_gets_one_line(archpp, write):
+    write("archpp.toml", 'sdk = "$NO_SUCH_HOME"')
+    write("a.h")
+    [line] = archpp("check").stderr.splitlines()
+    assert line.endswith("does not exist: the variable NO_SUCH_HOME is not set")
+
+
+def test_a_hook_that_names_a_configuration_checks_what_it_governs(found, archpp, write):
+    for path in ("a/k.h", "a/old/k.h", "b/k.h"):
+        write(path, "#if\n#endif\n")
+    write("a/archpp.toml", 'exclude = ["old"]')
+    write("empty/archpp.toml")
+    assert [path for path, _ in found("--includers", "a/archpp.toml")] == ["a/k.h"]
+    assert archpp("check", "--includers", "empty/archpp.toml").status == 0
+    write("empty/archpp.toml", "arches = 3")
+    assert archpp("check", "--includers", "empty/archpp.toml").status == 2

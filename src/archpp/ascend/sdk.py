@@ -9,6 +9,7 @@ from archpp.ascend.architectures import ArchTable, builtin_table
 from archpp.ascend.generate.render import render_headers, shipped_folder
 from archpp.engine.includes import SearchDir
 from archpp.errors import ArchppError
+from archpp.project.hints import unset_variable
 from archpp.targets.platform import Sdk
 from archpp.workspace.workspace import Workspace
 
@@ -67,7 +68,7 @@ def open_sdk(directory: str, workspace: Workspace) -> Sdk:
     home = Path(directory)
     named = f"{directory} (from {HOME_VARIABLE})" if directory == os.environ.get(HOME_VARIABLE) else directory
     if not workspace.is_folder(home):
-        raise ArchppError(f"the SDK folder {named} does not exist")
+        raise ArchppError(f"the SDK folder {named} does not exist{unset_variable(directory)}")
     for folders, aliases in _layouts(home, workspace):
         if any(workspace.is_file(folder / UMBRELLA) for folder in folders):
             present = [SearchDir(str(each), toolkit=True) for each in folders if workspace.is_folder(each)]

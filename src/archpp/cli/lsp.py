@@ -17,7 +17,7 @@ def command(build_dir: str | None, given: Settings, config: str | None) -> None:
     and which targets take each branch, and offers fixes. Each file uses the archpp.toml nearest to it.
 
     \b
-    Example, as an editor's command:
+    Example:
       archpp lsp -p build --sdk /usr/local/Ascend/cann
     """
     from archpp.lsp.analysis.setup import Options

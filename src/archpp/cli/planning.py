@@ -40,7 +40,9 @@ _OPTIONS = (
         help="Take flags and architectures from compile_commands.json.",
     ),
     click.option(
-        "--includers", is_flag=True, help="Also check the project's files that include the given ones."
+        "--includers",
+        is_flag=True,
+        help="Also check the files that include the given ones, or that a given archpp.toml governs.",
     ),
     click.option(
         "--since", metavar="REV", help="Check what changed since a git revision, with its includers."

@@ -47,7 +47,7 @@ def compare(
     diff.submodules += map(sides.new.workspace.shown, sides.submodules)
     diff.uncompiled += map(sides.shown, affected.uncompiled())
     diff.findings, diff.fixed_findings = finding_changes(
-        sides, {*affected.changed, *affected.entries}, processes
+        sides, {*affected.changed, *affected.entries}, diff.matrix, processes
     )
     return diff
 

@@ -118,8 +118,17 @@ def _located(path: str, sides: Sides) -> str:
     for start in (*roots, ""):
         for side in (sides.new, sides.old):
             if side.workspace.exists(located := os.path.join(start, path)):
+                if not _meets_a_root(Path(side.workspace.absolute(located)), sides):
+                    raise ArchppError(f"{path} lies outside what is compared")
                 return side.workspace.real_path(located)
     raise ArchppError(f"{path} exists on neither side")
+
+
+def _meets_a_root(path: Path, sides: Sides) -> bool:
+    """Nothing ever differs at another path, so a gate that named it would always pass."""
+    spellings = path, Path(sides.new.workspace.real_path(path))
+    roots = Path(sides.old.root), Path(sides.new.root)
+    return any(each.is_relative_to(root) or root.is_relative_to(each) for each in spellings for root in roots)
 
 
 def _headers(side: Side, path: str) -> Iterator[str]:

@@ -155,7 +155,7 @@ Next{there}:
              name: archpp
              entry: archpp check --includers --
              language: system
-             files: (?i)\\.({suffixes})$
+             files: (?i)\\.({suffixes})$|(^|/)archpp\\.toml$
              require_serial: true
   4. Gate CI:
        archpp check --format github    (or gitlab, sarif)"""

@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from typing import TextIO
 
 # Controls but the tab, line separators, marks that reorder text, and bytes that were not UTF-8.
@@ -26,3 +27,16 @@ def wants_colour(stream: TextIO | None) -> bool:
     if os.environ.get("NO_COLOR"):
         return False
     return bool(os.environ.get("FORCE_COLOR")) or is_terminal(stream)
+
+
+def width_of(text: str) -> int:
+    """In a terminal's cells."""
+    return sum(
+        2 if unicodedata.east_asian_width(character) in "WF" else 1
+        for character in text
+        if unicodedata.category(character) not in ("Mn", "Me", "Cf")
+    )
+
+
+def padded(text: str, width: int) -> str:
+    return text + " " * (width - width_of(text))

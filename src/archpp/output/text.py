@@ -1,13 +1,12 @@
 """Findings as a compiler prints them. The text is styled; `click.echo` drops that off a terminal."""
 
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 
 from click import style
 
 from archpp.diagnostics.finding import Defines, Finding, Severity
 from archpp.diagnostics.pipeline import spell_builds
-from archpp.output.terminal import printable
+from archpp.output.terminal import printable, width_of
 from archpp.targets.matrix import Matrix
 from archpp.wording import ELLIPSIS
 
@@ -50,7 +49,7 @@ def _excerpt(finding: Finding) -> tuple[str, int, int]:
     """The line as it is shown, and the screen column and width of the part at fault."""
     line, start = _window(finding.excerpt.rstrip("\r\n"), max(finding.column - 1, 0))
     line = printable(line)
-    indent, end = (_width(line[:stop].expandtabs(TAB_SIZE)) for stop in (start, start + finding.length))
+    indent, end = (width_of(line[:stop].expandtabs(TAB_SIZE)) for stop in (start, start + finding.length))
     return line.expandtabs(TAB_SIZE).rstrip(), indent, end - indent
 
 
@@ -60,11 +59,3 @@ def _window(line: str, start: int) -> tuple[str, int]:
     last = first + EXCERPT_LENGTH
     before, after = ELLIPSIS if first else "", ELLIPSIS if last < len(line) else ""
     return before + line[first:last] + after, start - first + len(before)
-
-
-def _width(text: str) -> int:
-    return sum(
-        2 if unicodedata.east_asian_width(character) in "WF" else 1
-        for character in text
-        if unicodedata.category(character) not in ("Mn", "Me", "Cf")
-    )

@@ -54,7 +54,9 @@ class Configs:
         return self._merged[key]
 
     def _covers(self, override: Override, paths: Iterable[str]) -> bool:
-        return all(override.paths.covers(path, self._workspace.is_folder(path)) for path in paths)
+        """A folder counts if anything in it would: `a/**` does not match `a` itself."""
+        entries = (os.path.join(path, "*") if self._workspace.is_folder(path) else path for path in paths)
+        return all(map(override.paths.covers, entries))
 
     def _paths_above(self, path: str) -> tuple[Path, ...]:
         if self.named:

@@ -27,8 +27,6 @@ def _absent_paths(settings: Settings) -> Iterator[str]:
             yield f"the include folder {workspace.shown(folder)} does not exist{cause}"
         elif folder not in settings.include_aliases.values() and not workspace.is_folder(folder):
             yield f"the include folder {workspace.shown(folder)} is a file"
-    if settings.sdk and not workspace.exists(settings.sdk) and (cause := unset_variable(settings.sdk)):
-        yield f"the SDK cannot be found{cause}"
 
 
 def unset_variable(path: str) -> str:

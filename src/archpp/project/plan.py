@@ -77,6 +77,7 @@ def make_plan(request: Request, given: Settings, config: str | Path | None = Non
         changed, plan.asked = changes_since(request.since, request.paths, sources, plan.configs)
         sources = _with_affected(plan, changed, database)
     elif request.includers:
+        plan.asked = sorted({*sources, *_governed(plan, database)})
         # An excluded header is not checked, but can break the files that are.
         sources = _with_affected(plan, filter(given.workspace.is_file, request.paths), database)
     plan.jobs = [job for source in sources for job in _jobs(source, plan.configs, database)]
@@ -114,19 +115,32 @@ def _database(request: Request, configs: Configs) -> "DatabaseBuilds | None":
 
 def _asked(plan: Plan, database: "DatabaseBuilds | None") -> list[str]:
     """Finding nothing in a folder or a database is an error, so that a wrong path cannot pass for clean."""
-    paths, given = plan.request.paths, plan.configs.given
+    paths, given, configs = plan.request.paths, plan.configs.given, _named_configs(plan)
     if database and not paths:
         sources = database.sources()
     else:
-        sources = find_sources(
-            paths or ["."], given, on_ignored=plan.ignored.append, governing=plan.configs.above
-        )
+        named = [path for path in paths or ["."] if path not in configs]
+        sources = find_sources(named, given, on_ignored=plan.ignored.append, governing=plan.configs.above)
     if not sources and not (paths and all(map(given.workspace.is_file, paths))):
         raise ArchppError(
             f"no files to check in {', '.join(paths) or plan.request.build_dir or '.'}: "
             f"none ends in {' '.join(SOURCE_SUFFIXES)}, or all are ignored or excluded"
         )
     return sources
+
+
+def _named_configs(plan: Plan) -> list[str]:
+    """A commit hook names an archpp.toml that changed, as it does a source."""
+    paths = plan.request.paths if plan.request.includers else ()
+    is_file = plan.configs.given.workspace.is_file
+    return [path for path in paths if Path(path).name == CONFIG_NAME and is_file(path)]
+
+
+def _governed(plan: Plan, database: "DatabaseBuilds | None") -> list[str]:
+    """The sources below each archpp.toml that is named."""
+    folders = [Path(path).parent for path in _named_configs(plan)]
+    sources = find_sources(folders, plan.configs.given, governing=plan.configs.above)
+    return [source for source in sources if database is None or database.knows(source)]
 
 
 def _with_affected(plan: Plan, others: Iterable[str], database: "DatabaseBuilds | None") -> list[str]:

@@ -31,7 +31,8 @@ class Change:
             return f"Binary file {name} differs\n"
         if not self.old and not self.new:
             return f"Empty file {name} is {'missing' if self.old is None else 'left over'}\n"
-        old_name, new_name = (os.devnull if content is None else name for content in (self.old, self.new))
+        header = f"{name}\t" if " " in name else name  # Without the tab, `patch` stops at the space.
+        old_name, new_name = (os.devnull if content is None else header for content in (self.old, self.new))
         lines = unified_diff(_lines(self.old), _lines(self.new), old_name, new_name)
         return "".join(
             line if line[-1] == "\n" else f"{line}\n\\ No newline at end of file\n" for line in lines
