@@ -24,7 +24,7 @@ _DEVICE_FUNCTION = re.compile(r"__(?:global|aicore|sim[dt]_\w+)__|\baicore\s*\]"
 def empty_kernels(file: FileFacts) -> Iterator[tuple[Symbol, int]]:
     """Each entry function that has code only for other chips, with the wanted ones that get none."""
     matrix = file.matrix
-    arches = {target.arch for target in matrix.members(matrix.wanted)}
+    arches = set(matrix.arches(matrix.wanted))
     chips = {arch: _devices(matrix, {arch}) for arch in arches}
     if ENTRY not in file.words or not any(chips.values()):
         return

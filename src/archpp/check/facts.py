@@ -190,8 +190,7 @@ class FileFacts:
 
     def on_wanted_chips(self, mask: int) -> int:
         """Those of some targets whose chip has a wanted one among them."""
-        chips = {target.arch for target in self.matrix.members(mask & self.matrix.wanted)}
-        return mask & self.matrix.where(lambda target: target.arch in chips)
+        return mask & self.matrix.whole_chips(mask & self.matrix.wanted)
 
     def diagnostics(self, kind: Kind) -> list[Diagnostic]:
         return [diagnostic for diagnostic in self.unit.diagnostics if diagnostic.kind is kind]

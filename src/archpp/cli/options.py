@@ -161,7 +161,7 @@ def chosen_arches(settings: Settings) -> list[str]:
     from archpp.project.session import Session
 
     matrix = Session(settings, plain=True).matrix
-    return list(dict.fromkeys(target.arch for target in matrix.targets)) if matrix.wanted else []
+    return matrix.arches(matrix.all) if matrix.wanted else []
 
 
 def complete_arches(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[str]:

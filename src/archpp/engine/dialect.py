@@ -34,6 +34,7 @@ NAMED_OPERATORS = {
     "or_eq": "|=",
     "xor_eq": "^=",
 }
+CONDITION_KEYWORDS = frozenset({"defined", "true", "false", *NAMED_OPERATORS})
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ hundreds of builds, and a `#if VARIANT == K` for each, cost their square in expa
 from collections.abc import Sequence
 from functools import lru_cache
 
-from archpp.engine.dialect import NAMED_OPERATORS, Dialect
+from archpp.engine.dialect import CONDITION_KEYWORDS, Dialect
 from archpp.engine.expression import Node, Value, apply, literal_value, parse
 from archpp.engine.lexer import Fault, Token, is_name
 from archpp.engine.table import MacroTable, partition
@@ -15,7 +15,6 @@ from archpp.engine.table import MacroTable, partition
 Values = dict[Value, int]
 """The targets that get each value."""
 
-_KEYWORDS = frozenset({"defined", "true", "false", *NAMED_OPERATORS})
 _MOST_ALIASES = 8
 _FALSE, _TRUE = Value(0), Value(1)
 
@@ -76,7 +75,7 @@ def _values_of(name: str, table: MacroTable, mask: int, aliases: int) -> Values:
     for targets, macro in partition(table.read(name), mask):
         if macro is None:
             found = {_FALSE: targets}
-        elif not (word := macro.only_word) or word in _KEYWORDS or not aliases:
+        elif not (word := macro.only_word) or word in CONDITION_KEYWORDS or not aliases:
             raise _NotNumeric
         elif (number := _number(word)) is None:
             found = _values_of(word, table, targets, aliases - 1)

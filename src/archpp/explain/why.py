@@ -7,7 +7,7 @@ from typing import Any
 from archpp.diagnostics.finding import Finding
 from archpp.diagnostics.pipeline import diagnostic_findings
 from archpp.diagnostics.problem import builds_of
-from archpp.engine.dialect import NAMED_OPERATORS
+from archpp.engine.dialect import CONDITION_KEYWORDS
 from archpp.engine.facts import Reach, TextPolicy, Unit
 from archpp.engine.lexer import as_written, is_name
 from archpp.engine.masks import lowest, split
@@ -21,8 +21,6 @@ from archpp.explain.viewpoint import Viewpoint
 from archpp.project.config import Configs
 from archpp.targets.matrix import Matrix
 from archpp.targets.platform import Platform
-
-_KEYWORDS = frozenset({"defined", "true", "false", *NAMED_OPERATORS})
 
 
 @dataclass(frozen=True)
@@ -162,7 +160,9 @@ def _gate(unit: Unit, matrix: Matrix, source: Source, directive: Directive, must
         variants(name, consulted[name], matrix, tested)
         for name in dict.fromkeys((*written, *consulted))
         # A built-in macro, such as `__LINE__`, has no definition to show.
-        if is_name(name) and name not in _KEYWORDS and all(macro.place for _, macro in consulted[name])
+        if is_name(name)
+        and name not in CONDITION_KEYWORDS
+        and all(macro.place for _, macro in consulted[name])
     )
     return Gate(
         source.path,

@@ -70,7 +70,7 @@ def sections(diff: Diff) -> Iterator[Section]:
     for change in diff.changes:
         groups.setdefault(change.targets, []).extend(_file_lines(change))
     for targets in sorted(groups, key=lambda each: (len(each), each)):
-        yield Section(f"On {group_name(diff, targets)}", groups[targets])
+        yield Section(f"On {_group_name(diff, targets)}", groups[targets])
     if diff.keys:
         yield Section("Tiling keys", list(_key_lines(diff.keys)))
     if diff.findings:
@@ -81,7 +81,7 @@ def sections(diff: Diff) -> Iterator[Section]:
         yield Section("Findings that went", [_brief(each) for each in diff.fixed_findings])
 
 
-def group_name(diff: Diff, targets: Iterable[str]) -> str:
+def _group_name(diff: Diff, targets: Iterable[str]) -> str:
     name = folded(targets, diff.matrix)
     return "all targets" if name == "all" else name
 
@@ -106,7 +106,7 @@ def _some_keys(numbers: Sequence[int]) -> str:
     return f"{counted(len(numbers), 'key')}: {first_few(list(map(str, numbers)), _MOST_KEYS)}"
 
 
-def whole_file_words(hunk: Hunk) -> str:
+def _whole_file_words(hunk: Hunk) -> str:
     return f"the whole file, {counted(len(hunk.lines), 'line')} of code"
 
 
@@ -123,7 +123,7 @@ def _file_lines(change: FileChange) -> Iterator[str]:
         if index:
             yield style(f"{_MARGIN}:", dim=True)
         if hunk.whole_file:
-            yield _signed(hunk.lines[0].effect, f"{_MARGIN} {whole_file_words(hunk)}")
+            yield _signed(hunk.lines[0].effect, f"{_MARGIN} {_whole_file_words(hunk)}")
         else:
             yield from (each for line in hunk.lines for each in _source_lines(line))
         for cause in hunk.causes:

@@ -11,7 +11,7 @@ def diff_json(diff: Diff, unexpected: Sequence[str]) -> dict[str, object]:
     differing = matrix.mask_of(diff.targets)
     return {
         "targets": list(diff.targets),
-        "arches": list(dict.fromkeys(target.arch for target in matrix.members(differing))),
+        "arches": matrix.arches(differing),
         "identical": list(matrix.names(matrix.all & ~differing)),
         "unexpected": list(unexpected),
         "changes": list(map(_change, diff.changes)),

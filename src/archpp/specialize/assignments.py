@@ -11,9 +11,9 @@ from archpp.engine.scanner import Directive
 from archpp.specialize.macro_uses import MacroUses
 from archpp.specialize.partial import PartialCondition
 
-Flag = tuple[str, str]
+MacroValue = tuple[str, str]
 """A macro's name with any parameters, and its body."""
-Assignment = frozenset[Flag]
+Assignment = frozenset[MacroValue]
 
 _MOST_PER_BRANCH = 32
 _MOST_NAMES_PER_BRANCH = 64
@@ -40,7 +40,9 @@ def assignments(
     return [nothing_defined, *(others if len(others) < most else sampler.sample(others, most - 1))]
 
 
-def _combinations(axes: list[list[Flag | None]], sampler: random.Random) -> Iterator[tuple[Flag | None, ...]]:
+def _combinations(
+    axes: list[list[MacroValue | None]], sampler: random.Random
+) -> Iterator[tuple[MacroValue | None, ...]]:
     if math.prod(map(len, axes)) <= _MOST_PER_BRANCH:
         return product(*axes)
     return (tuple(map(sampler.choice, axes)) for _ in range(_MOST_PER_BRANCH))
@@ -48,7 +50,7 @@ def _combinations(axes: list[list[Flag | None]], sampler: random.Random) -> Iter
 
 def _choices(
     uses: MacroUses, conditions: Callable[[str], PartialCondition], is_open: Callable[[str], bool]
-) -> dict[str, list[Flag | None]]:
+) -> dict[str, list[MacroValue | None]]:
     """Try each name undefined and as 1. If its value counts, add 0, 2 and the numbers around its bounds."""
     values = {name: {1} for names in uses.reads.values() for name in names - _NO_MACROS if is_open(name)}
     called = set()

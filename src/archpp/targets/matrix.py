@@ -45,6 +45,15 @@ class Matrix:
     def names(self, mask: int) -> tuple[str, ...]:
         return tuple(name for name, bits in self._bits.items() if bits & mask)
 
+    def arches(self, mask: int) -> list[str]:
+        """The chips of some targets, each once."""
+        return list(dict.fromkeys(target.arch for target in self.members(mask)))
+
+    def whole_chips(self, mask: int) -> int:
+        """Some targets, and all others of the same chips."""
+        arches = set(self.arches(mask))
+        return self.where(lambda target: target.arch in arches)
+
     def mask_of(self, names: Iterable[str]) -> int:
         return sum(map(self._bits.__getitem__, set(names)))
 

@@ -43,7 +43,7 @@ def _calling_nothing(program: Program, file: FileFacts) -> int:
         symbols = reached(program.entries, scopes).keys() - program.entries
         busy |= scopes.mask if any(each.kind is Kind.FUNCTION for each in symbols) else 0
     has_functions = len(program.functions) > len(program.entries)
-    return file.matrix.all & ~_whole_chips(busy, file) if has_functions else 0
+    return file.matrix.all & ~file.matrix.whole_chips(busy) if has_functions else 0
 
 
 def _branches_with_calls(entry: Symbol) -> Iterator[Directive]:
@@ -59,9 +59,4 @@ def _branches_with_calls(entry: Symbol) -> Iterator[Directive]:
 
 
 def _declining(branch: Directive, program: Program, file: FileFacts) -> int:
-    return program.unit.tested.get(branch, 0) & ~_whole_chips(program.unit.taken.get(branch, 0), file)
-
-
-def _whole_chips(mask: int, file: FileFacts) -> int:
-    arches = {target.arch for target in file.matrix.members(mask)}
-    return file.matrix.where(lambda target: target.arch in arches)
+    return program.unit.tested.get(branch, 0) & ~file.matrix.whole_chips(program.unit.taken.get(branch, 0))

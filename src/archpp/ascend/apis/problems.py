@@ -43,5 +43,5 @@ def _evidence(obstacle: Obstacle, file: FileFacts) -> Remark:
     line = obstacle.availability.line
     source = file.session.sources.load(line.real_path, file.source.dialect)
     start = source.offset_of_line(line.number)
-    arches = list(dict.fromkeys(target.arch for target in file.matrix.members(obstacle.mask)))
+    arches = file.matrix.arches(obstacle.mask)
     return Place(source, start, start), f"on {listed(arches)}, {obstacle.availability.reason}"
