@@ -87,7 +87,7 @@ def test_keys_that_come_and_go(diff):
     found = diff(OPERATOR | {KERNEL: kernel(KEYS)}, {KERNEL: kernel(KEYS.replace("2", "30"))}, *JSON).json
 
     assert found["keys"] == [
-        {"path": f"new/{KERNEL}", "arch": "2002", "added": [30], "removed": [2], "kernel_types": []}
+        {"path": f"new/{KERNEL}", "arch": "2002", "added": ["30"], "removed": ["2"], "kernel_types": []}
     ]
 
 

@@ -58,12 +58,13 @@ def _line(line: DiffLine) -> dict[str, object]:
 
 
 def _keys(keys: KeyChange) -> dict[str, object]:
+    """A key is a string, since jq and JavaScript round a number of 64 bits."""
     return {
         "path": keys.path,
         "arch": keys.arch,
-        "added": keys.added,
-        "removed": keys.removed,
+        "added": list(map(str, keys.added)),
+        "removed": list(map(str, keys.removed)),
         "kernel_types": [
-            {"key": key, "old": old or None, "new": new or None} for key, old, new in keys.retyped
+            {"key": str(key), "old": old or None, "new": new or None} for key, old, new in keys.retyped
         ],
     }
