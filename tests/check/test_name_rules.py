@@ -130,6 +130,26 @@ def test_a_fault_in_a_macro_is_placed_at_the_argument_or_else_the_call(findings)
     assert [(each["line"], each["column"]) for each in findings(text, name="k.cpp")] == [(3, 12), (4, 4)]
 
 
+@pytest.mark.parametrize(
+    ("header", "namespace", "inside", "is_missing"),
+    [
+        ("cstdlib", "own", "", True),
+        ("cstdlib", "own", "using namespace std;", False),
+        ("cstdlib", "std", "", False),
+        ("library.h", "own", "", False),
+    ],
+)
+def test_a_standard_header_adds_nothing_to_a_projects_namespace(
+    messages, write, header, namespace, inside, is_missing
+):
+    write(
+        "archpp.toml", 'platform = "none"\n[target.old]\ndefines = { OLD = 1 }\n[target.new]\ndefines = {}\n'
+    )
+    text = f"#include <{header}>\nnamespace {namespace} {{ {inside}\n#ifdef OLD\nint abs(int);\n#endif\n}}\n"
+    found = messages(text + f"int f() {{ return {namespace}::abs(1); }}")
+    assert found == (["own::abs is declared only for old (on new)"] if is_missing else [])
+
+
 def test_the_rules_need_no_platform(messages, write):
     write("archpp.toml", 'platform = "none"\n[target.old]\ndefines = { SM = 70 }\n[target.new]\ndefines = { SM = 80 }\n')
     text = "__global__ void f(int* p) {\n#if SM >= 80\nint n = 1;\n#endif\natomicAdd(p, n + threadIdx.x);\n}"

@@ -61,7 +61,8 @@ class OtherTargets:
         surroundings, symbol = self._surroundings, elsewhere.symbol
         if elsewhere.is_private:
             return True
-        if elsewhere.is_function and standard.is_lower_case(name) and surroundings.has_lower_case_names:
+        is_like_a_builtin = elsewhere.is_function and standard.is_lower_case(name)
+        if is_like_a_builtin and surroundings.has_lower_case_names_in(lack.searched):
             return False
         if surroundings.is_vendor_code and elsewhere.is_plain_struct:
             return False

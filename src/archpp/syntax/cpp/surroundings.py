@@ -1,9 +1,11 @@
 """What could declare a name besides the text that was parsed."""
 
 import re
+from collections.abc import Iterable
 from functools import cached_property
 
 from archpp.syntax.cpp import standard
+from archpp.syntax.cpp.declarators import Path
 from archpp.syntax.cpp.program import Program
 from archpp.targets.language import Language
 
@@ -70,3 +72,9 @@ class Surroundings:
     def has_lower_case_names(self) -> bool:
         """Whether intrinsics or a standard header supply functions and types that nothing lists."""
         return self._program.language != Language() or bool(self._program.unit.unresolved)
+
+    def has_lower_case_names_in(self, scopes: Iterable[Path]) -> bool:
+        """A standard header adds nothing to a project's own namespace. Another header or a vendor may."""
+        is_only_standard = self._program.language == Language() and not self.unread(self._program.unit.mask)
+        is_own = all(scope[:1] not in ((), ("std",)) for scope in scopes)
+        return self.has_lower_case_names and not (is_only_standard and is_own)
