@@ -34,7 +34,10 @@ def messages(findings):
         ("struct S {" + only_3510("void Run();") + "int a; }; void S::Run() {}", "S::Run"),
         ("struct B {" + only_3510("int b;") + "}; struct D : B { int f() { return b; } };", "b"),
         ("struct S { int a;" + only_3510("int b;") + "S() : a(0), b(0) {} };", "b"),
-        (only_3510("int Wide(int);") + "template <class T> int f(T t) { return Wide(t); } int g = f(1);", "Wide"),
+        (
+            only_3510("int Wide(int);") + "template <class T> int f(T t) { return Wide(t); } int g = f(1);",
+            "Wide",
+        ),
         ("int f() {" + only_3510("int n = 1;") + "return [&] { return n; }(); }", "n"),
         (KERNEL + only_3510("constexpr int WIDE = 1;") + "int f() { return WIDE; }", "WIDE"),
         (KERNEL + "int f() {" + only_3510("int lanes = 8;") + "return lanes; }", "lanes"),
@@ -46,13 +49,17 @@ def test_a_name_that_only_another_target_declares(messages, text, name):
 
 
 def test_the_declaration_may_be_in_a_branch_that_no_chosen_target_takes(findings):
-    (finding,) = findings("int f() {" + only_3510("int n = 1;") + "return n; }", "--arch", "2002", name="k.cpp")
+    (finding,) = findings(
+        "int f() {" + only_3510("int n = 1;") + "return n; }", "--arch", "2002", name="k.cpp"
+    )
     assert finding["message"] == "n is declared only for other targets"
     assert [note["line"] for note in finding["notes"]] == [3]
 
 
 def test_a_use_that_is_right_on_no_target_needs_no_wanted_one(messages):
-    text = "int f() {" + only_3510("int n = 1;") + "\n#if __NPU_ARCH__ == 2002\nreturn n;\n#endif\nreturn 0; }"
+    text = (
+        "int f() {" + only_3510("int n = 1;") + "\n#if __NPU_ARCH__ == 2002\nreturn n;\n#endif\nreturn 0; }"
+    )
     assert messages(text) == ["n is declared only for 3510 (on 2002)"]
 
 
@@ -74,22 +81,42 @@ def test_a_name_that_no_target_declares(messages, text, message):
 @pytest.mark.parametrize(
     "text",
     [
-        pytest.param(only_3510("int Wide(int);") + "template <class T> int f(T t) { return Wide(t); }", id="unused"),
+        pytest.param(
+            only_3510("int Wide(int);") + "template <class T> int f(T t) { return Wide(t); }", id="unused"
+        ),
         pytest.param(
             only_3510("int Wide(int);")
             + "template <class T> int f(T t) { if constexpr (sizeof(T) > 8) return Wide(t); return 0; }"
             + "int g() { return f(1); }",
             id="if constexpr",
         ),
-        pytest.param(KERNEL + "using namespace AscendC;" + only_3510("constexpr int FLAG = 1;") + "int f() { return FLAG; }", id="gap in the SDK"),
-        pytest.param(either("int kLanes;", '#include "lost.h"') + "int f() { return kLanes; }", id="lost header"),
-        pytest.param(KERNEL + only_3510("struct Tiling { int n; };") + "void f(Tiling*);", id="generated struct"),
-        pytest.param('#include "lost.h"\nstruct D : Base { int f(int row) { return rows; } };', id="unseen base"),
-        pytest.param("template <class B> struct D : B { int f() { return this->n; } }; D<int>* d;", id="dependent"),
+        pytest.param(
+            KERNEL
+            + "using namespace AscendC;"
+            + only_3510("constexpr int FLAG = 1;")
+            + "int f() { return FLAG; }",
+            id="gap in the SDK",
+        ),
+        pytest.param(
+            either("int kLanes;", '#include "lost.h"') + "int f() { return kLanes; }", id="lost header"
+        ),
+        pytest.param(
+            KERNEL + only_3510("struct Tiling { int n; };") + "void f(Tiling*);", id="generated struct"
+        ),
+        pytest.param(
+            '#include "lost.h"\nstruct D : Base { int f(int row) { return rows; } };', id="unseen base"
+        ),
+        pytest.param(
+            "template <class B> struct D : B { int f() { return this->n; } }; D<int>* d;", id="dependent"
+        ),
         pytest.param('#include "lost.h"\nint f(int sum) { DECLARE(sums); return sums; }', id="unseen macro"),
         pytest.param('#include "lost.h"\nTEST(Suite, name) { names.Run(); }', id="head of a macro"),
-        pytest.param("struct P { int n; }; struct S { P* operator->(); }; int f(S s) { return s->n; }", id="->"),
-        pytest.param("int f() { int (*rows)[4]; Row(*cells)[4]; return rows[0][0]; } struct Row;", id="pointers"),
+        pytest.param(
+            "struct P { int n; }; struct S { P* operator->(); }; int f(S s) { return s->n; }", id="->"
+        ),
+        pytest.param(
+            "int f() { int (*rows)[4]; Row(*cells)[4]; return rows[0][0]; } struct Row;", id="pointers"
+        ),
         pytest.param("struct S { union { int a; float b; }; int f() { return a; } };", id="anonymous union"),
         pytest.param("inline namespace v1 { int n; } int f() { return n; }", id="inline namespace"),
         pytest.param("namespace a { int n; } int f() { using namespace a; return n; }", id="local using"),
@@ -108,7 +135,9 @@ def test_a_name_that_no_target_declares(messages, text, message):
         pytest.param("__aicore__ int f() { return UnitMode; }", id="constant of the compiler"),
         pytest.param("int f() { return BUILD_NUMBER; }", id="macro of the build"),
         pytest.param("#include <cmath>\nfloat f(float x) { return sqrtf(x) + M_PI; }", id="standard library"),
-        pytest.param("struct P { int a; }; P p = {.a = 1}; int f() { goto end; end: return 0; }", id="labels"),
+        pytest.param(
+            "struct P { int a; }; P p = {.a = 1}; int f() { goto end; end: return 0; }", id="labels"
+        ),
     ],
 )
 def test_names_that_cannot_be_proved_missing(messages, text):
@@ -151,7 +180,10 @@ def test_a_standard_header_adds_nothing_to_a_projects_namespace(
 
 
 def test_the_rules_need_no_platform(messages, write):
-    write("archpp.toml", 'platform = "none"\n[target.old]\ndefines = { SM = 70 }\n[target.new]\ndefines = { SM = 80 }\n')
+    write(
+        "archpp.toml",
+        'platform = "none"\n[target.old]\ndefines = { SM = 70 }\n[target.new]\ndefines = { SM = 80 }\n',
+    )
     text = "__global__ void f(int* p) {\n#if SM >= 80\nint n = 1;\n#endif\natomicAdd(p, n + threadIdx.x);\n}"
     assert messages(text, "--arch", "old,new", name="k.cu") == ["n is declared only for new (on old)"]
 
@@ -183,7 +215,8 @@ def test_a_macro_captures_a_name(found, text):
     ],
 )
 def test_a_macro_in_a_declaration_that_stays_valid(found, text):
-    macros = "#define N 2\n#define larger(a, b) ((a) > (b) ? (a) : (b))\n#define RENAMED a\n#define INITIALLY = 1\n"
+    macros = "#define N 2\n#define larger(a, b) ((a) > (b) ? (a) : (b))\n"
+    macros += "#define RENAMED a\n#define INITIALLY = 1\n"
     assert found(macros + text) == []
 
 
@@ -197,7 +230,10 @@ def test_a_macro_in_a_declaration_that_stays_valid(found, text):
         ("struct S {" + only_3510("int a") + "int b; };", "a ';' is missing after this"),
         ("enum E {" + only_3510("A") + "B };", "a ',' is missing after this"),
         ("struct S { int a, b; S() :" + only_3510("a(0)") + "b(0) {} };", "a ',' is missing after this"),
-        (either("#define RUN g()", "#define RUN g();") + "void g(); void f() { RUN g(); }", "this macro's expansion lacks a ';'"),
+        (
+            either("#define RUN g()", "#define RUN g();") + "void g(); void f() { RUN g(); }",
+            "this macro's expansion lacks a ';'",
+        ),
     ],
 )
 def test_punctuation_on_one_target(messages, text, message):
@@ -208,11 +244,15 @@ def test_punctuation_on_one_target(messages, text, message):
     "text",
     [
         pytest.param("void f() { int a = 1 }", id="on every target"),
-        pytest.param('#include "lost.h"\nvoid f() {' + only_3510("TRACE(1)") + "return; }", id="unseen macro"),
+        pytest.param(
+            '#include "lost.h"\nvoid f() {' + only_3510("TRACE(1)") + "return; }", id="unseen macro"
+        ),
         pytest.param(only_3510("struct S { unsigned a : 1; unsigned : 3; };"), id="unnamed bit-field"),
         pytest.param(only_3510("struct S { int n; }; int S::*member = &S::n;"), id="pointer to member"),
         pytest.param(only_3510("void k(int); void f() { k<<<1, nullptr>>>(1); }"), id="launch"),
-        pytest.param(only_3510("template <class T> void f(T t) { t.T::Run(); t.~T(); }"), id="qualified member"),
+        pytest.param(
+            only_3510("template <class T> void f(T t) { t.T::Run(); t.~T(); }"), id="qualified member"
+        ),
         pytest.param(only_3510("template <class... T> auto f(T... t) { return (0 + ... + t); }"), id="fold"),
     ],
 )
@@ -255,7 +295,18 @@ def test_functions_that_owe_no_return(found, text):
 
 def test_deep_nesting_gives_no_traceback(found):
     depth = 3000
-    assert found("namespace a {" * depth + "int f(int b) { return " + "(" * depth + "b" + ")" * depth + "; }" + "}" * depth) == []
+    assert (
+        found(
+            "namespace a {" * depth
+            + "int f(int b) { return "
+            + "(" * depth
+            + "b"
+            + ")" * depth
+            + "; }"
+            + "}" * depth
+        )
+        == []
+    )
 
 
 def test_line_ends_comments_and_other_alphabets_move_no_place(findings):
@@ -271,11 +322,14 @@ def test_an_inline_function_that_a_kernel_calls_needs_a_body(messages):
 
 
 SDK = {
-    "kernel_operator.h": '#include "api.h"\n#if __NPU_ARCH__ == 3510\n#include "impl/new.h"\n#endif\n#include "impl/all.h"',
+    "kernel_operator.h": '#include "api.h"\n#if __NPU_ARCH__ == 3510\n#include "impl/new.h"\n#endif\n'
+    '#include "impl/all.h"',
     "api.h": "namespace AscendC { struct Base { int size; }; inline void Copy(int) { intrinsic(MODE); }"
     "\n#if __NPU_ARCH__ == 2201 || __NPU_ARCH__ == 3510\ninline void Set();\n#endif\n}",
     "impl/new.h": "namespace AscendC { inline void Wide() { Coppy(1); } }",
-    "impl/all.h": "namespace AscendC {" + only_3510("inline void Set() {}") + "inline void Run() { Wide(); } }",
+    "impl/all.h": "namespace AscendC {"
+    + only_3510("inline void Set() {}")
+    + "inline void Run() { Wide(); } }",
 }
 
 
@@ -331,13 +385,17 @@ def test_a_stand_in_for_a_struct_does_not_condemn_the_header_that_uses_it(messag
 
 
 def test_a_name_is_reported_once_for_a_file(found):
-    assert found("int f() { return Rows(); }\nint g() { return Rows(); }", name="k.cpp") == [("undeclared-name", 1)]
+    assert found("int f() { return Rows(); }\nint g() { return Rows(); }", name="k.cpp") == [
+        ("undeclared-name", 1)
+    ]
 
 
 def test_a_slip_counts_in_code_for_a_chip_that_the_operator_does_not_declare(messages, write):
     definition = 'class Foo : public OpDef { Foo() : OpDef("") { this->AICore().AddConfig("ascend910b"); } };'
     write("foo/op_host/foo_def.cpp", definition + "\nOP_ADD(Foo);")
-    text = KERNEL + "__global__ void foo(int* poolMem) {\n#if __NPU_ARCH__ == 2002\nAdd(pool, WIDE);\n#endif\n}"
+    text = (
+        KERNEL + "__global__ void foo(int* poolMem) {\n#if __NPU_ARCH__ == 2002\nAdd(pool, WIDE);\n#endif\n}"
+    )
     assert messages(text, "--select", "undeclared-name", name="foo/op_kernel/foo.cpp") == [
         "pool is not declared; did you mean poolMem? (in code for 2002, which this build leaves out)"
     ]
