@@ -399,3 +399,13 @@ def test_a_slip_counts_in_code_for_a_chip_that_the_operator_does_not_declare(mes
     assert messages(text, "--select", "undeclared-name", name="foo/op_kernel/foo.cpp") == [
         "pool is not declared; did you mean poolMem? (in code for 2002, which this build leaves out)"
     ]
+
+
+@pytest.mark.parametrize("options", [(), ("--sdk", "sdk")])
+def test_a_macro_that_the_compiler_may_remove_captures_nothing(found, write, options):
+    sdk = "#ifndef __NPU_DEVICE__\n#define DT_UNDEFINED 28\n#endif\n#define K_MAX_SHAPE_DIM 8\n"
+    write("sdk/include/kernel_operator.h", sdk)
+    text = (
+        '#include "kernel_operator.h"\nenum Kind { DT_UNDEFINED = -1 };\nconstexpr int K_MAX_SHAPE_DIM = 1;\n'
+    )
+    assert found(text, *options, name="a.asc") == [("macro-captures-name", 3)]

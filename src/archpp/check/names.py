@@ -11,6 +11,7 @@ from archpp.check.facts import FileFacts
 from archpp.diagnostics.problem import Problem
 from archpp.engine import limits
 from archpp.engine.facts import Reach, TextPolicy, Unit
+from archpp.engine.macro import Macro
 from archpp.engine.masks import union
 from archpp.engine.source import Place, Source
 from archpp.engine.table import Bindings
@@ -64,7 +65,19 @@ def captures_in(file: FileFacts) -> Iterator[Capture]:
     """The stand-in's macros are only a guess that the file is a kernel, unless it includes them."""
     program = file.derived(program_of)
     guessed = file.session.stand_in_macros.keys() - program.unit.macros.keys()
-    return (capture for capture in captures(program) if capture.name not in guessed)
+    for capture in captures(program):
+        macros = (macro for mask, macro in program.unit.macros.get(capture.name, ()) if mask & capture.mask)
+        if capture.name not in guessed and not any(_compiler_may_remove(file, macro) for macro in macros):
+            yield capture
+
+
+def _compiler_may_remove(file: FileFacts, macro: Macro) -> bool:
+    """An SDK may define a name as a macro only where one of the compiler's own macros is absent."""
+    if not macro.place or macro.place.source in file.project_sources:
+        return False
+    if file.is_stand_in(macro.place.source):
+        return macro.name in file.platform.named_numbers()
+    return any(file.is_left_to_build(node.token.text) for node in file.deciding_nodes(macro.place))
 
 
 def undefined_functions(file: FileFacts) -> Iterator[Undefined]:
