@@ -89,6 +89,20 @@ def test_a_harness_does_not_judge_the_names_in_its_kernel(found, operator, write
     assert message.startswith("error: rowCuont is not declared")
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "count"), [("foo", "bar", 0), ("baz", "bar", 0), ("bar", "foo", 2)]
+)
+def test_only_a_kernel_s_own_lists_must_come_first(found, operator, write, first, second, count):
+    for name in (first, second):
+        operator(folder=name)
+        lists = f"""#include "ascendc/host_api/tiling/template_argument.h"
+            ASCENDC_TPL_ARGS_DECL({name}, ASCENDC_TPL_BOOL_DECL(FAST, 0, 1));
+            ASCENDC_TPL_SEL(ASCENDC_TPL_ARGS_SEL(ASCENDC_TPL_BOOL_SEL(FAST, 0, 1)));"""
+        write(f"{name}/op_kernel/lists.h", lists)
+    operator(before="".join(f'#include "../../{name}/op_kernel/lists.h"\n' for name in (first, second)))
+    assert len(found("template-key")) == count
+
+
 KEYS = "TILING_KEY_IS(1);\n#if ORIG_DTYPE_X == DT_BF16 && __NPU_ARCH__ == 3510\nTILING_KEY_IS(2);\n#endif"
 
 

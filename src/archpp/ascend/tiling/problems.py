@@ -32,12 +32,12 @@ def tiling_problems(file: FileFacts, topic: Topic) -> Iterator[Problem]:
 
 
 def _is_borrowed(flaw: Flaw, file: FileFacts) -> bool:
-    """Whoever includes another operator's kernels gets its lists too, and rightly puts their own first."""
+    """Whoever includes another operator's kernels gets its lists too, and rightly puts others first."""
     if not (flaw.second_list and flaw.other):
         return False
     sources = file.source, flaw.other[0].source, flaw.place.source
     own, first, second = (operator_folder(each.real_path, file.session.workspace) for each in sources)
-    return own == first != second and None not in (own, second)
+    return None not in (own, first, second) and second not in (own, first)
 
 
 def _is_concerned(file: FileFacts) -> bool:
