@@ -113,6 +113,7 @@ class Index:
         self._real_paths = list(self.files)
         self.named = cache(self._decode)
         self.scopes_behind = cache(self._scopes_behind)
+        self.find = cache(self._find)
         self.chips: dict[str, int] = {}
         """The cores of each architecture."""
         for bit, core in enumerate(self.cores):
@@ -138,7 +139,7 @@ class Index:
         scopes = (each for each in self.named(last).values() if not each.overloads)
         return {path for each in scopes for path in (each.path, *self.lenders(each))}
 
-    def find(self, path: Path) -> Found:
+    def _find(self, path: Path) -> Found:
         """What a qualified name means, through aliases, bases and `using`."""
         found = Found([self.at("")], 0)
         for part in path:

@@ -81,11 +81,11 @@ class Judge:
             Ruling(found.names[0].path, mask, availability, having) for availability, mask in cores.items()
         ]
 
-    def _suspicions(self, last: str) -> list[Suspicion]:
-        if re.fullmatch(ASCEND_C.predeclared, last):
+    def _suspicions(self, path: str) -> list[Suspicion]:
+        if re.fullmatch(ASCEND_C.predeclared, path.rpartition("::")[2]):
             return []
-        names = self._index.named(last).values()
-        suspicions = (self._suspicion(name, count) for name in names for count in _counts(name))
+        name = self._index.at(path)
+        suspicions = (self._suspicion(name, count) for count in _counts(name))
         return [each for each in suspicions if each.cores]
 
     def _suspicion(self, name: Name, arguments: int | None) -> Suspicion:

@@ -3,12 +3,13 @@
 import re
 from collections import defaultdict
 from functools import cache
+from itertools import chain
 
 from archpp.ascend.apis.index import Index
 from archpp.ascend.apis.rulings import Suspicion, judge_of
 from archpp.syntax.brackets import closing_offset
 from archpp.syntax.cpp.program import Program
-from archpp.syntax.cpp.words import occurrences, words
+from archpp.syntax.cpp.words import occurrences
 
 _OWNER = re.compile(r"\b(\w+)\s*::\s*$")
 _LONGEST_OWNER = 64
@@ -18,15 +19,17 @@ _INNERMOST_BRACKETS = re.compile(r"\([^()]*\)|\{[^{}]*\}")
 
 def suspects_in(program: Program, index: Index, wanted: int) -> dict[str, int]:
     """Each with the cores, of those wanted, on which a use of it may be ruled out."""
-    text = "\n".join(outline.text for _, outline in program.outlines)
-    known = words(text) & index.records.keys()
+    outlines = dict.fromkeys(outline for _, outline in program.outlines)
+    text = "\n".join(outline.text for outline in outlines)
+    known = set().union(*(outline.words for outline in outlines)) & index.records.keys()
     scopes = set().union(*map(index.scopes_behind, {"", *known}))
     own = {symbol.name for symbol in program.symbols}
     written = cache(lambda word: _Written(word, text))
     suspects: dict[str, int] = defaultdict(int)
     for word in known:
-        for suspicion in judge_of(index).suspicions(word):
-            if suspicion.cores & wanted and suspicion.name.scope in scopes:
+        paths = (path for path, name in index.named(word).items() if name.scope in scopes)
+        for suspicion in chain.from_iterable(map(judge_of(index).suspicions, paths)):
+            if suspicion.cores & wanted:
                 suspects[word] |= written(word).ruled_out(suspicion, index, word in own) & wanted
     return {word: cores for word, cores in suspects.items() if cores}
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Enum
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 from archpp.syntax.brackets import brace_surplus
@@ -24,6 +24,7 @@ from archpp.syntax.cpp.declarators import (
     template_parameters,
 )
 from archpp.syntax.cpp.grammar import mend, parse, spelling, without_bodies
+from archpp.syntax.cpp.words import words
 from archpp.targets.language import Language
 
 if TYPE_CHECKING:
@@ -50,7 +51,7 @@ class Kind(Enum):
     """`using namespace a`. It has no name. An inline namespace implies one."""
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class Declaration:
     """Shared between all who read the same text, and never changed. Offsets are into that text."""
 
@@ -90,7 +91,7 @@ class Declaration:
         outer = self.enclosing[: self.enclosing.index(self.qualifier[0])] if repeated else self.enclosing
         return outer + self.qualifier
 
-    @property
+    @cached_property
     def path(self) -> Path:
         return (*self.scope, self.name)
 
@@ -107,6 +108,10 @@ class Outline:
     declarations: list[Declaration]
     unparsed: list[tuple[Path, int, int]]
     """The scope, start and end of what did not parse, bodies aside. It may declare anything."""
+
+    @cached_property
+    def words(self) -> set[str]:
+        return words(self.text)
 
 
 @lru_cache(maxsize=4096)

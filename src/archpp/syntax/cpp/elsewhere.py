@@ -2,12 +2,13 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 from archpp.engine.masks import union
 from archpp.engine.source import Place
 from archpp.syntax.cpp import standard
 from archpp.syntax.cpp.declarations import Kind
+from archpp.syntax.cpp.declarators import Path
 from archpp.syntax.cpp.program import Program
 from archpp.syntax.cpp.scopes import Meaning
 from archpp.syntax.cpp.surroundings import Surroundings
@@ -41,6 +42,7 @@ class OtherTargets:
     def __init__(self, program: Program, surroundings: Surroundings) -> None:
         self._surroundings = surroundings
         self._program = program
+        self._symbol = cache(self._symbol_among)
 
     def may_declare(self, name: str, user: Symbol) -> bool:
         if name in self.uneven or name in self._untaken or name in self._program.unit.macros:
@@ -53,7 +55,7 @@ class OtherTargets:
         name = use.path[-1]
         is_plain = len(use.path) == 1 and not use.receiver
         found = self._local(name, user) if is_plain else None
-        found = found or self._symbol(name, lack) or self._macro(name) or self._in_sdk(name)
+        found = found or self._symbol(name, lack.searched) or self._macro(name) or self._in_sdk(name)
         return found or self._unparsed(use, user, lack)
 
     def is_the_only_source(self, elsewhere: Elsewhere, name: str, lack: Meaning, mask: int) -> bool:
@@ -101,12 +103,12 @@ class OtherTargets:
         place = having[0].place_of(having[0].fragment.locals(name)[0].offset)
         return Elsewhere(place, union(map(versions.__getitem__, having)), is_private=True)
 
-    def _symbol(self, name: str, lack: Meaning) -> Elsewhere | None:
-        groups = self._program.groups
+    def _symbol_among(self, name: str, scopes: tuple[Path, ...]) -> Elsewhere | None:
+        groups = self._program.groups if name in self._declared else ()
         found = [
             each
             for group in groups
-            for scope in lack.searched
+            for scope in scopes
             for each in group.names_in(scope).get(name, ())
         ]
         if not found:
@@ -141,6 +143,10 @@ class OtherTargets:
     def uneven(self) -> set[str]:
         """The names that some scope has on some targets only."""
         return {path[-1] for path in self._program.uneven}
+
+    @cached_property
+    def _declared(self) -> set[str]:
+        return {each.name for each in self._program.symbols}
 
     @cached_property
     def _untaken(self) -> dict[str, list[Place]]:

@@ -26,7 +26,8 @@ BEFORE_VALUES = frozenset(
 _NOT_IN_NAMES = {code: " " for code in range(128) if not (chr(code).isalnum() or chr(code) in "_$")}
 _ACCESSED = re.compile(r"(?:\.(?<!\.\.)|->|::)\s*([A-Za-z_]\w*)")
 _DECLARED_BACKWARDS = re.compile(r"[=;,:(){\[>] ?(\w+)(?: | [*&]+|[*&]+ | ?\.\.\.)(?=(\w+|>(?!>* )))")
-_ACCESS_BACKWARDS = re.compile(r"\b(\w+) *(?:\.|>-|::)(?=\s*(?:\][^\[\]]*\[)?(\w*))")
+_MEMBER = re.compile(r"(?:\.|->|::) *(\w*)")
+_OWNER_BACKWARDS = re.compile(r"(?:\.|>-|::)(?=\s*(?:\][^\[\]]*\[)?(\w*))")
 _TYPE_BACKWARDS = re.compile(r"[\s*&]*(?:>[^;(){}=]*<)?\s*(\w+)")
 _MACRO_CALL = re.compile(r"([A-Z][A-Z0-9_]+)\s*[(;]")
 _LONGEST_TYPE = 400
@@ -59,8 +60,8 @@ def words(text: str) -> set[str]:
 
 def accesses(text: str) -> set[tuple[str, str]]:
     """Each word that follows `.`, `->` or `::`, after the word before that, which may be empty."""
-    backwards = _ACCESS_BACKWARDS.findall(text[::-1])
-    return {(owner[::-1], name[::-1]) for name, owner in set(backwards) if not name[-1].isdigit()}
+    pairs = zip(reversed(_OWNER_BACKWARDS.findall(text[::-1])), _MEMBER.findall(text), strict=True)
+    return {(owner[::-1], name) for owner, name in set(pairs) if name and not name[0].isdigit()}
 
 
 def value_words(text: str) -> set[str]:
