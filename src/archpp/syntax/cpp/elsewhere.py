@@ -105,12 +105,7 @@ class OtherTargets:
 
     def _symbol_among(self, name: str, scopes: tuple[Path, ...]) -> Elsewhere | None:
         groups = self._program.groups if name in self._declared else ()
-        found = [
-            each
-            for group in groups
-            for scope in scopes
-            for each in group.names_in(scope).get(name, ())
-        ]
+        found = [each for group in groups for scope in scopes for each in group.names_in(scope).get(name, ())]
         if not found:
             return None
         first, mask = found[0], union(each.mask for each in found)

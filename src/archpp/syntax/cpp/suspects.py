@@ -1,18 +1,55 @@
 """Pick the few words of a declaration that may be undeclared, without parsing it."""
 
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from archpp.syntax.cpp.declarations import Kind
 from archpp.syntax.cpp.declarators import Path
 from archpp.syntax.cpp.program import Program
 from archpp.syntax.cpp.scopes import Scopes
+from archpp.syntax.cpp.surroundings import Surroundings
 from archpp.syntax.cpp.symbols import Symbol
 from archpp.syntax.cpp.words import MacroCall
 
 _OWNERS = (Kind.NAMESPACE, Kind.CLASS, Kind.ENUM, Kind.ALIAS)
 
 
+class Candidate(NamedTuple):
+    """A declaration, with the words that some group of targets may lack."""
+
+    user: Symbol
+    free: set[str]
+    """The unqualified ones that it does not declare itself."""
+    accesses: list[tuple[str, str]]
+
+
+def candidates(program: Program, surroundings: Surroundings) -> Iterator[Candidate]:
+    """The sifting that is the same for all groups, of which a kernel may have hundreds."""
+    uneven = {path[-1] for path in program.uneven}
+    declared, owners = _declared_names(program.symbols), _owners(program.symbols)
+    for user in (each for each in program.symbols if each.declaration.is_sound):
+        fragment, free = user.fragment, _free_words(user, program)
+        free -= {name for name in free - declared if surroundings.supplies(name)}
+        may_lack = not (uneven.isdisjoint(fragment.words) and owners.isdisjoint(fragment.words))
+        accesses = [
+            (owner, name)
+            for owner, name in (fragment.accesses if may_lack else ())
+            if name in uneven or (owner in owners and name not in declared)
+        ]
+        if free or accesses:
+            yield Candidate(user, free, accesses)
+
+
+def _free_words(user: Symbol, program: Program) -> set[str]:
+    """Where a conditional divides the text, a local may be declared in the wrong block or too late."""
+    names = user.fragment.unqualified_words.difference(user.declaration.template_parameters or ())
+    return names - (user.fragment.declared_words - program.conditional_words(user)) if names else names
+
+
 class Suspects:
+    """Narrows candidates to what one group may lack."""
+
     def __init__(self, program: Program, scopes: Scopes) -> None:
         self._program = program
         self._scopes = scopes
@@ -25,19 +62,14 @@ class Suspects:
             self._visible[key] = set().union(*map(self._scopes.words_in, self._scopes.visible_scopes(*key)))
         return self._visible[key]
 
-    def unqualified(self, user: Symbol) -> set[str]:
-        """Where a conditional divides the text, a local may be declared in the wrong block or too late."""
-        fragment, declaration = user.fragment, user.declaration
-        names = fragment.unqualified_words - self.visible(user)
-        names -= fragment.declared_words - self._program.conditional_words(user)
-        return names.difference(declaration.template_parameters or ())
+    def unqualified(self, candidate: Candidate) -> set[str]:
+        return candidate.free - self.visible(candidate.user) if candidate.free else candidate.free
 
-    def accessed(self, user: Symbol) -> set[str]:
+    def accessed(self, candidate: Candidate) -> set[str]:
         """The members that may be missing from one of the project's own classes or namespaces."""
-        accesses = user.fragment.accesses
         return {
             name
-            for owner, name in accesses
+            for owner, name in candidate.accesses
             if name in self._lacking or (owner in self._own and name not in self._declared)
         }
 
@@ -60,12 +92,19 @@ class Suspects:
 
     @cached_property
     def _declared(self) -> set[str]:
-        return {each.name for each in self._scopes.symbols if not each.declaration.qualifier}
+        return _declared_names(self._scopes.symbols)
 
     @cached_property
     def _own(self) -> set[str]:
-        """The project's types and namespaces, and its variables of those types."""
-        symbols = self._scopes.symbols
-        owners = {each.name for each in symbols if each.kind in _OWNERS}
-        objects = (each for each in symbols if each.kind is Kind.VARIABLE and each.declaration.type)
-        return {"this", *owners, *(each.name for each in objects if each.declaration.type[-1] in owners)}
+        return _owners(self._scopes.symbols)
+
+
+def _owners(symbols: Sequence[Symbol]) -> set[str]:
+    """The project's types and namespaces, and its variables of those types."""
+    owners = {each.name for each in symbols if each.kind in _OWNERS}
+    objects = (each for each in symbols if each.kind is Kind.VARIABLE and each.declaration.type)
+    return {"this", *owners, *(each.name for each in objects if each.declaration.type[-1] in owners)}
+
+
+def _declared_names(symbols: Sequence[Symbol]) -> set[str]:
+    return {each.name for each in symbols if not each.declaration.qualifier}

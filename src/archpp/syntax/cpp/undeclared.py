@@ -13,7 +13,7 @@ from archpp.syntax.cpp.nowhere import Nowhere
 from archpp.syntax.cpp.program import Program
 from archpp.syntax.cpp.scopes import Meaning, Scopes
 from archpp.syntax.cpp.surroundings import Surroundings
-from archpp.syntax.cpp.suspects import Suspects
+from archpp.syntax.cpp.suspects import Candidate, Suspects, candidates
 from archpp.syntax.cpp.symbols import Symbol
 from archpp.syntax.cpp.uses import Fragment, Use
 
@@ -36,10 +36,12 @@ def undeclared_names(program: Program, surroundings: Surroundings, wanted: int) 
     """The first use of each in a declaration. What other targets have is sought on `wanted` ones only."""
     others = OtherTargets(program, surroundings)
     cleared: dict[object, set[_Text]] = defaultdict(set)
+    sifted = list(candidates(program, surroundings))
     for scopes in program.groups:
         if program.is_balanced(scopes.mask):
             judge = _Judge(program, scopes, surroundings, others, wanted)
-            yield from judge.faults(cleared[surroundings.sees_all(scopes.mask), _links(scopes)])
+            among = [each for each in sifted if each.user.mask & scopes.mask]
+            yield from judge.faults(among, cleared[surroundings.sees_all(scopes.mask), _links(scopes)])
 
 
 def _links(scopes: Scopes) -> frozenset[object]:
@@ -60,13 +62,14 @@ class _Judge:
         self._nowhere = Nowhere(program, scopes, surroundings, self._suspects)
         self._instantiation = Instantiation(program, scopes)
 
-    def faults(self, cleared: set[_Text]) -> Iterator[Undeclared]:
+    def faults(self, among: Iterable[Candidate], cleared: set[_Text]) -> Iterator[Undeclared]:
         """Groups share `cleared`: the texts that lack nothing, and use no name that only some have."""
-        for user in self._scopes.symbols:
+        for candidate in among:
+            user = candidate.user
             text = user.declaration.path, user.fragment
-            if text in cleared or not user.declaration.is_sound or self._scopes.home(user) is None:
+            if text in cleared or self._scopes.home(user) is None:
                 continue
-            lacks = self._lacks(user)
+            lacks = self._lacks(candidate)
             if not lacks and self._others.uneven.isdisjoint(user.fragment.words):
                 cleared.add(text)
             for uses in lacks:
@@ -74,11 +77,14 @@ class _Judge:
                 if (fault := next(filter(None, faults), None)) and user.fragment.is_sound:
                     yield fault
 
-    def _lacks(self, user: Symbol) -> list[list[tuple[Use, Meaning]]]:
+    def _lacks(self, candidate: Candidate) -> list[list[tuple[Use, Meaning]]]:
         """For each name that a declaration may lack, the uses that find nothing."""
-        free = (name for name in self._suspects.unqualified(user) if self._is_worth_a_parse(name, user))
+        user, names = candidate.user, self._suspects.unqualified(candidate)
+        if not (names or candidate.accesses):
+            return []
+        free = (name for name in names if self._is_worth_a_parse(name, user))
         lacks = []
-        for name in sorted(self._suspects.accessed(user).union(free)):
+        for name in sorted(self._suspects.accessed(candidate).union(free)):
             meanings = (
                 (use, self._scopes.meaning(use, user)) for use in _distinct(user.fragment.free_uses(name))
             )
