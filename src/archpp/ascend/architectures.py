@@ -11,6 +11,7 @@ from archpp.errors import ArchppError, did_you_mean
 from archpp.workspace.documents import macro_values, shipped_toml, string_list
 
 ARCH_MACRO = "__NPU_ARCH__"
+SIDE_MACROS = {"cube": "__DAV_CUBE__", "vec": "__DAV_VEC__"}
 KERNEL_TYPE_PREFIX = "KERNEL_TYPE_"
 TABLE_FILE = Path(__file__).with_name("architectures.toml")
 
@@ -30,6 +31,11 @@ class Architecture:
     vec_defines: Mapping[str, str] = field(default_factory=dict)
     uncertain: Mapping[str, Sequence[int]] = field(default_factory=dict)
     """The `defines` that are guesses, each with the values that it may have."""
+
+    @property
+    def sides(self) -> tuple[str | None, ...]:
+        """None stands for a core that is not split."""
+        return tuple(SIDE_MACROS) if self.split_cores else (None,)
 
     @property
     def kernel_types(self) -> tuple[str, ...]:

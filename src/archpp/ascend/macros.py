@@ -1,8 +1,8 @@
 """The macros that the compiler and the operator build supply, as opposed to those that source defines."""
 
-from archpp.ascend.architectures import ARCH_MACRO, ArchTable
+from archpp.ascend.architectures import ARCH_MACRO, SIDE_MACROS, ArchTable
 from archpp.ascend.constants import header_constants
-from archpp.ascend.targets import MODE_MACROS, SIDE_MACROS
+from archpp.ascend.modes import MODE_MACROS
 
 CORE_MACRO = "__CCE_AICORE__"
 ARCH_MACROS = (ARCH_MACRO, CORE_MACRO)

@@ -10,9 +10,11 @@ from archpp.ascend import core_type, macros, sdk
 from archpp.ascend.architectures import ARCH_MACRO, ArchTable, builtin_table, extend_table
 from archpp.ascend.compiler import passes_of
 from archpp.ascend.language import ASCEND_C
+from archpp.ascend.modes import CHECKED_MODES, MODE_MACROS
 from archpp.ascend.operators.folders import operator_folder
 from archpp.ascend.operators.layout import FlatLayout
-from archpp.ascend.targets import CHECKED_MODES, MODE_MACROS, arch_spellings, build_matrix, chosen_by_flags
+from archpp.ascend.spellings import arch_spellings
+from archpp.ascend.targets import build_matrix, chosen_by_flags
 from archpp.ascend.type_names import type_hints, type_numbers
 from archpp.engine.facts import Span
 from archpp.engine.includes import IncludeFallback

@@ -6,7 +6,8 @@ import click
 
 from archpp.ascend.apis.store import required_index
 from archpp.ascend.apis.support import Api, apis_matching, no_such_api
-from archpp.cli.options import chosen_arches, format_option, print_hints, print_json, shared_options
+from archpp.cli.options import chosen_arches, format_option, shared_options
+from archpp.cli.printing import print_hints, print_json
 from archpp.errors import ArchppError
 from archpp.output.apis import api_json, format_apis, newer_chips_hint
 from archpp.output.progress import progress_bar

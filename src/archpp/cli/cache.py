@@ -2,7 +2,8 @@
 
 import click
 
-from archpp.cli.options import default_settings, format_option, print_json
+from archpp.cli.options import default_settings, format_option
+from archpp.cli.printing import print_json
 from archpp.errors import ArchppError
 from archpp.wording import counted
 from archpp.workspace.cache import MOST_BYTES, Cache, Usage, cache_folder

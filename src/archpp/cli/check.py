@@ -9,20 +9,16 @@ import click
 
 from archpp.check.runner import CheckResult, check_files
 from archpp.cli.fixing import apply_fixes, fix_options, preview_fixes
-from archpp.cli.options import (
+from archpp.cli.options import NAMED_PATH, format_option, processes_option, rule_options, unmerged_options
+from archpp.cli.planning import request_options
+from archpp.cli.printing import (
     BAD_INPUT,
-    NAMED_PATH,
     exit_status,
-    format_option,
     print_error,
     print_findings,
     print_json,
     print_warnings,
-    processes_option,
-    rule_options,
-    unmerged_options,
 )
-from archpp.cli.planning import request_options
 from archpp.diagnostics.baseline import Baseline, write_baseline
 from archpp.diagnostics.finding import Severity
 from archpp.engine.limits import FILE_BYTES

@@ -7,17 +7,14 @@ from pathlib import Path
 import click
 
 from archpp.cli.options import (
-    BAD_INPUT,
     NAMED_PATH,
     complete_arches,
     format_option,
-    print_error,
-    print_hints,
-    print_json,
     processes_option,
     rule_options,
     unmerged_options,
 )
+from archpp.cli.printing import BAD_INPUT, print_error, print_hints, print_json
 from archpp.diff.choosing import choose_sides
 from archpp.diff.compare import compare
 from archpp.diff.entries import AffectedEntries

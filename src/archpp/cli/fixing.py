@@ -6,7 +6,8 @@ import click
 
 from archpp.check.fixing import Fixer
 from archpp.check.runner import CheckResult
-from archpp.cli.options import Callback, print_hints
+from archpp.cli.options import Callback
+from archpp.cli.printing import print_hints
 from archpp.wording import counted
 from archpp.workspace.encoding import encode
 from archpp.workspace.workspace import Workspace

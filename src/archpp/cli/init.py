@@ -5,7 +5,8 @@ import os
 import click
 
 from archpp.ascend.first_look import first_look
-from archpp.cli.options import format_option, print_json, unmerged_options
+from archpp.cli.options import format_option, unmerged_options
+from archpp.cli.printing import print_json
 from archpp.errors import ArchppError
 from archpp.output.init import config_text, found_lines, next_steps
 from archpp.output.terminal import printable

@@ -8,15 +8,8 @@ import click
 
 from archpp.ascend.operators.keys import KeyFinder, findings_of
 from archpp.ascend.tiling.numerals import KEY_BITS
-from archpp.cli.options import (
-    exit_status,
-    format_option,
-    print_damage,
-    print_findings,
-    print_hints,
-    print_json,
-    shared_options,
-)
+from archpp.cli.options import format_option, print_damage, shared_options
+from archpp.cli.printing import exit_status, print_findings, print_hints, print_json
 from archpp.errors import ArchppError
 from archpp.output.keys import format_kernel, include_hints, kernel_json
 from archpp.project.session import Session

@@ -4,15 +4,8 @@ import sys
 
 import click
 
-from archpp.cli.options import (
-    exit_status,
-    format_option,
-    print_damage,
-    print_findings,
-    print_hints,
-    print_json,
-    shared_options,
-)
+from archpp.cli.options import format_option, print_damage, shared_options
+from archpp.cli.printing import exit_status, print_findings, print_hints, print_json
 from archpp.explain.macros import list_macros
 from archpp.output.definitions import macro_lines
 from archpp.project.session import Session

@@ -11,15 +11,8 @@ from archpp.ascend.operators.operator import Operator
 from archpp.ascend.operators.problems import DEFINITION_RULE, definition_problems
 from archpp.ascend.operators.targets import arch_of
 from archpp.ascend.platform import table_of
-from archpp.cli.options import (
-    chosen_arches,
-    exit_status,
-    format_option,
-    print_findings,
-    print_hints,
-    print_json,
-    shared_options,
-)
+from archpp.cli.options import chosen_arches, format_option, shared_options
+from archpp.cli.printing import exit_status, print_findings, print_hints, print_json
 from archpp.diagnostics.finding import Severity
 from archpp.diagnostics.pipeline import Reported, sift
 from archpp.errors import ArchppError

@@ -6,8 +6,6 @@
 @shared_options
 def command(paths: tuple[str, ...], output_format: str, settings: Settings) -> None:
     ...
-    print_findings(findings)
-    sys.exit(exit_status(findings))
 """
 
 import os
@@ -20,16 +18,10 @@ from typing import Any, TypeVar
 
 import click
 
+from archpp.ascend.modes import MODES
 from archpp.ascend.platform import Ascend
-from archpp.ascend.targets import MODES
 from archpp.cli.compiler_flags import COLLECTOR, DOCUMENTED, DocumentedFlag
-from archpp.cli.printing import BAD_INPUT as BAD_INPUT
-from archpp.cli.printing import exit_status as exit_status
-from archpp.cli.printing import print_error as print_error
-from archpp.cli.printing import print_findings as print_findings
-from archpp.cli.printing import print_hints as print_hints
-from archpp.cli.printing import print_json as print_json
-from archpp.cli.printing import print_warnings as print_warnings
+from archpp.cli.printing import print_hints, print_warnings
 from archpp.errors import ArchppError
 from archpp.project.config import Configs
 from archpp.project.flags import Flag, build_flags
@@ -172,7 +164,7 @@ def complete_arches(ctx: click.Context, param: click.Parameter, incomplete: str)
     return _complete_list(incomplete, settings.platform.arch_names())
 
 
-def complete_modes(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[str]:
+def _complete_modes(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[str]:
     return _complete_list(incomplete, MODES)
 
 
@@ -217,7 +209,7 @@ _SHARED = (
         "modes",
         metavar="LIST",
         multiple=True,
-        shell_complete=complete_modes,
+        shell_complete=_complete_modes,
         help=f"Build modes: {', '.join(MODES)}.",
     ),
     click.option(

@@ -5,14 +5,8 @@ from dataclasses import replace
 
 import click
 
-from archpp.cli.options import (
-    exit_status,
-    format_option,
-    print_damage,
-    print_findings,
-    print_json,
-    shared_options,
-)
+from archpp.cli.options import format_option, print_damage, shared_options
+from archpp.cli.printing import exit_status, print_findings, print_json
 from archpp.diagnostics.finding import Finding, Severity
 from archpp.diagnostics.pipeline import diagnostic_findings
 from archpp.diagnostics.problem import Problem

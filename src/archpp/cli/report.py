@@ -6,18 +6,9 @@ from pathlib import Path
 
 import click
 
-from archpp.cli.options import (
-    BAD_INPUT,
-    exit_status,
-    format_option,
-    print_error,
-    print_json,
-    print_warnings,
-    processes_option,
-    rule_options,
-    unmerged_options,
-)
+from archpp.cli.options import format_option, processes_option, rule_options, unmerged_options
 from archpp.cli.planning import request_options
+from archpp.cli.printing import BAD_INPUT, exit_status, print_error, print_json, print_warnings
 from archpp.errors import ArchppError
 from archpp.output.progress import progress_bar
 from archpp.output.summary import check_json, summary_lines

@@ -3,7 +3,8 @@
 import click
 
 from archpp.check.registry import all_rules, enabled_rules
-from archpp.cli.options import complete_rules, default_settings, format_option, print_json
+from archpp.cli.options import complete_rules, default_settings, format_option
+from archpp.cli.printing import print_json
 from archpp.output.rule_reference import rule_json, rule_page, rule_section, rule_table
 from archpp.project.config import Configs
 

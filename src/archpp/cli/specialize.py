@@ -7,15 +7,8 @@ from pathlib import Path
 
 import click
 
-from archpp.cli.options import (
-    NAMED_PATH,
-    exit_status,
-    format_option,
-    print_damage,
-    print_findings,
-    print_json,
-    shared_options,
-)
+from archpp.cli.options import NAMED_PATH, format_option, print_damage, shared_options
+from archpp.cli.printing import exit_status, print_findings, print_json
 from archpp.diagnostics.finding import Finding
 from archpp.errors import ArchppError
 from archpp.output.progress import progress_bar

@@ -9,14 +9,8 @@ from archpp.ascend.apis.kernels import KernelEntry, find_kernels
 from archpp.ascend.apis.porting import Port, port_of
 from archpp.ascend.apis.store import required_index
 from archpp.ascend.platform import table_of
-from archpp.cli.options import (
-    chosen_arches,
-    format_option,
-    print_damage,
-    print_hints,
-    print_json,
-    shared_options,
-)
+from archpp.cli.options import chosen_arches, format_option, print_damage, shared_options
+from archpp.cli.printing import print_hints, print_json
 from archpp.errors import ArchppError
 from archpp.output.apis import newer_chips_hint
 from archpp.output.progress import progress_bar

@@ -3,7 +3,8 @@
 import click
 
 from archpp.ascend.platform import Ascend
-from archpp.cli.options import format_option, print_json, shared_options
+from archpp.cli.options import format_option, shared_options
+from archpp.cli.printing import print_json
 from archpp.output.columns import format_columns
 from archpp.project.settings import Settings
 from archpp.targets.target import Target

@@ -10,7 +10,8 @@ from archpp.ascend.apis.store import required_index
 from archpp.ascend.architectures import with_reserved_ubuf
 from archpp.ascend.platform import table_of
 from archpp.ascend.ubuf.listing import marked_apis
-from archpp.cli.options import chosen_arches, format_option, print_damage, print_json, shared_options
+from archpp.cli.options import chosen_arches, format_option, print_damage, shared_options
+from archpp.cli.printing import print_json
 from archpp.errors import ArchppError
 from archpp.output.progress import progress_bar
 from archpp.output.ubuf import api_json, format_apis

@@ -4,17 +4,8 @@ import sys
 
 import click
 
-from archpp.cli.options import (
-    exit_status,
-    format_option,
-    from_option,
-    print_damage,
-    print_findings,
-    print_hints,
-    print_json,
-    print_warnings,
-    unmerged_options,
-)
+from archpp.cli.options import format_option, from_option, print_damage, unmerged_options
+from archpp.cli.printing import exit_status, print_findings, print_hints, print_json, print_warnings
 from archpp.explain.location import Location
 from archpp.explain.why import explain_line
 from archpp.output.reasons import reason_lines

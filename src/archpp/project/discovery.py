@@ -11,7 +11,7 @@ from archpp.project.config import CONFIG_NAME, Configs
 from archpp.project.gitignore import Tracked, gitignore_in, gitignores_above, is_ignored
 from archpp.project.patterns import Patterns
 from archpp.project.settings import Settings
-from archpp.workspace.workspace import Entry
+from archpp.workspace.disk import Entry
 
 SOURCE_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".c", ".cc", ".cpp", ".cxx", ".asc", ".cce", ".inl", ".tpp")
 

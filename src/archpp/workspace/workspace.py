@@ -11,8 +11,6 @@ from archpp.workspace.disk import DEVICE, FILE, FOLDER, Disk, Entry
 from archpp.workspace.encoding import encode
 from archpp.workspace.inputs import Answer, Inputs, Question
 
-__all__ = ["AnyPath", "Entry", "Workspace"]
-
 AnyPath = str | Path
 
 _KIND, _LINK, _REAL_PATH, _ENTRIES, _CONTENT = "kind", "link", "real path", "entries", "content"

@@ -8,7 +8,7 @@ from archpp.ascend.apis.rulings import Query, Ruling, judge_of
 from archpp.ascend.apis.store import sdk_library
 from archpp.ascend.apis.support import Availability
 from archpp.ascend.apis.suspects import suspects_in
-from archpp.ascend.targets import MODE_MACROS
+from archpp.ascend.modes import MODE_MACROS
 from archpp.check.facts import FileFacts
 from archpp.check.names import program_of
 from archpp.engine.masks import union

@@ -14,7 +14,8 @@ from archpp.ascend.generate.probe import Probe, declares, expands
 from archpp.ascend.generate.read_back import enumerates, holds_for_keys, is_a_count
 from archpp.ascend.generate.render import MAIN_HEADER
 from archpp.ascend.macros import KEY_VARIABLE
-from archpp.ascend.targets import MODES, build_matrix
+from archpp.ascend.modes import MODES
+from archpp.ascend.targets import build_matrix
 from archpp.targets.matrix import Matrix
 from archpp.targets.target import HOST, Target
 

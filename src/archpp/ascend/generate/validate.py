@@ -19,8 +19,9 @@ from archpp.ascend.generate.pcpp_reader import read_with_pcpp
 from archpp.ascend.generate.probe import ProbeResult, probe_source
 from archpp.ascend.generate.promises import Trial, trials
 from archpp.ascend.generate.render import MAIN_HEADER, ApiSets
+from archpp.ascend.modes import MODES
 from archpp.ascend.platform import table_of
-from archpp.ascend.targets import MODES, build_matrix
+from archpp.ascend.targets import build_matrix
 from archpp.diagnostics.finding import Finding, Severity
 from archpp.project.settings import Settings
 from archpp.targets.flags import Flags

@@ -4,7 +4,8 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 
-from archpp.workspace.workspace import Entry, Workspace
+from archpp.workspace.disk import Entry
+from archpp.workspace.workspace import Workspace
 
 HOST_FOLDER = "op_host"
 KERNEL_FOLDER = "op_kernel"

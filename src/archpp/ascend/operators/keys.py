@@ -11,8 +11,7 @@ from archpp.ascend.tiling.flaws import Topic
 from archpp.ascend.tiling.kernel import Kernel
 from archpp.ascend.tiling.listing import KeySet, key_sets
 from archpp.ascend.tiling.precompile import kernel_of, missing_includes, precompile_build
-from archpp.ascend.tiling.template.fields import Kind as FieldKind
-from archpp.ascend.tiling.template.fields import named_values
+from archpp.ascend.tiling.template.fields import FieldKind, named_values
 from archpp.ascend.tiling.template.selections import Template
 from archpp.check.checker import apply_rules
 from archpp.check.facts import FileFacts

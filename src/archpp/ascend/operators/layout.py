@@ -9,13 +9,7 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import PurePath
 
-from archpp.ascend.operators.folders import (
-    KERNEL_FOLDER,
-    is_operator,
-    operator_folder,
-    split_at,
-    subfolders,
-)
+from archpp.ascend.operators.folders import KERNEL_FOLDER, is_operator, operator_folder, split_at, subfolders
 from archpp.ascend.operators.shared_folders import SCRIPT_FOLDER, SharedFolder, shared_folders
 from archpp.workspace.memo import Memo
 from archpp.workspace.workspace import Workspace

@@ -3,9 +3,10 @@
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from archpp.ascend.modes import operator_modes
 from archpp.ascend.operators.operator import Operator, Row, SocConfig
 from archpp.ascend.platform import table_of
-from archpp.ascend.targets import operator_modes, resolve_arch
+from archpp.ascend.spellings import resolve_arch
 from archpp.ascend.tiling.type_numbers import after_type_numbers
 from archpp.ascend.type_names import type_numbers
 from archpp.errors import ArchppError

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from itertools import product
 
+from archpp.ascend.architectures import SIDE_MACROS
 from archpp.ascend.constants import header_constants
+from archpp.ascend.modes import MODE_MACROS
 from archpp.ascend.near_misses import meant_macro
 from archpp.ascend.platform import table_of
-from archpp.ascend.targets import MODE_MACROS, SIDE_MACROS
 from archpp.check.facts import FileFacts
 from archpp.check.registry import rule
 from archpp.diagnostics.finding import Severity

@@ -6,7 +6,7 @@ from functools import cache
 from archpp.ascend.language import ASCEND_C
 from archpp.ascend.tiling.numerals import meaning
 from archpp.engine.source import Source
-from archpp.syntax.cpp.constants import Declared, declarations_of
+from archpp.syntax.cpp.constants import DeclaredValue, declarations_of
 
 
 class Constants(Mapping[str, int]):
@@ -37,5 +37,5 @@ class Constants(Mapping[str, int]):
         first = next(values, None)
         return first if first is not None and all(value == first for value in values) else None
 
-    def _declarations(self, name: str) -> Iterator[Declared]:
+    def _declarations(self, name: str) -> Iterator[DeclaredValue]:
         return (each for source in self._sources for each in declarations_of(name, source, ASCEND_C))

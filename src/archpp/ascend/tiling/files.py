@@ -27,7 +27,7 @@ Scope = tuple[Source, Directive | None]
 """A branch of a file, or its top level."""
 
 
-class Definition(NamedTuple):
+class WrittenMacro(NamedTuple):
     source: Source
     directive: Directive
     words: set[str]
@@ -46,15 +46,15 @@ class FileSummary:
         return vocabulary.ENTRY in self.source.code
 
     @cached_property
-    def definitions(self) -> dict[str, list[Definition]]:
+    def definitions(self) -> dict[str, list[WrittenMacro]]:
         source = self.source
-        found: dict[str, list[Definition]] = {}
+        found: dict[str, list[WrittenMacro]] = {}
         for directive in source.directives:
             if directive.kind == "define" and (name := written_name(source, directive)):
                 words = source.words(name.end(), directive.end)
                 if parameters := _PARAMETERS.match(source.code, name.end(), directive.end):
                     words -= source.words(*parameters.span())
-                found.setdefault(name[0], []).append(Definition(source, directive, words))
+                found.setdefault(name[0], []).append(WrittenMacro(source, directive, words))
         return found
 
     @cached_property
@@ -103,8 +103,8 @@ class KernelFiles:
         self.constants = Constants(sources)
 
     @cached_property
-    def definitions(self) -> dict[str, list[Definition]]:
-        merged: dict[str, list[Definition]] = {}
+    def definitions(self) -> dict[str, list[WrittenMacro]]:
+        merged: dict[str, list[WrittenMacro]] = {}
         for summary in self.summaries:
             for name, definitions in summary.definitions.items():
                 merged.setdefault(name, []).extend(definitions)

@@ -20,13 +20,13 @@ _INITIALISED = ("declaration", "field_declaration")
 _CONSTANT = ("const", "constexpr")
 
 
-class Declared(NamedTuple):
+class DeclaredValue(NamedTuple):
     is_constant: bool
     initialiser: str = ""
     """Empty for an enumerator that has none, and for what is no constant."""
 
 
-def declarations_of(name: str, source: Source, language: Language) -> Iterator[Declared]:
+def declarations_of(name: str, source: Source, language: Language) -> Iterator[DeclaredValue]:
     if not occurrences(name, source.code):
         return
     text, tree = _parsed(source, language)
@@ -44,11 +44,11 @@ def _parsed(source: Source, language: Language) -> "tuple[str, Node]":
     return text, parse(text)
 
 
-def _declared(nodes: "list[Node]") -> Declared:
+def _declared(nodes: "list[Node]") -> DeclaredValue:
     """`nodes` lead from the root to the name."""
     outer, parent, name = nodes[-3:]
     if parent.type == "enumerator":
-        return Declared(True, _value(parent.child_by_field_name("value")))
+        return DeclaredValue(True, _value(parent.child_by_field_name("value")))
     if parent.type == "init_declarator":
         declaration, value = outer, parent.child_by_field_name("value")
     else:
@@ -57,8 +57,8 @@ def _declared(nodes: "list[Node]") -> Declared:
         declaration, value = parent, name.next_named_sibling if name.next_named_sibling in values else None
     qualifiers = {spelling(each) for each in declaration.children if each.type == "type_qualifier"}
     if value and declaration.type in _INITIALISED and not qualifiers.isdisjoint(_CONSTANT):
-        return Declared(True, _value(value))
-    return Declared(False)
+        return DeclaredValue(True, _value(value))
+    return DeclaredValue(False)
 
 
 def _value(node: "Node | None") -> str:

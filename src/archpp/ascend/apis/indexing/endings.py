@@ -10,16 +10,7 @@ from functools import cache
 from typing import NamedTuple
 
 from archpp.ascend.apis.indexing.functions import Function, Functions
-from archpp.ascend.apis.indexing.steps import (
-    Fork,
-    Invocation,
-    Refusal,
-    Return,
-    Step,
-    Steps,
-    Work,
-    read_steps,
-)
+from archpp.ascend.apis.indexing.steps import Fork, Invocation, Refusal, Return, Step, Steps, Work, read_steps
 from archpp.ascend.apis.indexing.switches import Switches
 
 _DEEPEST = 80

@@ -8,7 +8,7 @@ from archpp.ascend.operators.entries import Entries, snake_case
 from archpp.ascend.operators.operator import Misalignment, Operator, SocConfig
 from archpp.ascend.operators.reading.interpreter import Interpreter
 from archpp.ascend.operators.reading.opdef import OpDef
-from archpp.ascend.operators.reading.program import Program, name_of
+from archpp.ascend.operators.reading.program import HostProgram, name_of
 from archpp.ascend.operators.reading.rows import Table
 from archpp.ascend.operators.reading.values import NotUnderstoodError
 from archpp.engine.facts import Kind, Unit
@@ -21,13 +21,13 @@ def operators_in(unit: Unit, entries: Entries) -> Iterator[Operator]:
         name, place = os.path.basename(entries.folder), unit.source.place(None)
         yield Operator(name, entries.folder, place, obstacle=(limit.place, limit.message))
         return
-    program = Program(unit)
+    program = HostProgram(unit)
     registered = dict.fromkeys(_REGISTRATION.findall(program.text))
     for name in registered or [name for name in program.classes if "OpDef" in program.bases(name)]:
         yield _operator(name, program, entries)
 
 
-def _operator(name: str, program: Program, entries: Entries) -> Operator:
+def _operator(name: str, program: HostProgram, entries: Entries) -> Operator:
     class_name = name_of(program.type_of(program.aliases[name])) if name in program.aliases else name
     declared = program.classes.get(class_name, program.root)
     place = program.place(declared.child_by_field_name("name") or declared)
@@ -54,7 +54,7 @@ def _operator(name: str, program: Program, entries: Entries) -> Operator:
     return Operator(name, entries.folder, place, tuple(configs), tuple(misalignments), next(obstacles, None))
 
 
-def _constructed(program: Program, name: str) -> OpDef:
+def _constructed(program: HostProgram, name: str) -> OpDef:
     if len(program.functions.get(name, ())) != 1:
         raise NotUnderstoodError(f"no one constructor of {name} was found")
     interpreter = Interpreter(program)

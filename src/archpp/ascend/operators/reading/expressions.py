@@ -8,8 +8,8 @@ from collections import ChainMap
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from archpp.ascend.operators.reading.opdef import OWN_METHODS, Config, OpDef, Recorder
-from archpp.ascend.operators.reading.program import Program, inward, name_of, part_of
+from archpp.ascend.operators.reading.opdef import OWN_METHODS, AiCoreConfig, OpDef, Recorder
+from archpp.ascend.operators.reading.program import HostProgram, inward, name_of, part_of
 from archpp.ascend.operators.reading.values import (
     FUNCTIONS,
     METHODS,
@@ -56,7 +56,7 @@ _MISUSES = (TypeError, ValueError, LookupError, AttributeError, ArithmeticError)
 class Expressions:
     """Each method `_KIND` gives the value of a node of that kind. A subclass supplies names and functions."""
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: HostProgram) -> None:
         self.program = program
         self.this = OpDef()
         self._steps = 0
@@ -99,7 +99,7 @@ class Expressions:
         if name in self.program.aliases:
             return self.value(self.program.type_of(self.program.aliases[name]), scope)
         if name == "OpAICoreConfig":
-            return lambda *soc: Config()
+            return lambda *soc: AiCoreConfig()
         if name in FUNCTIONS:
             return FUNCTIONS[name]
         raise NotUnderstoodError(f"{name} is declared in no file that was found")
@@ -130,7 +130,7 @@ class Expressions:
 
     def _compound_literal_expression(self, node: Node, scope: Scope) -> Value:
         is_config = name_of(self.program.type_of(node)) == "OpAICoreConfig"
-        return Config() if is_config else self.field(node, "value", scope)
+        return AiCoreConfig() if is_config else self.field(node, "value", scope)
 
     def _parenthesized_expression(self, node: Node, scope: Scope) -> Value:
         return self.items(node, scope)[-1]

@@ -9,8 +9,8 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from archpp.ascend.operators.reading.expressions import Expressions, Scope
-from archpp.ascend.operators.reading.opdef import OWN_METHODS, Config, Recorder
-from archpp.ascend.operators.reading.program import Program, declarators, name_of, part_of
+from archpp.ascend.operators.reading.opdef import OWN_METHODS, AiCoreConfig, Recorder
+from archpp.ascend.operators.reading.program import HostProgram, declarators, name_of, part_of
 from archpp.ascend.operators.reading.values import (
     NotUnderstoodError,
     Value,
@@ -39,7 +39,7 @@ class _Jump(NamedTuple):
 class Interpreter(Expressions):
     """The value of a statement is its `_Jump`, or None."""
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: HostProgram) -> None:
         super().__init__(program)
         self._variables: dict[str, Value] = {}
 
@@ -105,7 +105,7 @@ class Interpreter(Expressions):
         if written is None or is_call:
             arguments = self.items(written, scope) if written else []
             if type_name == "OpAICoreConfig":
-                return next((each for each in arguments if isinstance(each, Config)), Config())
+                return next((each for each in arguments if isinstance(each, AiCoreConfig)), AiCoreConfig())
             if type_name in self.program.classes and arguments:
                 raise NotUnderstoodError(f"objects of the class {type_name} are not followed", declarator)
             value = sequence(*arguments) if type_name == "vector" or not arguments else arguments[0]
@@ -115,7 +115,7 @@ class Interpreter(Expressions):
             return sequence(self.template_argument(declared, 1, scope))
         is_array = part_of(declarator, "array_declarator")
         if type_name == "OpAICoreConfig" and isinstance(value, list) and not is_array:
-            return Config()
+            return AiCoreConfig()
         if _ENUMERATOR_LIST.fullmatch(spelling(declared)):
             return braced(value)
         return dict(value) if type_name.endswith("map") else value

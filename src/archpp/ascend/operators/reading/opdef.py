@@ -59,7 +59,7 @@ class Parameter(Recorder):
 
 
 @dataclass
-class Config(Recorder):
+class AiCoreConfig(Recorder):
     """An `OpAICoreConfig`."""
 
     parameters: dict[tuple[bool, str], Parameter] = field(default_factory=dict)
@@ -74,32 +74,32 @@ class Config(Recorder):
             self.extended[key] = value
         return self
 
-    def over(self, base: Config) -> Config:
+    def over(self, base: AiCoreConfig) -> AiCoreConfig:
         """A copy of the base, with all that this one says in place of what the base does."""
         parameters = {key: Parameter(dict(each.choices)) for key, each in base.parameters.items()}
         for key, parameter in self.parameters.items():
             parameters.setdefault(key, Parameter()).choices.update(parameter.choices)
         return replace(self, parameters=parameters, extended=base.extended | self.extended)
 
-    def __deepcopy__(self, memo: object) -> Config:
-        return self.over(Config())
+    def __deepcopy__(self, memo: object) -> AiCoreConfig:
+        return self.over(AiCoreConfig())
 
 
 @dataclass
 class AiCore(Recorder):
-    configs: dict[str, tuple[Config, Node]] = field(default_factory=dict)
+    configs: dict[str, tuple[AiCoreConfig, Node]] = field(default_factory=dict)
     """By SoC, each with the call that added it."""
 
     def call(self, method: str, arguments: Arguments, node: Node) -> Value:
         if method == "AddConfig":
-            soc, config, *_ = *arguments(), Config()
-            self.configs[_text(soc)] = config.over(Config()), node
+            soc, config, *_ = *arguments(), AiCoreConfig()
+            self.configs[_text(soc)] = config.over(AiCoreConfig()), node
         return self
 
 
 @dataclass
 class OpDef(Recorder):
-    common: Config = field(default_factory=Config)
+    common: AiCoreConfig = field(default_factory=AiCoreConfig)
     ai_core: AiCore = field(default_factory=AiCore)
 
     def call(self, method: str, arguments: Arguments, node: Node) -> Value:

@@ -32,7 +32,7 @@ class _Piece(NamedTuple):
     is_expansion: bool
 
 
-class Program:
+class HostProgram:
     """Namespaces are ignored: a name stands for its last part."""
 
     def __init__(self, unit: Unit) -> None:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import product
 
 from archpp.ascend.operators.operator import Misalignment, Operand, Row
-from archpp.ascend.operators.reading.opdef import Choices, Config
-from archpp.ascend.operators.reading.program import Program
+from archpp.ascend.operators.reading.opdef import AiCoreConfig, Choices
+from archpp.ascend.operators.reading.program import HostProgram
 from archpp.ascend.operators.reading.values import NotUnderstoodError
 from archpp.wording import counted
 
@@ -21,7 +21,7 @@ _Column = tuple[bool, str, str]
 class Table:
     """The lists of one SoC. Operands that follow another share its list."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: AiCoreConfig) -> None:
         self._config = config
         self._lists = {
             (*key, aspect): choices
@@ -31,7 +31,7 @@ class Table:
         }
         self._aligned = {column: each for column, each in self._lists.items() if not each.crossed}
 
-    def misalignments(self, program: Program) -> Iterator[Misalignment]:
+    def misalignments(self, program: HostProgram) -> Iterator[Misalignment]:
         """The length that most lists have is taken for the one that was meant."""
         lengths = [len(each.names) for each in self._aligned.values()]
         usual = max(dict.fromkeys(lengths), key=lengths.count, default=0)

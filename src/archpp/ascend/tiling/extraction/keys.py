@@ -162,7 +162,7 @@ class Extraction:
             grouped = [key for leader, (member, _) in tested.groups.items() for key in (leader, member)]
             yield from types.key_flaws(tested, grouped, self.misses_keys)
             for flaw in structs.selector_flaws():
-                # With no test of a key in sight, this may be a kernel whose template keys were not seen.
+                # With no visible test of a key, this may be a kernel whose template keys were not seen.
                 yield flaw if self.markers.keys else replace(flaw, absent=HAS_DECLARATION)
         elif self.template and any(selection.is_typed for selection in selections):
             yield from self._foreign_template_types(selections)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from archpp.ascend.macros import KEY_VARIABLE
 from archpp.ascend.tiling.flaws import Flaw, Topic
-from archpp.ascend.tiling.search.lines import Line
+from archpp.ascend.tiling.search.lines import SearchedLine
 from archpp.ascend.tiling.search.markers import KEY_TEST, KeyTest, key_line
 from archpp.engine.dialect import Dialect
 from archpp.engine.lexer import lex
@@ -25,7 +25,7 @@ class _Switch(NamedTuple):
 class KeyChains:
     """Only brackets and keywords are read, which is enough to tell the chains apart."""
 
-    def __init__(self, lines: Sequence[Line], constants: Mapping[str, int]) -> None:
+    def __init__(self, lines: Sequence[SearchedLine], constants: Mapping[str, int]) -> None:
         self._constants = constants
         self._words: list[str] = []
         self._places: list[Place] = []

@@ -10,7 +10,7 @@ from archpp.engine.source import Place, Source
 
 
 @dataclass(frozen=True)
-class Line:
+class SearchedLine:
     text: str
     """Spaced as a compiler prints it."""
     place: Place
@@ -38,7 +38,7 @@ class Lines:
         for call in sorted(unit.calls, key=_start):
             self._calls.setdefault(call.place.source, []).append(call)
 
-    def of(self, span: Span, target: int) -> Iterator[Line]:
+    def of(self, span: Span, target: int) -> Iterator[SearchedLine]:
         source, calls = span.source, self._calls.get(span.source, [])
         lines = list(output_lines([span], target))
         ends = [*(line.offset for line in lines[1:]), span.end]
@@ -52,7 +52,7 @@ class Lines:
             first, last = (bisect_left(calls, offset, key=_start) for offset in (start, end))
             place = Place(source, start, start + len(source.code[start:end].rstrip()))
             inside = [call for call in calls[first:last] if call.mask & target]
-            yield Line(" ".join(line.text.split()), place, inside)
+            yield SearchedLine(" ".join(line.text.split()), place, inside)
 
 
 def _start(call: Call) -> int:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from archpp.ascend.macros import KEY_VARIABLE
 from archpp.ascend.tiling import vocabulary
 from archpp.ascend.tiling.numerals import meaning, read_digits
-from archpp.ascend.tiling.search.lines import Line, lines_between
+from archpp.ascend.tiling.search.lines import SearchedLine, lines_between
 from archpp.engine.facts import Span
 from archpp.engine.macro import split_arguments
 from archpp.engine.source import Place
@@ -94,8 +94,8 @@ class Markers:
     types: list[TypeMark] = field(default_factory=list)
     structs: list[StructMark] = field(default_factory=list)
     no_struct: list[Place] = field(default_factory=list)
-    declarations: list[Line] = field(default_factory=list)
-    selection_lists: list[Line] = field(default_factory=list)
+    declarations: list[SearchedLine] = field(default_factory=list)
+    selection_lists: list[SearchedLine] = field(default_factory=list)
 
     def __bool__(self) -> bool:
         return any(vars(self).values())
@@ -123,7 +123,7 @@ def marked_part(span: Span, targets: int) -> Span | None:
     return lines_between(span, min(offsets), max(offsets)) if offsets and span.directive is None else None
 
 
-def find_markers(lines: Iterable[Line]) -> Markers:
+def find_markers(lines: Iterable[SearchedLine]) -> Markers:
     found = Markers()
     for line in lines:
         text = line.text
@@ -144,7 +144,7 @@ def find_markers(lines: Iterable[Line]) -> Markers:
     return found
 
 
-def key_line(line: Line) -> KeyLine:
+def key_line(line: SearchedLine) -> KeyLine:
     calls = [
         (call, len(split_arguments(call.expanded)))
         for call in line.calls_of(vocabulary.TESTS | vocabulary.LISTS)
@@ -165,7 +165,7 @@ def _up_to_closing(text: str, start: int) -> str:
     return key[1 : end - 1].strip() if end > 0 else key[1:]
 
 
-def _assignments(line: Line, marker: str) -> Iterator[tuple[str, str, str]]:
+def _assignments(line: SearchedLine, marker: str) -> Iterator[tuple[str, str, str]]:
     """Each `auto MARKER left = right` as the text that follows the marker, and its two sides."""
     for text in line.text.split(marker)[1:]:
         left, _, rest = text.partition("=")
@@ -173,7 +173,7 @@ def _assignments(line: Line, marker: str) -> Iterator[tuple[str, str, str]]:
         yield text, left.strip(), (right[0] if right else "").removesuffix("auto ").strip()
 
 
-def _type_marks(line: Line) -> list[TypeMark]:
+def _type_marks(line: SearchedLine) -> list[TypeMark]:
     # The same marker carries other features, such as `deterministic = 1`.
     found = [
         (text, key, value)
@@ -196,7 +196,7 @@ def _type_marks(line: Line) -> list[TypeMark]:
     ]
 
 
-def _struct_marks(line: Line) -> list[StructMark]:
+def _struct_marks(line: SearchedLine) -> list[StructMark]:
     found = list(_assignments(line, _STRUCT))
     places = line.places(vocabulary.STRUCTS, len(found))
     marks = [

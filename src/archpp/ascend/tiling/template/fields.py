@@ -10,7 +10,7 @@ from archpp.ascend.constants import header_constants
 from archpp.ascend.tiling import vocabulary
 from archpp.ascend.tiling.flaws import Flaw, Topic
 from archpp.ascend.tiling.numerals import KEY_BITS, first_name, meaning, plain_decimal, read_digits
-from archpp.ascend.tiling.search.lines import Line
+from archpp.ascend.tiling.search.lines import SearchedLine
 from archpp.ascend.tiling.template.values import Values
 from archpp.engine.facts import Call
 from archpp.engine.lexer import as_written
@@ -47,7 +47,7 @@ _OPERAND = re.compile(r"\(([19]00000000) ?\+ ?\(([0-9]{1,8})\)\)")
 _ARITHMETIC = re.compile(r"(?:0[xX][0-9a-fA-F]+\b|[1-9][0-9]*\b|0\b|<<|>>|[-+*/%&|^~() ])+")
 
 
-class Kind(Enum):
+class FieldKind(Enum):
     DTYPE = "DTYPE"
     DATATYPE = "DATATYPE"
     FORMAT = "FORMAT of plain numbers"
@@ -60,16 +60,16 @@ class Kind(Enum):
     TILING_STRUCT = "TILING_STRUCT"
 
 
-ATTRIBUTES = (Kind.KERNEL_TYPE, Kind.DETERMINISTIC, Kind.TILING_STRUCT)
+ATTRIBUTES = (FieldKind.KERNEL_TYPE, FieldKind.DETERMINISTIC, FieldKind.TILING_STRUCT)
 """They describe a selection, and take no bits of the key."""
-KERNEL_TYPES = (Kind.KERNEL_TYPE, Kind.SHARED_KERNEL_TYPE)
+KERNEL_TYPES = (FieldKind.KERNEL_TYPE, FieldKind.SHARED_KERNEL_TYPE)
 
 
 @dataclass
 class Field:
     """A declaration of a field, or a choice among its values."""
 
-    kind: Kind
+    kind: FieldKind
     name: str
     place: Place
     bits: int = _BYTE
@@ -84,7 +84,7 @@ class Field:
     @property
     def operand(self) -> tuple[bool, int] | None:
         """The operand that it is tied to: whether that is an output, and its index."""
-        if self.kind in (Kind.DATATYPE, Kind.NAMED_FORMAT):
+        if self.kind in (FieldKind.DATATYPE, FieldKind.NAMED_FORMAT):
             for each in self.values.ranges:
                 if each.start >= OPERAND_BIAS:
                     return each.start >= _OUTPUT_BIAS, each.start % OPERAND_BIAS
@@ -108,12 +108,12 @@ def named_values() -> dict[str, int]:
     }
 
 
-def stray_name(line: Line) -> str:
+def stray_name(line: SearchedLine) -> str:
     """A name that stands among the fields, where only a macro could make sense."""
     return first_name(_MARKER.sub("", line.text[line.text.find("@@") : line.text.rfind("}")]))
 
 
-def read_lists(line: Line, place: Place, constants: Mapping[str, int]) -> list[FieldList]:
+def read_lists(line: SearchedLine, place: Place, constants: Mapping[str, int]) -> list[FieldList]:
     """Each `ASCENDC_TPL_ARGS_SEL` starts a list. Empty lists are left out."""
     markers = [match for match in _MARKER.finditer(line.text) if match["kind"] or match[0] == "@@{"]
     count = sum(bool(match["kind"]) for match in markers)
@@ -125,8 +125,8 @@ def read_lists(line: Line, place: Place, constants: Mapping[str, int]) -> list[F
     for match in markers:
         if not match["kind"]:
             lists.append(FieldList(next(list_places), []))
-        elif match["kind"] in Kind.__members__:
-            read = Field(Kind[match["kind"]], match["name"].strip() or match["kind"], next(field_places))
+        elif match["kind"] in FieldKind.__members__:
+            read = Field(FieldKind[match["kind"]], match["name"].strip() or match["kind"], next(field_places))
             items = [item.strip() for item in match["items"].split(",") if item.strip()]
             _fill(read, items, match["role"] == "DECL", constants)
             if (call := next(field_calls, None)) and match["role"] == "DECL":
@@ -142,32 +142,32 @@ def _value_names(read: Field, call: Call) -> dict[int, str]:
     if len(written) != len(expanded):
         return {}
     before_values = 1  # The field's name. A UINT goes on with its width, its form and any count of ranges.
-    if read.kind is Kind.UINT:
+    if read.kind is FieldKind.UINT:
         before_values += 2 if expanded[2:3] == [str(_LIST)] else 3
     pairs = zip(map(plain_decimal, expanded[before_values:]), written[before_values:], strict=True)
     return {value: name for value, name in pairs if value is not None and name.isidentifier()}
 
 
 def _fill(read: Field, items: list[str], declares: bool, constants: Mapping[str, int]) -> None:
-    if read.kind is Kind.TILING_STRUCT:
+    if read.kind is FieldKind.TILING_STRUCT:
         read.values = Values.listing([0])
         return
-    if read.kind is Kind.DETERMINISTIC:
+    if read.kind is FieldKind.DETERMINISTIC:
         read.values = Values.listing([int(items[:1] in (["1"], ["true"]))])
         if items not in (["0"], ["1"], ["false"], ["true"]):
             read.malformed = "takes exactly one of 0, 1, false and true"
         return
     seen = [[read_digits(run) for run in _DIGITS.findall(item)] for item in items]
-    if read.kind in (Kind.DATATYPE, Kind.FORMAT):
+    if read.kind in (FieldKind.DATATYPE, FieldKind.FORMAT):
         parsed = [_parsed(item) for item in items]
-        if read.kind is Kind.FORMAT and parsed != seen:
-            read.kind = Kind.NAMED_FORMAT
+        if read.kind is FieldKind.FORMAT and parsed != seen:
+            read.kind = FieldKind.NAMED_FORMAT
         seen = parsed
     for item, numbers in zip(items, seen, strict=True):
         read.misread += _misreading(read, item, numbers, constants)
     numbers = [number for each in seen for number in each]
-    if read.kind is not Kind.UINT:
-        read.bits = 1 if read.kind is Kind.BOOL else _BYTE
+    if read.kind is not FieldKind.UINT:
+        read.bits = 1 if read.kind is FieldKind.BOOL else _BYTE
         read.values = Values.listing(numbers)
         return
     if declares and numbers:
@@ -187,10 +187,10 @@ def _parsed(item: str) -> list[int]:
 
 
 def _misreading(read: Field, item: str, seen: list[int], constants: Mapping[str, int]) -> Iterator[Flaw]:
-    by_name = read.kind in (Kind.DATATYPE, Kind.NAMED_FORMAT)
+    by_name = read.kind in (FieldKind.DATATYPE, FieldKind.NAMED_FORMAT)
     if seen == [plain_decimal(item)] or (by_name and seen and not item.isdecimal()):
         return
-    if _OPERAND.fullmatch(item) and read.kind is Kind.DTYPE:
+    if _OPERAND.fullmatch(item) and read.kind is FieldKind.DTYPE:
         return  # The build reads two more values, which only matter if they repeat one.
     meant = meaning(item, constants)
     if seen == [meant]:

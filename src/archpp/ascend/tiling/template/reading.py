@@ -7,13 +7,13 @@ from dataclasses import replace
 from archpp.ascend.tiling import vocabulary
 from archpp.ascend.tiling.flaws import Flaw, Topic
 from archpp.ascend.tiling.numerals import KEY_BITS
-from archpp.ascend.tiling.search.lines import Line
+from archpp.ascend.tiling.search.lines import SearchedLine
 from archpp.ascend.tiling.search.markers import DECLARATION, SELECTION_LIST
 from archpp.ascend.tiling.template.fields import (
     KERNEL_TYPES,
     OPERAND_BIAS,
     Field,
-    Kind,
+    FieldKind,
     named_values,
     read_lists,
     stray_name,
@@ -25,12 +25,15 @@ from archpp.engine.source import Place
 
 HAS_DECLARATION = "template declaration"
 HAS_SELECTION = "template selection"
-_NAMED_LIMITS = {Kind.DATATYPE: "DT_MAX", Kind.NAMED_FORMAT: "FORMAT_MAX"}
+_NAMED_LIMITS = {FieldKind.DATATYPE: "DT_MAX", FieldKind.NAMED_FORMAT: "FORMAT_MAX"}
 
 
 class TemplateReading:
     def __init__(
-        self, declarations: Sequence[Line], lists: Sequence[Line], constants: Mapping[str, int]
+        self,
+        declarations: Sequence[SearchedLine],
+        lists: Sequence[SearchedLine],
+        constants: Mapping[str, int],
     ) -> None:
         self.applies = bool(declarations and lists)
         """Whether the build takes its keys from here."""
@@ -113,7 +116,7 @@ class TemplateReading:
 
     def _width_flaws(self, field: Field) -> Iterator[Flaw]:
         name, values, room = field.name, field.values, 1 << field.bits
-        if field.kind is Kind.UINT:
+        if field.kind is FieldKind.UINT:
             if values.count and (values.count > room or not field.bits):
                 needed = max((values.count - 1).bit_length(), 1)
                 why = f"{name} has {values.count:,} values, too many for a width of {field.bits}"
@@ -124,7 +127,7 @@ class TemplateReading:
             cure = "declare a UINT field, which stores a value's index"
             why = f"{largest} does not fit the {field.bits}-bit field {name}"
             flaw = self._stop(field.place, why, cure, field)
-            if largest == room and field.kind is not Kind.BOOL:  # The build's own test is off by one.
+            if largest == room and field.kind is not FieldKind.BOOL:  # The build's own test is off by one.
                 flaw = replace(flaw, message=f"host and kernel disagree on keys, because {why}", stops=False)
             yield flaw
 
@@ -149,7 +152,7 @@ class TemplateReading:
     def _selection_flaws(self, selection: Selection) -> Iterator[Flaw]:
         for field in selection.all_fields:
             yield from self._value_flaws(field)
-        if selection.shared is not None and Kind.KERNEL_TYPE in selection.attributes:
+        if selection.shared is not None and FieldKind.KERNEL_TYPE in selection.attributes:
             why = "the selection has both a kernel type and a shared kernel type"
             yield self._stop(selection.place, why, "remove ASCENDC_TPL_KERNEL_TYPE_SEL")
         if self.template.declared:
@@ -193,14 +196,16 @@ class TemplateReading:
                 yield replace(flaw, other=other, echo=bool(self._misread), fragile=True)
 
 
-def _places(lines: Sequence[Line], names: frozenset[str], marker: str) -> list[Place]:
+def _places(lines: Sequence[SearchedLine], names: frozenset[str], marker: str) -> list[Place]:
     """The cube and vector passes repeat each other."""
     places = (each for line in lines for each in enumerate(line.places(names, line.text.count(marker))))
     return list({(place.source, place.start, index): place for index, place in places}.values())
 
 
 def _names_only_operands(field: Field) -> bool:
-    return field.kind is not Kind.UINT and all(each.start >= OPERAND_BIAS for each in field.values.ranges)
+    return field.kind is not FieldKind.UINT and all(
+        each.start >= OPERAND_BIAS for each in field.values.ranges
+    )
 
 
 def _first_misreadings(fields: Sequence[Field]) -> Iterator[Flaw]:

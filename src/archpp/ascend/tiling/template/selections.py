@@ -10,7 +10,7 @@ from functools import cache, cached_property
 
 from archpp.ascend.architectures import KERNEL_TYPE_PREFIX
 from archpp.ascend.constants import header_constants
-from archpp.ascend.tiling.template.fields import ATTRIBUTES, Field, FieldList, Kind, named_values
+from archpp.ascend.tiling.template.fields import ATTRIBUTES, Field, FieldKind, FieldList, named_values
 
 Choice = tuple[int, ...]
 """A value for each field."""
@@ -37,9 +37,11 @@ class Selection:
         )
         self.count = math.prod(field.values.count for field in self.fields)
         kinds = [field.kind for field in self.fields]
-        self.shared = kinds.index(Kind.SHARED_KERNEL_TYPE) if Kind.SHARED_KERNEL_TYPE in kinds else None
+        self.shared = (
+            kinds.index(FieldKind.SHARED_KERNEL_TYPE) if FieldKind.SHARED_KERNEL_TYPE in kinds else None
+        )
 
-    def attribute(self, kind: Kind) -> int | None:
+    def attribute(self, kind: FieldKind) -> int | None:
         field = self.attributes.get(kind)
         return field.values.at(0) if field and field.values.count else None
 
@@ -49,11 +51,11 @@ class Selection:
 
     @property
     def struct(self) -> Field | None:
-        return self.attributes.get(Kind.TILING_STRUCT)
+        return self.attributes.get(FieldKind.TILING_STRUCT)
 
     @property
     def is_typed(self) -> bool:
-        return self.shared is not None or Kind.KERNEL_TYPE in self.attributes
+        return self.shared is not None or FieldKind.KERNEL_TYPE in self.attributes
 
     def choices(self) -> Iterator[Choice]:
         """The last field changes fastest."""
@@ -70,7 +72,7 @@ class Selection:
         return [index for index, (field, value) in enumerate(pairs) if value not in field.values]
 
     def kernel_type(self, choice: Choice) -> str | None:
-        number = self.attribute(Kind.KERNEL_TYPE) if self.shared is None else choice[self.shared]
+        number = self.attribute(FieldKind.KERNEL_TYPE) if self.shared is None else choice[self.shared]
         return None if number is None else numbered_types().get(number)
 
     def group(self, choice: Choice) -> Choice | None:
@@ -103,7 +105,7 @@ class Template:
     @cached_property
     def built(self) -> list[Selection]:
         """An ordinary build leaves out what is marked deterministic, if anything is marked otherwise."""
-        flags = [selection.attribute(Kind.DETERMINISTIC) for selection in self.selections]
+        flags = [selection.attribute(FieldKind.DETERMINISTIC) for selection in self.selections]
         if 0 in flags and 1 in flags:
             return [selection for selection, flag in zip(self.selections, flags, strict=True) if flag == 0]
         return self.selections
@@ -124,7 +126,7 @@ class Template:
         key = shift = 0
         for chosen, value in zip(selection.fields, choice, strict=True):
             field = self._by_name[chosen.name]
-            code = (field.values.position_of(value) or 0) if field.kind is Kind.UINT else value
+            code = (field.values.position_of(value) or 0) if field.kind is FieldKind.UINT else value
             key |= code << shift
             # The build joins strings of binary digits, so a value that is too wide moves the later fields.
             shift += max(field.bits, code.bit_length())
@@ -152,7 +154,7 @@ class Template:
         obstacles = []
         for field in self.declared:
             key, code = divmod(key, 1 << field.bits)
-            if field.kind is not Kind.UINT:
+            if field.kind is not FieldKind.UINT:
                 values[field.name] = code
                 if code not in field.values:
                     obstacles.append(f"{self.spell(field.name, code)} is not declared")
@@ -175,7 +177,7 @@ class Template:
         if value is None:
             return f"{name}=?"
         kind = self._by_name[name].kind
-        if kind is Kind.SHARED_KERNEL_TYPE and value in numbered_types():
+        if kind is FieldKind.SHARED_KERNEL_TYPE and value in numbered_types():
             return f"{name}={numbered_types()[value].removeprefix(KERNEL_TYPE_PREFIX)}"
         return f"{name}={_value_names(kind).get(value, value)}"
 
@@ -185,6 +187,6 @@ def _choice(fields: Mapping[str, int | None]) -> Choice:
 
 
 @cache
-def _value_names(kind: Kind) -> dict[int, str]:
-    prefix = {Kind.DATATYPE: "DT_", Kind.NAMED_FORMAT: "FORMAT_"}.get(kind)
+def _value_names(kind: FieldKind) -> dict[int, str]:
+    prefix = {FieldKind.DATATYPE: "DT_", FieldKind.NAMED_FORMAT: "FORMAT_"}.get(kind)
     return {number: name for name, number in named_values().items() if prefix and name.startswith(prefix)}

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-CASES = Path(__file__).parent.parent / "cases" / "operators.jsonl"
+CASES = Path(__file__).parents[2] / "cases" / "operators.jsonl"
 ADD = 'this->AICore().AddConfig("ascend910b");'
 USE = 'this->Input("x").DataType(types);' + ADD
 PAIR = "{ge::DT_FLOAT, ge::DT_BF16}"
