@@ -12,17 +12,17 @@ if TYPE_CHECKING:
     from archpp.check.runner import CheckResult
     from archpp.diagnostics.finding import Finding, Note, Severity
     from archpp.errors import ArchppError
-    from archpp.explain.expansion import ExpandedText
-    from archpp.explain.steps import ExplainedStep
+    from archpp.explain.expansion import Expansion
+    from archpp.explain.steps import Step
 
 __all__ = [
     "ArchppError",
     "CheckResult",
-    "ExpandedText",
-    "ExplainedStep",
+    "Expansion",
     "Finding",
     "Note",
     "Severity",
+    "Step",
     "check",
     "expand",
 ]
@@ -30,11 +30,11 @@ __all__ = [
 _HOMES = {
     "ArchppError": "archpp.errors",
     "CheckResult": "archpp.check.runner",
-    "ExpandedText": "archpp.explain.expansion",
+    "Expansion": "archpp.explain.expansion",
     "Finding": "archpp.diagnostics.finding",
     "Note": "archpp.diagnostics.finding",
     "Severity": "archpp.diagnostics.finding",
-    "ExplainedStep": "archpp.explain.steps",
+    "Step": "archpp.explain.steps",
     "check": "archpp.api",
     "expand": "archpp.api",
 }

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from archpp.ascend.platform import Ascend
 from archpp.check.runner import CheckResult, check_files
-from archpp.explain.expansion import ExpandedText, inspect
+from archpp.explain.expansion import Expansion, inspect
 from archpp.project.config import Configs
 from archpp.project.flags import build_flags
 from archpp.project.plan import Request, make_plan, new_findings
@@ -74,7 +74,7 @@ def expand(
     config: AnyPath | None = None,
     includer: AnyPath | None = None,
     operators: bool = True,
-) -> list[ExpandedText]:
+) -> list[Expansion]:
     """What `text` becomes, grouped by the targets that agree, as `archpp expand` shows it.
 
     `files` is `--in`, `at` is `"FILE:LINE"` and `includer` is `--from`. An expansion that is an error on

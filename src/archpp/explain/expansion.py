@@ -15,7 +15,7 @@ from archpp.errors import ArchppError
 from archpp.explain import hints
 from archpp.explain.excerpt import excerpt_at
 from archpp.explain.location import Location, directive_on, find_header, require_complete
-from archpp.explain.steps import ExplainedStep, readable_steps
+from archpp.explain.steps import Step, readable_steps
 from archpp.explain.viewpoint import Viewpoint
 from archpp.project.config import Configs
 from archpp.project.session import Session
@@ -30,14 +30,14 @@ Shown = dict[int, list[Span]]
 
 
 @dataclass(frozen=True)
-class ExpandedText:
+class Expansion:
     """The result on the targets that agree in text and value."""
 
     targets: tuple[str, ...]
     text: str
     value: int | None
     """Where the text is an integer constant. True is 1."""
-    steps: tuple[ExplainedStep, ...]
+    steps: tuple[Step, ...]
     """Targets may reach one result by several routes. These follow one another, told apart by `targets`."""
     findings: tuple[Finding, ...]
     depends_on: str | None
@@ -59,7 +59,7 @@ class ExpandedText:
 @dataclass(frozen=True)
 class Inspection:
     matrix: Matrix
-    results: Sequence[ExpandedText]
+    results: Sequence[Expansion]
     findings: Sequence[Finding]
     """The findings of all the results, each once."""
     hints: Sequence[str]
@@ -179,7 +179,7 @@ def inspection_of(
         )
         groups.setdefault((text, value, variable), {})[mask] = spans
     results = [
-        ExpandedText(
+        Expansion(
             matrix.names(sum(group)),
             text,
             value,
@@ -204,8 +204,8 @@ def _value(text: str, constants: dict[str, int], run_time: Sequence[str]) -> tup
     return (None, " and ".join(variables)) if variables and value is not None else (value, None)
 
 
-def _routes(unit: Unit, matrix: Matrix, group: Shown) -> tuple[ExplainedStep, ...]:
-    routes: dict[tuple[ExplainedStep, ...], int] = {}
+def _routes(unit: Unit, matrix: Matrix, group: Shown) -> tuple[Step, ...]:
+    routes: dict[tuple[Step, ...], int] = {}
     for mask, spans in group.items():
         uses = (use for span in spans for use in span.expansions if use.mask & mask)
         route = tuple(readable_steps((step for use in uses for step in use.steps), unit))

@@ -13,7 +13,7 @@ from archpp.explain.why import directive_text
 
 
 @dataclass(frozen=True)
-class ExplainedStep:
+class Step:
     """In the text `left + before + right`, `before` became `after`."""
 
     kind: str
@@ -51,7 +51,7 @@ class _Choice(NamedTuple):
     passed_over: tuple[str, ...] = ()
 
 
-def readable_steps(trace: Iterable[facts.Step], unit: facts.Unit) -> Iterator[ExplainedStep]:
+def readable_steps(trace: Iterable[facts.Step], unit: facts.Unit) -> Iterator[Step]:
     """An argument that expansion leaves as it was gets no step: its call already shows it."""
     choices: dict[Macro, _Choice] = {}
     for step in trace:
@@ -64,7 +64,7 @@ def readable_steps(trace: Iterable[facts.Step], unit: facts.Unit) -> Iterator[Ex
             choices[macro] = _choice(macro, unit)
         in_file = place if place and place.source.path != COMMAND_LINE else None
         changed = ((step.parameter, after),) if step.parameter else ()
-        yield ExplainedStep(
+        yield Step(
             kind=step.kind,
             macro=macro.name,
             depth=step.depth,

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 
 from click import style
 
-from archpp.explain.expansion import ExpandedText
+from archpp.explain.expansion import Expansion
 from archpp.output.layout import laid_out
 from archpp.output.terminal import printable
 from archpp.output.text import folded
@@ -19,7 +19,7 @@ DIFFERS = "!"
 _TRUTH_VALUED = re.compile(r"[=!<>]=|&&|\|\||!|(?<!<)<(?!<)|(?<!>)>(?!>)|\b(?:true|false)\b")
 
 
-def results_lines(results: Sequence[ExpandedText], matrix: Matrix) -> Iterator[str]:
+def results_lines(results: Sequence[Expansion], matrix: Matrix) -> Iterator[str]:
     """Where results take several lines, those that are not the same on all targets are marked."""
     layouts = [laid_out(result.text[:LONGEST_RESULT]) for result in results]
     long = [lines for lines in layouts if len(lines) > 1]
@@ -47,7 +47,7 @@ def _differing(lines: list[str], others: Sequence[list[str]]) -> set[int]:
     return set(range(len(lines))) - shared
 
 
-def value_line(result: ExpandedText) -> str | None:
+def value_line(result: Expansion) -> str | None:
     if result.depends_on:
         return f"decided at run time, by {result.depends_on}"
     if result.value is None or result.text == str(result.value):

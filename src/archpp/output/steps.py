@@ -6,8 +6,8 @@ from itertools import groupby, takewhile
 
 from click import style
 
-from archpp.explain.expansion import ExpandedText
-from archpp.explain.steps import ExplainedStep
+from archpp.explain.expansion import Expansion
+from archpp.explain.steps import Step
 from archpp.output.terminal import printable
 from archpp.output.text import folded
 from archpp.targets.matrix import Matrix
@@ -23,10 +23,10 @@ LEGEND = (
     "into the macro's body. That replaces the call, and is rescanned for more macros."
 )
 
-Route = list[ExplainedStep]
+Route = list[Step]
 
 
-def step_lines(results: Sequence[ExpandedText], matrix: Matrix) -> Iterator[str]:
+def step_lines(results: Sequence[Expansion], matrix: Matrix) -> Iterator[str]:
     """Each route starts where it parts from an earlier one, so that the cause of a difference comes first."""
     earlier: dict[str, Route] = {}
     for result in results:
@@ -56,10 +56,10 @@ def _route_lines(route: Route, earlier: dict[str, Route]) -> Iterator[str]:
 
 
 def _shared_length(route: Route, other: Route) -> int:
-    return sum(takewhile(bool, map(ExplainedStep.__eq__, route, other)))
+    return sum(takewhile(bool, map(Step.__eq__, route, other)))
 
 
-def _describe(step: ExplainedStep) -> Iterator[str]:
+def _describe(step: Step) -> Iterator[str]:
     match step.kind:
         case "call":
             yield _in_context(step, step.before, "yellow")
@@ -78,7 +78,7 @@ def _describe(step: ExplainedStep) -> Iterator[str]:
             yield f"{_part(step.before)} gives {_marked(step.after, 'green')}"
 
 
-def _definition(step: ExplainedStep) -> Iterator[str]:
+def _definition(step: Step) -> Iterator[str]:
     if step.definition is None:
         yield "a built-in macro"
         return
@@ -92,7 +92,7 @@ def _definition(step: ExplainedStep) -> Iterator[str]:
         yield "with " + _part("; ".join(f"{name} = {value or '(empty)'}" for name, value in step.arguments))
 
 
-def _in_context(step: ExplainedStep, part: str, colour: str) -> str:
+def _in_context(step: Step, part: str, colour: str) -> str:
     left = step.left if len(step.left) <= CONTEXT else ELLIPSIS + step.left[-CONTEXT:]
     return printable(left) + _marked(part, colour) + printable(clipped(step.right, CONTEXT))
 

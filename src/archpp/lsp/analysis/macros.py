@@ -12,7 +12,7 @@ from archpp.engine.masks import union
 from archpp.engine.scanner import Directive
 from archpp.engine.source import Place, Source
 from archpp.engine.table import Bindings
-from archpp.explain.expansion import ExpandedText, inspection_of
+from archpp.explain.expansion import Expansion, inspection_of
 from archpp.explain.location import directive_on
 from archpp.lsp.analysis.places import Destination, Stretch
 from archpp.lsp.analysis.sections import UNDEFINED, HoverSection, by_targets
@@ -114,7 +114,7 @@ def _lines(text: str) -> tuple[str, ...]:
     return tuple(filter(None, laid_out(clipped(text.strip(), _LONGEST_TEXT))))
 
 
-def _remark(result: ExpandedText) -> str:
+def _remark(result: Expansion) -> str:
     for finding in result.findings:
         if finding.severity is Severity.ERROR:
             return f"error: {finding.message}"
@@ -130,7 +130,7 @@ def _parameters(source: Source, definition: Directive) -> set[str]:
     return source.words(name.end(), max(source.code.find(")", name.end(), definition.end), name.end()))
 
 
-def _expansions(meaning: _Meaning, use: Source) -> Iterator[tuple[int, ExpandedText]]:
+def _expansions(meaning: _Meaning, use: Source) -> Iterator[tuple[int, Expansion]]:
     session = meaning.reading.session
     policy = TextPolicy(Reach.MAIN, fallback=session.stand_in_macros)
     unit = session.preprocessor(use.real_path).run_with(use, meaning.table, policy, meaning.mask)
