@@ -7,7 +7,6 @@ the result goes to every target that agrees, and the rest have their turn.
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -18,16 +17,13 @@ from archpp.engine.lexer import WORD, Token, is_suffix
 from archpp.engine.limits import LimitExceeded
 from archpp.engine.macro import Macro
 from archpp.engine.site import Context, Frame, Site
-from archpp.engine.source import Place, Source
+from archpp.engine.source import Place
 from archpp.engine.table import Binding, Bindings, View
 
 _BRACES = ("{", "}", "<%", "%>")
 _MOST_NAMES_SOUGHT = 32
 _LONGEST_PLAIN_BODY = 64
 """A longer one is expanded, and so charged to the budget, instead of being searched again in each span."""
-
-_words = lru_cache(maxsize=1024)(Source.words)
-"""The rules walk a unit several times, and its neighbours share its headers."""
 
 
 class _Known(NamedTuple):
@@ -87,7 +83,7 @@ class TextExpander:
 
     def _choose_names(self, span: Span) -> None:
         bindings, fallback = self._context.table.bindings, self._policy.fallback
-        words = _words(span.source, span.start, span.end)
+        words = span.source.words(span.start, span.end)
         names = (bindings.keys() & words) | (fallback.keys() & words)
         self._names = names if self._policy.complete else set(filter(self._matters, names))
         if (now := list(map(bindings.get, self._policy.symbolic))) != self._symbolic_bindings:
