@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from archpp.check.facts import FileFacts
 from archpp.diagnostics.problem import Problem
@@ -46,7 +47,7 @@ def program_of(file: FileFacts) -> Program:
         fallback=_fallback(file),
         symbolic=file.policy.symbolic,
     )
-    return Program(session.run(file.path, policy, mask), language, file.derived(_library))
+    return Program(session.run(file.path, policy, mask), language, partial(file.platform.library, session))
 
 
 def undeclared_in(file: FileFacts) -> list[Undeclared]:
@@ -144,15 +145,28 @@ def _compiled(file: FileFacts) -> int:
 
 
 def _included_by_sdk_on(file: FileFacts) -> int:
-    library = file.derived(_library) if file.is_header else None
-    return library.included_on(file.source.real_path) & _compiled(file) if library else 0
+    return _sdk_includes_on(file, file.source) & _compiled(file) if file.is_header else 0
+
+
+def _sdk_includes_on(file: FileFacts, source: Source) -> int:
+    """The index is asked only about files in the SDK's folder, since it may have to be built first."""
+    folder = file.derived(_sdk_folder)
+    library = file.derived(_library) if folder and source.real_path.startswith(folder) else None
+    return library.included_on(source.real_path) if library else 0
+
+
+def _sdk_folder(file: FileFacts) -> str | None:
+    """The one that holds all its headers, wherever an installation's links lead."""
+    session = file.session
+    if not session.sdk_directory:
+        return None
+    folders = [session.sdk_directory, *(each.path for each in session.sdk.search_path)]
+    return os.path.commonpath([session.workspace.real_path(each) for each in folders])
 
 
 def _sdk_files(file: FileFacts) -> frozenset[str]:
     """Those that are reached by a relative path or by `-I`, and so pass for the project's."""
-    library = file.derived(_library)
-    paths = (source.real_path for source in file.project_sources[1:])
-    return frozenset(filter(library.included_on, paths) if library else ())
+    return frozenset(each.real_path for each in file.project_sources[1:] if _sdk_includes_on(file, each))
 
 
 def _is_read_alone(file: FileFacts) -> bool:

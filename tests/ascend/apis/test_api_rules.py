@@ -141,3 +141,14 @@ def test_a_real_operator_that_calls_a_stub(archpp, corpus):
     assert found == {
         (f"AscendC::SetAtomic{name}", arch) for name in ("Add", "None") for arch in ("3003", "3113")
     }
+
+
+def test_punctuation_is_judged_without_an_index(archpp, sdk, write, monkeypatch):
+    monkeypatch.delattr("archpp.ascend.apis.indexing.indexer.build_index")
+    sdk(SDK)
+    write("k.h", "void f() {\n    g(1,\n#if __NPU_ARCH__ == 3510\n      2\n#endif\n    );\n}\n")
+    write("k.cpp", '#include "kernel_operator.h"\n#include "k.h"\n')
+    run = archpp("check", "k.cpp", "k.h", "--sdk", "sdk", "--select", "branch-syntax", "--format", "json")
+    assert [each["message"] for each in run.json["findings"]] == [
+        "this ',' is one too many (on all but 3510)"
+    ]

@@ -63,7 +63,10 @@ class Variant:
 
     def spans(self, start: int, end: int) -> list[Span]:
         """Those that a stretch of the text comes from."""
-        return list({id(each.span): each.span for each in self._between(start, end)}.values())
+        stretches = self._between(start, end)
+        if stretches and stretches[0].span is stretches[-1].span:
+            return [stretches[0].span]
+        return list({id(each.span): each.span for each in stretches}.values())
 
     def expansions(self, start: int, end: int) -> Iterator[tuple[int, Span, Expansion]]:
         """Those in a stretch of the text, each with the offset of its result."""

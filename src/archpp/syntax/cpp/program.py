@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from functools import cached_property
 
 from archpp.engine.facts import Unit
@@ -20,14 +21,21 @@ from archpp.targets.language import Language, Library
 class Program:
     """It covers the unit's spans, so the walk should expand all of the project's text."""
 
-    def __init__(self, unit: Unit, language: Language, library: Library | None = None) -> None:
-        self.library = library
+    def __init__(
+        self, unit: Unit, language: Language, load_library: Callable[[], Library | None] = lambda: None
+    ) -> None:
+        self._load_library = load_library
         self.unit = unit
         self.language = language
         self._conditional_words: dict[tuple[Path, Place], set[str]] = {}
         self.variants = (
             [] if unit.aborted else list(variants(unit.spans, unit.mask, grammar.is_kept(language)))
         )
+
+    @cached_property
+    def library(self) -> Library | None:
+        """The first use of an SDK's takes many seconds, and punctuation can be judged without."""
+        return self._load_library()
 
     @cached_property
     def outlines(self) -> list[tuple[Variant, Outline]]:
