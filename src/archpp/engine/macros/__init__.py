@@ -1,0 +1,1 @@
+"""Macros: their definitions, the table of all targets, and expansion."""

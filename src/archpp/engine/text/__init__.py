@@ -1,0 +1,1 @@
+"""A file as characters, tokens and linked directives. Nothing here knows a target."""
