@@ -18,7 +18,7 @@ import click
 from archpp.ascend.platform import Ascend
 from archpp.check.runner import check_files
 from archpp.engine.facts import Reach, TextPolicy
-from archpp.engine.text.source import Source
+from archpp.engine.source import Source
 from archpp.project.plan import Request, make_plan
 from archpp.project.session import Session
 from archpp.project.settings import Settings

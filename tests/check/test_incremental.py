@@ -10,7 +10,7 @@ import pytest
 
 from archpp.check.checker import Checker
 from archpp.check.runner import Runner, check_files
-from archpp.engine.text.source import Source
+from archpp.engine.source import Source
 from archpp.project.plan import Request, make_plan
 from archpp.workspace import disk
 from defaults import settings_with

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from archpp.engine.walking.walk import Walk
+from archpp.engine.walk import Walk
 
 
 @pytest.fixture

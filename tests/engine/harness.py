@@ -6,7 +6,7 @@ from archpp.engine.dialect import choose_dialect
 from archpp.engine.facts import TextPolicy, Unit
 from archpp.engine.preprocessor import Definitions, Preprocessor
 from archpp.engine.printer import render, render_definitions
-from archpp.engine.text.source import SourceCache
+from archpp.engine.source import SourceCache
 from compilers import tokens
 from defaults import here
 

@@ -5,14 +5,14 @@ from random import Random
 
 import pytest
 
+from archpp.engine import outcomes
 from archpp.engine.dialect import Dialect
 from archpp.engine.facts import Reach, TextPolicy
+from archpp.engine.includes import SearchDir
 from archpp.engine.preprocessor import Preprocessor
 from archpp.engine.printer import render
-from archpp.engine.replay import outcomes
-from archpp.engine.replay.shared_effects import SharedEffects
-from archpp.engine.text.source import SourceCache
-from archpp.engine.walking.includes import SearchDir
+from archpp.engine.shared_effects import SharedEffects
+from archpp.engine.source import SourceCache
 from archpp.workspace.cache import Cache
 from defaults import here
 from engine.harness import seen_by

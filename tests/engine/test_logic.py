@@ -6,10 +6,10 @@ from random import Random
 import pytest
 
 from archpp.engine import limits
-from archpp.engine.conditions.expression import evaluate, parse
-from archpp.engine.conditions.logic import Formula, formulas_of, impossible
 from archpp.engine.dialect import Dialect
-from archpp.engine.text.lexer import lex
+from archpp.engine.expression import evaluate, parse
+from archpp.engine.lexer import lex
+from archpp.engine.logic import Formula, formulas_of, impossible
 
 VALUES = (None, -1, 0, 1, 2, 3)
 """Undefined, and a value from each range that the numbers 0 to 2 tell apart."""

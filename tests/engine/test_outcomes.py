@@ -4,13 +4,13 @@ from pathlib import Path
 
 import pytest
 
+from archpp.engine import outcomes
 from archpp.engine.dialect import Dialect
 from archpp.engine.facts import Reach, TextPolicy
+from archpp.engine.includes import SearchDir
 from archpp.engine.preprocessor import Preprocessor
 from archpp.engine.printer import render
-from archpp.engine.replay import outcomes
-from archpp.engine.text.source import SourceCache
-from archpp.engine.walking.includes import SearchDir
+from archpp.engine.source import SourceCache
 from defaults import here
 
 PADDING = "#undef PADDING\n" * 24

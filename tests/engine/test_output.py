@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from archpp.engine.dialect import choose_dialect
+from archpp.engine.lexer import lex
 from archpp.engine.printer import render
-from archpp.engine.text.lexer import lex
 from compilers import run_compiler, run_preprocessor
 from engine.harness import walk
 

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
+from archpp.engine import effects, outcomes
 from archpp.engine.dialect import Dialect
 from archpp.engine.facts import Reach, TextPolicy
+from archpp.engine.includes import SearchDir
 from archpp.engine.preprocessor import Preprocessor
-from archpp.engine.replay import effects, outcomes
-from archpp.engine.text.source import SourceCache
-from archpp.engine.walking.includes import SearchDir
+from archpp.engine.source import SourceCache
 from compilers import macro_flags, run_preprocessor, tokens
 from defaults import here
 from engine.harness import errors, output, seen_by

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from archpp.engine.dialect import Dialect
-from archpp.engine.text.lexer import lex
+from archpp.engine.lexer import lex
 from archpp.output.layout import WIDTH, laid_out
 
 

@@ -2,14 +2,14 @@
 
 from contextlib import suppress
 
-from archpp.engine.conditions.expression import evaluate, parse
-from archpp.engine.conditions.logic import formulas_of, impossible
 from archpp.engine.dialect import Dialect
+from archpp.engine.expression import evaluate, parse
 from archpp.engine.facts import TextPolicy
+from archpp.engine.lexer import Fault, blank, lex
+from archpp.engine.logic import formulas_of, impossible
 from archpp.engine.preprocessor import Preprocessor
 from archpp.engine.printer import render, render_definitions
-from archpp.engine.text.lexer import Fault, blank, lex
-from archpp.engine.text.source import Source, SourceCache
+from archpp.engine.source import Source, SourceCache
 from archpp.workspace.encoding import decode, encode
 from defaults import here
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from archpp.ascend.architectures import ARCH_MACRO, Architecture, ArchTable
 from archpp.ascend.macros import ARCH_MACROS, CORE_MACRO
-from archpp.engine.conditions.logic import Formula, atoms, impossible
+from archpp.engine.logic import Formula, atoms, impossible
 from archpp.syntax.conditionals import Variable, assuming
 
 Chip = Mapping[str, int | None]

@@ -11,7 +11,7 @@ from archpp.ascend.constants import header_constants
 from archpp.ascend.language import ASCEND_C
 from archpp.engine.facts import Span
 from archpp.engine.printer import output_tokens
-from archpp.engine.text.source import Source
+from archpp.engine.source import Source
 from archpp.syntax.brackets import brace_surplus
 from archpp.syntax.constant import evaluate
 from archpp.syntax.cpp.declarations import outline

@@ -8,8 +8,8 @@ from archpp.ascend.operators.keyed import with_untried_keys
 from archpp.ascend.tiling.vocabulary import ENTRY
 from archpp.check.facts import FileFacts
 from archpp.engine.masks import lowest, union
-from archpp.engine.text.scanner import Directive
-from archpp.engine.text.source import Place, Source
+from archpp.engine.scanner import Directive
+from archpp.engine.source import Place, Source
 from archpp.syntax.cpp.program import Program
 from archpp.syntax.cpp.symbols import Symbol
 from archpp.targets.build import Build

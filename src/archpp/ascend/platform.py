@@ -17,8 +17,8 @@ from archpp.ascend.spellings import arch_spellings
 from archpp.ascend.targets import build_matrix, chosen_by_flags
 from archpp.ascend.type_names import type_hints, type_numbers
 from archpp.engine.facts import Span
-from archpp.engine.text.source import Source
-from archpp.engine.walking.includes import IncludeFallback
+from archpp.engine.includes import IncludeFallback
+from archpp.engine.source import Source
 from archpp.errors import ArchppError
 from archpp.project.toolchain import CompilerPass, Toolchain
 from archpp.targets.build import Build

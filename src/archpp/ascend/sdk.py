@@ -7,7 +7,7 @@ from pathlib import Path
 
 from archpp.ascend.architectures import ArchTable, builtin_table
 from archpp.ascend.generate.render import render_headers, shipped_folder
-from archpp.engine.walking.includes import SearchDir
+from archpp.engine.includes import SearchDir
 from archpp.errors import ArchppError
 from archpp.project.hints import unset_variable
 from archpp.targets.platform import Sdk

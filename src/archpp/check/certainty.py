@@ -10,20 +10,11 @@ from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from archpp.diagnostics.problem import EVERY_TARGET, Problem
-from archpp.engine.conditions.logic import (
-    Atom,
-    Formula,
-    assign,
-    atoms,
-    formulas_of,
-    impossible,
-    join,
-    negation,
-)
 from archpp.engine.facts import Diagnostic
-from archpp.engine.macros.table import bound_on
+from archpp.engine.logic import Atom, Formula, assign, atoms, formulas_of, impossible, join, negation
 from archpp.engine.masks import split, union
-from archpp.engine.text.source import Place, Source
+from archpp.engine.source import Place, Source
+from archpp.engine.table import bound_on
 from archpp.syntax.expansion import ExpandedCondition
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from archpp.check.umbrellas import umbrella_of
 from archpp.diagnostics.pipeline import Reported, Sifted, sift
 from archpp.diagnostics.problem import EVERY_TARGET
 from archpp.engine.facts import Kind, Reach, TextPolicy
-from archpp.engine.text.source import Place
+from archpp.engine.source import Place
 from archpp.errors import ArchppError
 from archpp.project.builds import build_of
 from archpp.project.session import Session

@@ -11,12 +11,12 @@ from typing import Any, TypeVar
 from archpp.check.certainty import resting_on_guesses
 from archpp.check.registry import Rule
 from archpp.diagnostics.problem import EVERY_TARGET, Problem
-from archpp.engine.conditions.expression import Node
+from archpp.engine.expression import Node
 from archpp.engine.facts import Call, Diagnostic, Include, Kind, TextPolicy, Unit
 from archpp.engine.limits import LimitExceeded
-from archpp.engine.macros.table import Bindings
 from archpp.engine.masks import lowest
-from archpp.engine.text.source import Place, Source
+from archpp.engine.source import Place, Source
+from archpp.engine.table import Bindings
 from archpp.project.session import Session
 from archpp.syntax.braces import Braces
 from archpp.syntax.conditionals import Conditionals

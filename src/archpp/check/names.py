@@ -12,10 +12,10 @@ from archpp.check.facts import FileFacts
 from archpp.diagnostics.problem import Problem
 from archpp.engine import limits
 from archpp.engine.facts import Reach, TextPolicy, Unit
-from archpp.engine.macros.macro import Macro
-from archpp.engine.macros.table import Bindings
+from archpp.engine.macro import Macro
 from archpp.engine.masks import union
-from archpp.engine.text.source import Place, Source
+from archpp.engine.source import Place, Source
+from archpp.engine.table import Bindings
 from archpp.syntax.cpp.captures import Capture, captures
 from archpp.syntax.cpp.program import Program
 from archpp.syntax.cpp.surroundings import Surroundings

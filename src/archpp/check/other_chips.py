@@ -6,8 +6,8 @@ from dataclasses import replace
 from archpp.check.facts import FileFacts
 from archpp.check.names import program_of
 from archpp.diagnostics.problem import EVERY_TARGET, Problem
-from archpp.engine.text.scanner import BRANCHES, Directive, chain_of
-from archpp.engine.text.source import Source
+from archpp.engine.scanner import BRANCHES, Directive, chain_of
+from archpp.engine.source import Source
 from archpp.targets.build import Build
 from archpp.targets.matrix import Matrix
 from archpp.targets.target import HOST

@@ -7,7 +7,7 @@ from itertools import islice
 
 from archpp.check.facts import FileFacts
 from archpp.engine.facts import Expansion, Paste
-from archpp.engine.text.lexer import NOWHERE, WORD
+from archpp.engine.lexer import NOWHERE, WORD
 from archpp.syntax.neighbours import called_names
 
 _SHORTEST_FIXED_PART = 2

@@ -1,8 +1,8 @@
 """Headers that include the very header which includes them all. Read alone, each would read all the rest."""
 
+from archpp.engine.includes import parse_include
 from archpp.engine.limits import LimitExceeded
-from archpp.engine.text.scanner import INCLUDES
-from archpp.engine.walking.includes import parse_include
+from archpp.engine.scanner import INCLUDES
 from archpp.project.session import Session
 
 _FEWEST_PARTS = 16

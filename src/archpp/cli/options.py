@@ -138,7 +138,7 @@ def processes_option(command: Callback) -> Callback:
 def print_damage(paths: Iterable[str]) -> None:
     """For the commands that run no rules: say why a ruined file gives nonsense."""
     from archpp.engine.limits import LimitExceeded
-    from archpp.engine.text.source import read_source
+    from archpp.engine.source import read_source
     from archpp.syntax.damage import damage_of
 
     workspace = default_settings().workspace

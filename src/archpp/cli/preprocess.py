@@ -13,7 +13,7 @@ from archpp.diagnostics.problem import Problem
 from archpp.engine.facts import TextPolicy, Unit
 from archpp.engine.limits import FILE_BYTES, LimitExceeded
 from archpp.engine.printer import render, render_definitions
-from archpp.engine.text.source import source_text
+from archpp.engine.source import source_text
 from archpp.errors import ArchppError
 from archpp.project.session import Session
 from archpp.project.settings import Settings

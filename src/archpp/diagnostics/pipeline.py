@@ -9,7 +9,7 @@ from archpp.diagnostics.finding import Defines, Finding, Note, Severity
 from archpp.diagnostics.problem import EVERY_TARGET, Problem, diagnosed
 from archpp.diagnostics.suppressions import suppressions_in
 from archpp.engine.facts import Diagnostic
-from archpp.engine.text.source import Place
+from archpp.engine.source import Place
 from archpp.targets.matrix import Matrix
 
 UNUSED_SUPPRESSION = "unused-suppression"

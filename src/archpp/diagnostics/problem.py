@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from archpp.diagnostics.finding import Defines, Edit, Finding, Note, Severity
 from archpp.engine.facts import Diagnostic
-from archpp.engine.macros.macro import Macro
-from archpp.engine.text.source import Place
+from archpp.engine.macro import Macro
+from archpp.engine.source import Place
 from archpp.targets.matrix import Matrix
 from archpp.wording import clipped
 from archpp.workspace.patches import checksum

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from archpp.engine.text.source import Place, Source
+from archpp.engine.source import Place, Source
 
 _COMMENT = re.compile(r"archpp:[ \t]*ignore(-file)?\b[ \t]*(?:\[([^\]\n]*)\])?")
 _CODE_LINE = re.compile(r"\S.*")

@@ -9,9 +9,9 @@ from archpp.diff.compiled import Compiled, Definition
 from archpp.diff.files import Files
 from archpp.diff.sides import Pair
 from archpp.engine.facts import Include
-from archpp.engine.text.lexer import WORD
-from archpp.engine.text.scanner import Directive
-from archpp.engine.text.source import Place
+from archpp.engine.lexer import WORD
+from archpp.engine.scanner import Directive
+from archpp.engine.source import Place
 from archpp.wording import clipped, counted
 
 _LONGEST_QUOTE = 100

@@ -14,7 +14,7 @@ from archpp.diff.sdk import sdk_may_differ
 from archpp.diff.sides import Pair, Side, Sides
 from archpp.diff.units import UnitComparison
 from archpp.engine.facts import Kind, Reach, TextPolicy, Unit
-from archpp.engine.text.source import Source
+from archpp.engine.source import Source
 from archpp.errors import ArchppError
 from archpp.project.builds import build_of, plain_build
 from archpp.project.spellings import is_system

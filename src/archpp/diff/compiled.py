@@ -10,9 +10,9 @@ from operator import eq
 
 from archpp.diff.alignment import common_ends
 from archpp.engine.facts import Expansion, Include, Kind, Span, Unit
-from archpp.engine.macros.macro import Macro, parse_define, parse_name
-from archpp.engine.text.lexer import Fault, Token
-from archpp.engine.text.source import Place, Source, SourceCache
+from archpp.engine.lexer import Fault, Token
+from archpp.engine.macro import Macro, parse_define, parse_name
+from archpp.engine.source import Place, Source, SourceCache
 
 _WORD = re.compile(r'"(?:\\.|[^"\\])*"|\w+|\S')
 """Of a directive that is passed on."""

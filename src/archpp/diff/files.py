@@ -7,7 +7,7 @@ from archpp.diff.alignment import Alignment
 from archpp.diff.result import DiffLine, FileChange, Hunk, LineEffect
 from archpp.diff.sides import Pair, Side, Sides
 from archpp.engine.limits import LimitExceeded
-from archpp.engine.text.source import read_source
+from archpp.engine.source import read_source
 from archpp.targets.matrix import Matrix
 from archpp.workspace.workspace import Workspace
 

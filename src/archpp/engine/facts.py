@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum
 
-from archpp.engine.macros.macro import Macro
-from archpp.engine.macros.table import Binding, Bindings
+from archpp.engine.lexer import Token
+from archpp.engine.macro import Macro
 from archpp.engine.masks import split
-from archpp.engine.text.lexer import Token
-from archpp.engine.text.scanner import Directive
-from archpp.engine.text.source import Place, Source
+from archpp.engine.scanner import Directive
+from archpp.engine.source import Place, Source
+from archpp.engine.table import Binding, Bindings
 
 
 class Reach(IntEnum):

@@ -1,6 +1,6 @@
 """The answers of `__has_attribute` and its kin: yes for what gcc and clang both have, else no."""
 
-from archpp.engine.text.lexer import Fault, Token, is_name
+from archpp.engine.lexer import Fault, Token, is_name
 
 TESTS = ("__has_attribute", "__has_cpp_attribute", "__has_c_attribute", "__has_builtin")
 CLANG_TESTS = ("__has_feature", "__has_extension", "__has_warning")

@@ -5,21 +5,21 @@ from copy import copy
 from functools import lru_cache
 from itertools import chain
 
-from archpp.engine.conditions.decisions import Conditions
+from archpp.engine.conditions import Conditions
 from archpp.engine.dialect import Dialect
+from archpp.engine.entrances import Includer
 from archpp.engine.facts import Diagnostic, Kind, Reach, TextPolicy, Unit
+from archpp.engine.includes import Header, IncludeFallback, IncludeFinder, SearchDir
+from archpp.engine.lexer import Fault
 from archpp.engine.limits import Budget, LimitExceeded
-from archpp.engine.macros.macro import Macro, parse_define, parse_name
-from archpp.engine.macros.site import BUILT_IN, Frame
-from archpp.engine.macros.table import Binding, Bindings, joined, rebind
-from archpp.engine.replay.outcomes import Outcomes
-from archpp.engine.replay.shared_effects import SharedEffects
-from archpp.engine.text.lexer import Fault
-from archpp.engine.text.scanner import Directive
-from archpp.engine.text.source import Place, Source, SourceCache
-from archpp.engine.walking.entrances import Includer
-from archpp.engine.walking.includes import Header, IncludeFallback, IncludeFinder, SearchDir
-from archpp.engine.walking.walk import Walk
+from archpp.engine.macro import Macro, parse_define, parse_name
+from archpp.engine.outcomes import Outcomes
+from archpp.engine.scanner import Directive
+from archpp.engine.shared_effects import SharedEffects
+from archpp.engine.site import BUILT_IN, Frame
+from archpp.engine.source import Place, Source, SourceCache
+from archpp.engine.table import Binding, Bindings, joined, rebind
+from archpp.engine.walk import Walk
 from archpp.errors import ArchppError
 
 COMMAND_LINE = "<command line>"

@@ -7,8 +7,8 @@ from string import digits
 from typing import NamedTuple
 
 from archpp.engine.facts import Span, Unit
-from archpp.engine.macros.table import partition
-from archpp.engine.text.lexer import Token, as_written, quote, spell, would_fuse
+from archpp.engine.lexer import Token, as_written, quote, spell, would_fuse
+from archpp.engine.table import partition
 
 _LINE = re.compile(r"[\S\x1c-\x1f](?:.*[\S\x1c-\x1f])?")
 _MOST_BLANK_LINES = 8

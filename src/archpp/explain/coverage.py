@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import groupby, zip_longest
 
 from archpp.engine.facts import Unit
-from archpp.engine.text.scanner import BRANCHES, Directive
-from archpp.engine.text.source import Source
+from archpp.engine.scanner import BRANCHES, Directive
+from archpp.engine.source import Source
 from archpp.explain.macros import MacroVariants, variants
 from archpp.targets.matrix import Matrix
 from archpp.targets.platform import Platform

@@ -8,9 +8,9 @@ from archpp.diagnostics.finding import Defines, Finding
 from archpp.diagnostics.pipeline import diagnostic_findings
 from archpp.diagnostics.problem import builds_of
 from archpp.engine.facts import Diagnostic, Span, TextPolicy, Unit, alike
+from archpp.engine.lexer import WORD, Token
 from archpp.engine.masks import lowest
 from archpp.engine.printer import output_lines, output_tokens
-from archpp.engine.text.lexer import WORD, Token
 from archpp.errors import ArchppError
 from archpp.explain import hints
 from archpp.explain.excerpt import excerpt_at

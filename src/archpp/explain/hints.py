@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from archpp.engine.facts import Unit
-from archpp.engine.text.lexer import Token, is_name
+from archpp.engine.lexer import Token, is_name
 from archpp.errors import did_you_mean
 from archpp.project.session import Session
 

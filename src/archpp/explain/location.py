@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from archpp.engine.facts import Kind, Unit
-from archpp.engine.text.scanner import Directive
-from archpp.engine.text.source import Source
-from archpp.engine.walking.includes import Header
+from archpp.engine.includes import Header
+from archpp.engine.scanner import Directive
+from archpp.engine.source import Source
 from archpp.errors import ArchppError
 from archpp.project.session import Session
 from archpp.workspace.workspace import Workspace

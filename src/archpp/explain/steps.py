@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from archpp.engine import facts
-from archpp.engine.macros.macro import Macro, split_arguments
+from archpp.engine.lexer import Token, spell
+from archpp.engine.macro import Macro, split_arguments
 from archpp.engine.preprocessor import COMMAND_LINE
-from archpp.engine.text.lexer import Token, spell
-from archpp.engine.text.scanner import ALTERNATIVES, chain_of
+from archpp.engine.scanner import ALTERNATIVES, chain_of
 from archpp.explain.why import directive_text
 
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar
 
 from archpp.engine.facts import Diagnostic, Expansion, Include, Reach, Span, TextPolicy, Unit
-from archpp.engine.macros.table import Binding, Bindings
-from archpp.engine.text.source import Source
-from archpp.engine.walking.includes import Header
+from archpp.engine.includes import Header
+from archpp.engine.source import Source
+from archpp.engine.table import Binding, Bindings
 from archpp.errors import ArchppError
 from archpp.explain.location import find_header, require_complete
 from archpp.project.builds import build_of, compiling_builds, plain_build

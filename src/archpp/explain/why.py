@@ -9,11 +9,11 @@ from archpp.diagnostics.pipeline import diagnostic_findings
 from archpp.diagnostics.problem import builds_of
 from archpp.engine.dialect import CONDITION_KEYWORDS
 from archpp.engine.facts import Reach, TextPolicy, Unit
-from archpp.engine.macros.table import Bindings
+from archpp.engine.lexer import as_written, is_name
 from archpp.engine.masks import lowest, split
-from archpp.engine.text.lexer import as_written, is_name
-from archpp.engine.text.scanner import BRANCHES, Directive, chain_of
-from archpp.engine.text.source import Source
+from archpp.engine.scanner import BRANCHES, Directive, chain_of
+from archpp.engine.source import Source
+from archpp.engine.table import Bindings
 from archpp.explain.hints import missing_includes
 from archpp.explain.location import Location, directive_on
 from archpp.explain.macros import ListedDefinition, MacroVariants, variants

@@ -9,7 +9,7 @@ from archpp.diagnostics.finding import Edit, Finding
 from archpp.diagnostics.pipeline import UNUSED_SUPPRESSION
 from archpp.engine.dialect import choose_dialect
 from archpp.engine.facts import Kind
-from archpp.engine.text.source import Source
+from archpp.engine.source import Source
 from archpp.lsp.analysis.places import Point, Stretch
 from archpp.lsp.documents import Document, Documents
 from archpp.output.terminal import printable

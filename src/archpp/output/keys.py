@@ -9,7 +9,7 @@ from click import style
 from archpp.ascend.operators.keys import KernelKeys
 from archpp.ascend.tiling.extraction.keys import Key, KeyLookup
 from archpp.ascend.tiling.listing import KeySet, missing_includes_remark, remarks_on
-from archpp.engine.text.source import Place
+from archpp.engine.source import Place
 from archpp.output.columns import format_columns
 from archpp.output.terminal import printable
 from archpp.targets.matrix import Matrix

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from archpp.engine.dialect import Dialect
-from archpp.engine.text.lexer import lex
+from archpp.engine.lexer import lex
 
 WIDTH = 100
 INDENT = "    "

@@ -10,7 +10,7 @@ from itertools import filterfalse
 
 from archpp.engine.dialect import Dialect
 from archpp.engine.limits import LimitExceeded
-from archpp.engine.text.source import Source, read_source
+from archpp.engine.source import Source, read_source
 from archpp.project.config import Configs
 from archpp.project.discovery import is_checked
 from archpp.syntax.guards import find_guard

@@ -8,11 +8,11 @@ from typing import TypeVar
 
 from archpp.engine.dialect import Dialect, choose_dialect
 from archpp.engine.facts import Reach, TextPolicy, Unit
-from archpp.engine.macros.table import Bindings
+from archpp.engine.includes import IncludeFallback, SearchDir
 from archpp.engine.preprocessor import Definitions, Preprocessor
-from archpp.engine.replay.shared_effects import SharedEffects
-from archpp.engine.text.source import Source, SourceCache
-from archpp.engine.walking.includes import IncludeFallback, SearchDir
+from archpp.engine.shared_effects import SharedEffects
+from archpp.engine.source import Source, SourceCache
+from archpp.engine.table import Bindings
 from archpp.project.settings import Settings
 from archpp.targets.build import Build
 from archpp.targets.flags import Flags

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from archpp.engine.walking.includes import IncludeFallback
+from archpp.engine.includes import IncludeFallback
 from archpp.targets.build import Build
 from archpp.targets.language import Library
 from archpp.targets.platform import Platform

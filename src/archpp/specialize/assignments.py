@@ -5,9 +5,9 @@ import random
 from collections.abc import Callable, Iterator
 from itertools import product
 
-from archpp.engine.conditions.logic import name_comparison
 from archpp.engine.dialect import NAMED_OPERATORS
-from archpp.engine.text.scanner import Directive
+from archpp.engine.logic import name_comparison
+from archpp.engine.scanner import Directive
 from archpp.specialize.macro_uses import MacroUses
 from archpp.specialize.partial import PartialCondition
 

@@ -17,8 +17,8 @@ from archpp.engine.limits import LimitExceeded
 from archpp.engine.masks import lowest, split
 from archpp.engine.preprocessor import Definitions, Preprocessor
 from archpp.engine.printer import output_tokens
-from archpp.engine.text.scanner import BRANCHES
-from archpp.engine.text.source import SourceCache
+from archpp.engine.scanner import BRANCHES
+from archpp.engine.source import SourceCache
 from archpp.workspace.workspace import Workspace
 
 # Removing lines is bound to change the first, and the clock may tick between two walks.

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from enum import Enum
 from itertools import accumulate
 
-from archpp.engine.macros.macro import Macro
+from archpp.engine.macro import Macro
 
 
 class Open(Enum):

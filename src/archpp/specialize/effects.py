@@ -6,10 +6,10 @@ from functools import lru_cache
 from itertools import chain
 
 from archpp.engine.dialect import Dialect
-from archpp.engine.macros.macro import Macro
+from archpp.engine.includes import Header, IncludeFinder, parse_include
+from archpp.engine.macro import Macro
 from archpp.engine.preprocessor import parse_definition
-from archpp.engine.text.scanner import Directive
-from archpp.engine.walking.includes import Header, IncludeFinder, parse_include
+from archpp.engine.scanner import Directive
 from archpp.specialize.definitions import OPEN, Definition, Open
 from archpp.specialize.fixed import FixedMacros
 from archpp.specialize.macro_uses import MacroUses

@@ -1,9 +1,9 @@
 """Which macros a target fixes, as defined or as undefined."""
 
 from archpp.engine.dialect import Dialect
-from archpp.engine.macros.macro import Macro
+from archpp.engine.lexer import WORD
+from archpp.engine.macro import Macro
 from archpp.engine.preprocessor import parse_definition
-from archpp.engine.text.lexer import WORD
 from archpp.project.settings import Settings
 from archpp.specialize.definitions import OPEN, Definition
 from archpp.targets.target import MacroFlags, Target

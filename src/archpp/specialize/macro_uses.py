@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
 
-from archpp.engine.macros.macro import parse_define, parse_name
-from archpp.engine.text.lexer import WORD, Fault
-from archpp.engine.text.scanner import BRANCHES, Directive
-from archpp.engine.text.source import Source
+from archpp.engine.lexer import WORD, Fault
+from archpp.engine.macro import parse_define, parse_name
+from archpp.engine.scanner import BRANCHES, Directive
+from archpp.engine.source import Source
 from archpp.specialize.definitions import OPEN, Definition
 
 _MOST_NAMES_BEHIND = 128

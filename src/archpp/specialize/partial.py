@@ -10,17 +10,17 @@ from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
-from archpp.engine.conditions.expression import PRECEDENCE, UNARY_PRECEDENCE, Node, Value, parse
-from archpp.engine.conditions.logic import Known, operate
 from archpp.engine.dialect import Dialect
+from archpp.engine.expander import Expander
+from archpp.engine.expression import PRECEDENCE, UNARY_PRECEDENCE, Node, Value, parse
+from archpp.engine.includes import Header, IncludeFinder
+from archpp.engine.lexer import Fault, Token, is_name
 from archpp.engine.limits import Budget, LimitExceeded
-from archpp.engine.macros.expander import Expander
-from archpp.engine.macros.macro import Macro
-from archpp.engine.macros.site import Context, Frame, Site
-from archpp.engine.macros.table import Binding, MacroTable
-from archpp.engine.text.lexer import Fault, Token, is_name
-from archpp.engine.text.source import Source, SourceCache
-from archpp.engine.walking.includes import Header, IncludeFinder
+from archpp.engine.logic import Known, operate
+from archpp.engine.macro import Macro
+from archpp.engine.site import Context, Frame, Site
+from archpp.engine.source import Source, SourceCache
+from archpp.engine.table import Binding, MacroTable
 from archpp.specialize.definitions import OPEN, Definition, Possibilities, blurred
 from archpp.workspace.workspace import Workspace
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from archpp.engine.text.scanner import OPENERS, Directive
+from archpp.engine.scanner import OPENERS, Directive
 from archpp.specialize.macro_uses import MacroUses
 from archpp.specialize.partial import Decision, PartialCondition, agreed
 from archpp.specialize.simplify import simplify

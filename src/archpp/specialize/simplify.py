@@ -7,8 +7,8 @@ not its value, so an operand is dropped only in the first kind of place. Parenth
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from archpp.engine.conditions.expression import COMPARISONS, Node
-from archpp.engine.text.source import Source
+from archpp.engine.expression import COMPARISONS, Node
+from archpp.engine.source import Source
 from archpp.specialize.partial import PartialCondition
 from archpp.workspace.patches import Patch
 

@@ -10,11 +10,11 @@ from archpp.diagnostics.finding import Finding, Severity
 from archpp.diagnostics.problem import Problem
 from archpp.engine.dialect import Dialect
 from archpp.engine.facts import Kind
+from archpp.engine.includes import Header
 from archpp.engine.limits import LimitExceeded
 from archpp.engine.preprocessor import Preprocessor
-from archpp.engine.text.scanner import BRANCHES
-from archpp.engine.text.source import Place, Source
-from archpp.engine.walking.includes import Header
+from archpp.engine.scanner import BRANCHES
+from archpp.engine.source import Place, Source
 from archpp.errors import ArchppError
 from archpp.project.session import Session
 from archpp.project.settings import Settings

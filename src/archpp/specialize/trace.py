@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from archpp.engine.text.lexer import Fault
-from archpp.engine.text.scanner import INCLUDES, OPENERS, Directive
+from archpp.engine.lexer import Fault
+from archpp.engine.scanner import INCLUDES, OPENERS, Directive
 from archpp.specialize.definitions import OPEN, Definition, Possibilities, distinct
 from archpp.specialize.fixed import FixedMacros
 from archpp.specialize.macro_uses import MacroUses

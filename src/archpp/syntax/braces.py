@@ -7,8 +7,8 @@ from functools import cached_property
 
 from archpp.engine.facts import Expansion, Span, Unit
 from archpp.engine.masks import lowest, split
-from archpp.engine.text.scanner import Directive, chain_of
-from archpp.engine.text.source import Place
+from archpp.engine.scanner import Directive, chain_of
+from archpp.engine.source import Place
 from archpp.syntax.brackets import brace_offsets, brace_surplus
 
 

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from functools import lru_cache
 
-from archpp.engine.text.source import Place, Source
+from archpp.engine.source import Place, Source
 
 _OPENER = re.compile(r"/(?=[/*])")
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)

@@ -7,12 +7,12 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from archpp.engine.conditions.expression import Node, parse
-from archpp.engine.conditions.logic import Atom, Formula, assign, atoms, formulas_of, impossible, negation
-from archpp.engine.macros.macro import parse_name, written_name
-from archpp.engine.text.lexer import Fault, Token
-from archpp.engine.text.scanner import BRANCHES, INCLUDES, Directive
-from archpp.engine.text.source import Place, Source
+from archpp.engine.expression import Node, parse
+from archpp.engine.lexer import Fault, Token
+from archpp.engine.logic import Atom, Formula, assign, atoms, formulas_of, impossible, negation
+from archpp.engine.macro import parse_name, written_name
+from archpp.engine.scanner import BRANCHES, INCLUDES, Directive
+from archpp.engine.source import Place, Source
 from archpp.targets.platform import Platform
 
 _POSITIONAL = ("__LINE__", "__COUNTER__")

@@ -7,9 +7,9 @@ that has no value makes the whole unknown.
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
-from archpp.engine.conditions.expression import Node, Value, apply, parse
 from archpp.engine.dialect import Dialect
-from archpp.engine.text.lexer import Fault, Token, is_name, lex
+from archpp.engine.expression import Node, Value, apply, parse
+from archpp.engine.lexer import Fault, Token, is_name, lex
 
 _LARGEST_SIGNED = 2**63 - 1
 _NOT_CONSTANT = (",", "call", "defined")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from archpp.engine.text.source import Place, Source
+from archpp.engine.source import Place, Source
 
 NUMBERED_LINES = "each line starts with its line number, as if copied from a web page, so no directive works"
 DOUBLED_LINE_ENDS = "line ends are doubled: every \\ is followed by a blank line, which ends its macro early"

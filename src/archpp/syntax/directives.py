@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterator
 
-from archpp.engine.conditions.expression import COMPARISONS
+from archpp.engine.expression import COMPARISONS
 from archpp.engine.facts import Unit
-from archpp.engine.macros.macro import parse_define, parse_name
-from archpp.engine.text.lexer import Fault, Token, is_name
-from archpp.engine.text.scanner import INCLUDES, KINDS, Directive
-from archpp.engine.text.source import Place, Source
-from archpp.engine.walking.includes import header_spelling
-from archpp.engine.walking.walk import check_known
+from archpp.engine.includes import header_spelling
+from archpp.engine.lexer import Fault, Token, is_name
+from archpp.engine.macro import parse_define, parse_name
+from archpp.engine.scanner import INCLUDES, KINDS, Directive
+from archpp.engine.source import Place, Source
+from archpp.engine.walk import check_known
 from archpp.syntax.conditionals import Condition, Conditionals
 
 _JOINERS = ("&&", "||", *COMPARISONS)

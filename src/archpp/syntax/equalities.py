@@ -6,10 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 
-from archpp.engine.conditions.expression import literal_value
-from archpp.engine.conditions.logic import name_comparison
-from archpp.engine.text.lexer import Fault, Token
-from archpp.engine.text.source import Place
+from archpp.engine.expression import literal_value
+from archpp.engine.lexer import Fault, Token
+from archpp.engine.logic import name_comparison
+from archpp.engine.source import Place
 from archpp.syntax.conditionals import Conditionals
 from archpp.syntax.expansion import ExpandedCondition
 

@@ -13,17 +13,17 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 
-from archpp.engine.conditions.expression import Node, parse
+from archpp.engine.expander import Expander
+from archpp.engine.expression import Node, parse
 from archpp.engine.facts import Unit
+from archpp.engine.includes import Header, IncludeFinder
+from archpp.engine.lexer import Fault, Token, as_written
 from archpp.engine.limits import Budget, LimitExceeded
-from archpp.engine.macros.expander import Expander
-from archpp.engine.macros.macro import Macro, parse_define
-from archpp.engine.macros.site import Context, Frame, Site
-from archpp.engine.macros.table import Binding, Bindings, MacroTable, bound_on
-from archpp.engine.text.lexer import Fault, Token, as_written
-from archpp.engine.text.scanner import Directive
-from archpp.engine.text.source import Place, Source
-from archpp.engine.walking.includes import Header, IncludeFinder
+from archpp.engine.macro import Macro, parse_define
+from archpp.engine.scanner import Directive
+from archpp.engine.site import Context, Frame, Site
+from archpp.engine.source import Place, Source
+from archpp.engine.table import Binding, Bindings, MacroTable, bound_on
 from archpp.syntax.conditionals import Condition, Conditionals
 
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
-from archpp.engine.text.lexer import Token, is_string, unquote
-from archpp.engine.text.source import Source
+from archpp.engine.lexer import Token, is_string, unquote
+from archpp.engine.source import Source
 from archpp.syntax.statements import Statement, statement_start
 from archpp.targets.language import Language
 

@@ -4,8 +4,8 @@ import os
 import re
 from dataclasses import dataclass
 
-from archpp.engine.text.scanner import INCLUDES, Directive
-from archpp.engine.text.source import Place, Source
+from archpp.engine.scanner import INCLUDES, Directive
+from archpp.engine.source import Place, Source
 
 _TEST = re.compile(r"#\s*(?:ifndef\s+|if\s*!\s*defined\b\s*\(?\s*)(\w+)\s*\)?")
 _FLAG = re.compile(r"#\s*define\s+(\w+)(?:\s+1)?")

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from archpp.engine.facts import Call, Expansion, Span, Unit
-from archpp.engine.text.lexer import Token, is_name
-from archpp.engine.text.source import Place, Source
+from archpp.engine.lexer import Token, is_name
+from archpp.engine.source import Place, Source
 from archpp.syntax.cpp.words import BEFORE_VALUES
 
 _LOOK_AROUND = 200

@@ -7,8 +7,8 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from archpp.engine.facts import Expansion, Unit
-from archpp.engine.text.lexer import NOWHERE, Token
-from archpp.engine.text.source import Place, Source
+from archpp.engine.lexer import NOWHERE, Token
+from archpp.engine.source import Place, Source
 from archpp.syntax.brackets import Brackets
 from archpp.syntax.cpp.grammar import mend, parse, parse_body, spelling
 from archpp.syntax.cpp.locals import local_at

@@ -6,8 +6,8 @@ from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice, takewhile
 
-from archpp.engine.text.lexer import Token, as_written, blank, spell
-from archpp.engine.text.source import Source
+from archpp.engine.lexer import Token, as_written, blank, spell
+from archpp.engine.source import Source
 from archpp.syntax.brackets import Brackets
 from archpp.syntax.cpp.declarations import Declaration, Kind, Outline, outline
 from archpp.syntax.cpp.words import words

@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import ClassVar
 
 from archpp.engine.facts import Span
-from archpp.engine.text.source import Source
-from archpp.engine.walking.includes import SearchDir
+from archpp.engine.includes import SearchDir
+from archpp.engine.source import Source
 from archpp.errors import ArchppError
 from archpp.targets.language import Language
 from archpp.targets.matrix import Matrix

@@ -2,7 +2,7 @@
 
 from archpp.ascend.tiling.files import FileSummary, KernelFiles
 from archpp.engine.dialect import Dialect
-from archpp.engine.text.source import Source
+from archpp.engine.source import Source
 
 
 def leading_to(name, *texts):

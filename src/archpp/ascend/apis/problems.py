@@ -5,7 +5,7 @@ from archpp.ascend.apis.uses import Obstacle
 from archpp.check.facts import FileFacts
 from archpp.check.names import program_of
 from archpp.diagnostics.problem import Problem, Remark
-from archpp.engine.text.source import Place
+from archpp.engine.source import Place
 from archpp.wording import listed
 
 UNSUPPORTED_RULE = "unsupported-api"

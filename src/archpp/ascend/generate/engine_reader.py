@@ -5,10 +5,10 @@ from pathlib import Path
 from archpp.ascend.generate.probe import ProbeResult, split_results
 from archpp.engine.dialect import Dialect
 from archpp.engine.facts import Reach, TextPolicy
+from archpp.engine.includes import SearchDir
 from archpp.engine.preprocessor import Preprocessor
 from archpp.engine.printer import render
-from archpp.engine.text.source import SourceCache
-from archpp.engine.walking.includes import SearchDir
+from archpp.engine.source import SourceCache
 from archpp.targets.matrix import Matrix
 from archpp.workspace.workspace import Workspace
 

@@ -9,7 +9,7 @@ from typing import Any
 from pcpp import Action, OutputDirective, Preprocessor
 
 from archpp.ascend.generate.probe import ProbeResult, split_results
-from archpp.engine.text.lexer import unquote
+from archpp.engine.lexer import unquote
 from archpp.targets.matrix import Matrix
 from archpp.targets.target import Target
 from archpp.workspace.encoding import decode

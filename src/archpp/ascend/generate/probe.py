@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from archpp.engine.dialect import Dialect
-from archpp.engine.text.lexer import lex
+from archpp.engine.lexer import lex
 
 _SEPARATOR = "ARCHPP_NEXT_PROBE"
 

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
-from archpp.engine.conditions.expression import PRECEDENCE, Node, literal_value
 from archpp.engine.dialect import NAMED_OPERATORS, Dialect
-from archpp.engine.text.lexer import Fault, Token, is_name, lex
+from archpp.engine.expression import PRECEDENCE, Node, literal_value
+from archpp.engine.lexer import Fault, Token, is_name, lex
 from archpp.syntax.constant import evaluate_postfix
 
 _TRUTH = {"true": "1", "false": "0"}

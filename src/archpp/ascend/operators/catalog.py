@@ -16,7 +16,7 @@ from archpp.ascend.operators.reading.definitions import operators_in
 from archpp.engine.dialect import Dialect
 from archpp.engine.facts import TextPolicy
 from archpp.engine.preprocessor import Preprocessor
-from archpp.engine.text.source import SourceCache
+from archpp.engine.source import SourceCache
 from archpp.workspace.memo import Memo
 from archpp.workspace.workspace import Workspace
 

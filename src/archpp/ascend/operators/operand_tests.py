@@ -12,8 +12,8 @@ from archpp.ascend.operators.sharing import Sharing
 from archpp.ascend.tiling.files import reachable_files
 from archpp.ascend.tiling.template.fields import named_values
 from archpp.check.facts import FileFacts
-from archpp.engine.conditions.expression import Node
-from archpp.engine.text.source import Place
+from archpp.engine.expression import Node
+from archpp.engine.source import Place
 from archpp.project.session import Session
 from archpp.syntax.expansion import ExpandedCondition
 

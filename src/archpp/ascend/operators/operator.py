@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from archpp.ascend.constants import header_constants
-from archpp.engine.text.source import Place
+from archpp.engine.source import Place
 
 _UNKNOWN_TYPE = "unknown"
 """What the build passes for a data type that has no C++ type."""

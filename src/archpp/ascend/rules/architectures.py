@@ -11,7 +11,7 @@ from archpp.check.facts import FileFacts
 from archpp.check.registry import rule
 from archpp.diagnostics.finding import Severity
 from archpp.diagnostics.problem import Problem, Replacement
-from archpp.engine.conditions.logic import Atom, impossible, name_comparison, negation
+from archpp.engine.logic import Atom, impossible, name_comparison, negation
 from archpp.syntax.conditionals import Condition
 from archpp.syntax.equalities import Equality
 

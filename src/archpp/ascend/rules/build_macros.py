@@ -12,10 +12,10 @@ from archpp.check.facts import FileFacts
 from archpp.check.registry import rule
 from archpp.diagnostics.finding import Severity
 from archpp.diagnostics.problem import Problem, Replacement
-from archpp.engine.conditions.expression import COMPARISONS, Node
-from archpp.engine.macros.table import bound_on
-from archpp.engine.text.lexer import is_name
-from archpp.engine.text.source import Place
+from archpp.engine.expression import COMPARISONS, Node
+from archpp.engine.lexer import is_name
+from archpp.engine.source import Place
+from archpp.engine.table import bound_on
 
 
 @rule("misspelt-macro", Severity.ERROR)

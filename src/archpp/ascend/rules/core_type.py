@@ -8,8 +8,8 @@ from archpp.check.registry import rule
 from archpp.diagnostics.finding import Severity
 from archpp.diagnostics.problem import EVERY_TARGET, Problem, Replacement, chain_notes
 from archpp.engine.facts import Call, Unit
-from archpp.engine.macros.macro import Macro
-from archpp.engine.text.source import Place
+from archpp.engine.macro import Macro
+from archpp.engine.source import Place
 from archpp.syntax.comments import has_comment
 from archpp.syntax.neighbours import compiled_before, written_after, written_before
 

@@ -10,7 +10,7 @@ from archpp.check.facts import FileFacts
 from archpp.check.registry import rule
 from archpp.diagnostics.finding import Severity
 from archpp.diagnostics.problem import Problem, chain_notes
-from archpp.engine.text.lexer import is_string
+from archpp.engine.lexer import is_string
 from archpp.wording import listed
 
 

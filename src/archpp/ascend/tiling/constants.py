@@ -5,7 +5,7 @@ from functools import cache
 
 from archpp.ascend.language import ASCEND_C
 from archpp.ascend.tiling.numerals import meaning
-from archpp.engine.text.source import Source
+from archpp.engine.source import Source
 from archpp.syntax.cpp.constants import DeclaredValue, declarations_of
 
 

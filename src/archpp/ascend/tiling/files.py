@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 from archpp.ascend.tiling import vocabulary
 from archpp.ascend.tiling.constants import Constants
+from archpp.engine.includes import IncludeFinder, parse_include
 from archpp.engine.limits import LimitExceeded
-from archpp.engine.macros.macro import written_name
-from archpp.engine.text.scanner import BRANCHES, INCLUDES, Directive
-from archpp.engine.text.source import Source
-from archpp.engine.walking.includes import IncludeFinder, parse_include
+from archpp.engine.macro import written_name
+from archpp.engine.scanner import BRANCHES, INCLUDES, Directive
+from archpp.engine.source import Source
 from archpp.project.session import Session
 
 _PARAMETERS = re.compile(r"\([^)]*\)")

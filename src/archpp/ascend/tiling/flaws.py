@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from enum import Enum
 
-from archpp.engine.text.source import Place
+from archpp.engine.source import Place
 
 
 class Topic(str, Enum):

@@ -11,10 +11,10 @@ from archpp.ascend.tiling.files import KernelFiles
 from archpp.ascend.tiling.flaws import Flaw, Topic
 from archpp.ascend.tiling.numerals import meaning
 from archpp.engine.facts import Reach, TextPolicy, Unit
-from archpp.engine.macros.macro import split_arguments
-from archpp.engine.text.lexer import as_written
-from archpp.engine.text.scanner import BRANCHES, Directive
-from archpp.engine.text.source import Place, Source
+from archpp.engine.lexer import as_written
+from archpp.engine.macro import split_arguments
+from archpp.engine.scanner import BRANCHES, Directive
+from archpp.engine.source import Place, Source
 from archpp.project.session import Session
 from archpp.syntax.conditionals import Conditionals
 from archpp.syntax.expansion import ConditionExpander, ExpandedCondition

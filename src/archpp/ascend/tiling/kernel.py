@@ -16,8 +16,8 @@ from archpp.ascend.tiling.search.lines import Lines
 from archpp.ascend.tiling.search.markers import Markers, find_markers, joined, marked_part
 from archpp.ascend.tiling.template.reading import HAS_DECLARATION, HAS_SELECTION, TemplateReading
 from archpp.engine.facts import Unit, alike
-from archpp.engine.macros.table import bound_on
 from archpp.engine.masks import lowest
+from archpp.engine.table import bound_on
 from archpp.targets.matrix import Matrix
 from archpp.targets.target import MacroFlags
 

@@ -7,9 +7,9 @@ from archpp.ascend.tiling.flaws import Flaw
 from archpp.ascend.tiling.numerals import names_in
 from archpp.diagnostics.problem import Replacement
 from archpp.engine.facts import Unit
-from archpp.engine.macros.macro import split_arguments
-from archpp.engine.text.lexer import Token
-from archpp.engine.text.source import Place, Source
+from archpp.engine.lexer import Token
+from archpp.engine.macro import split_arguments
+from archpp.engine.source import Place, Source
 
 
 def respelling(flaw: Flaw, unit: Unit, files: KernelFiles) -> list[Replacement]:

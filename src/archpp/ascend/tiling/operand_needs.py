@@ -10,9 +10,9 @@ from archpp.ascend.macros import is_operand_macro
 from archpp.ascend.tiling import vocabulary
 from archpp.ascend.tiling.files import KernelFiles, Scope
 from archpp.engine.facts import Unit
-from archpp.engine.macros.table import bound_on
-from archpp.engine.text.scanner import BRANCHES, Directive
-from archpp.engine.text.source import Place, Source
+from archpp.engine.scanner import BRANCHES, Directive
+from archpp.engine.source import Place, Source
+from archpp.engine.table import bound_on
 
 
 class OperandNeeds:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from archpp.ascend.type_names import type_numbers
-from archpp.engine.text.lexer import WORD
+from archpp.engine.lexer import WORD
 from archpp.targets.target import MacroFlags
 
 

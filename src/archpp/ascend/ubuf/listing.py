@@ -9,7 +9,7 @@ from archpp.ascend.ubuf.marks import MarkedApi, marked_api, plain_marks, read_ma
 from archpp.check.facts import FileFacts
 from archpp.engine.facts import Kind, Reach, TextPolicy
 from archpp.engine.limits import LimitExceeded
-from archpp.engine.text.source import Source
+from archpp.engine.source import Source
 from archpp.errors import ArchppError
 from archpp.project.session import Session
 from archpp.syntax.conditionals import Conditionals

@@ -8,10 +8,10 @@ from archpp.ascend.architectures import ArchTable, with_reserved_ubuf
 from archpp.ascend.language import ASCEND_C
 from archpp.ascend.macros import UBUF_MARK
 from archpp.engine.facts import Expansion
-from archpp.engine.macros.macro import split_arguments
-from archpp.engine.macros.table import Bindings
-from archpp.engine.text.lexer import Token, as_written, is_name, is_string, unquote
-from archpp.engine.text.source import Place, Source
+from archpp.engine.lexer import Token, as_written, is_name, is_string, unquote
+from archpp.engine.macro import split_arguments
+from archpp.engine.source import Place, Source
+from archpp.engine.table import Bindings
 from archpp.syntax.statements import Statement
 
 REGISTRATION = "__ASC_RESERVED_UBUF_ARCH_"

@@ -8,7 +8,7 @@ from archpp.diagnostics.finding import Severity
 from archpp.diagnostics.problem import Problem
 from archpp.engine.facts import Kind
 from archpp.engine.masks import union
-from archpp.engine.text.scanner import Directive
+from archpp.engine.scanner import Directive
 from archpp.syntax.braces import StrayBrace
 
 _MOST_CAUSES = 8

@@ -10,7 +10,7 @@ from archpp.diagnostics.finding import Severity
 from archpp.diagnostics.problem import Problem, diagnosed
 from archpp.engine.facts import Diagnostic, Kind
 from archpp.engine.masks import union
-from archpp.engine.text.source import Place
+from archpp.engine.source import Place
 from archpp.syntax.damage import NUMBERED_LINES, numbered_directive
 from archpp.syntax.directives import unmet_faults
 

@@ -9,9 +9,9 @@ from archpp.check.registry import rule
 from archpp.diagnostics.finding import Severity
 from archpp.diagnostics.problem import EVERY_TARGET, Problem, chain_notes, diagnosed
 from archpp.engine.facts import Diagnostic, Kind
-from archpp.engine.macros.table import bound_on
 from archpp.engine.preprocessor import COMMAND_LINE
-from archpp.engine.text.source import Place, Source
+from archpp.engine.source import Place, Source
+from archpp.engine.table import bound_on
 from archpp.syntax.guards import find_guard
 from archpp.syntax.neighbours import is_closed_call
 

@@ -18,7 +18,7 @@ from archpp.check.registry import rule
 from archpp.diagnostics.finding import Severity
 from archpp.diagnostics.problem import Problem, Remark, Replacement
 from archpp.engine.facts import Unit
-from archpp.engine.text.source import Place
+from archpp.engine.source import Place
 from archpp.syntax.cpp.captures import Capture
 from archpp.syntax.cpp.punctuation import Mispunctuation, mispunctuations
 from archpp.syntax.cpp.returns import lacking_return, last_call

@@ -6,7 +6,7 @@ from collections.abc import Container
 from archpp.ascend.apis.index import Status
 from archpp.ascend.apis.store import sdk_index
 from archpp.ascend.apis.support import Api, apis_named
-from archpp.engine.text.source import Place
+from archpp.engine.source import Place
 from archpp.lsp.analysis import markdown
 from archpp.project.session import Session
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from archpp.ascend.platform import Ascend
-from archpp.engine.text.scanner import BRANCHES, Directive, chain_of
+from archpp.engine.scanner import BRANCHES, Directive, chain_of
 from archpp.lsp.analysis.view import DocumentView
 from archpp.syntax.guards import find_guard
 from archpp.targets.target import DEVICE, Target

@@ -1,7 +1,7 @@
 """The files that the `#include` under the cursor finds."""
 
-from archpp.engine.text.scanner import Directive
-from archpp.engine.walking.includes import parse_include
+from archpp.engine.includes import parse_include
+from archpp.engine.scanner import Directive
 from archpp.lsp.analysis.sections import HoverSection, by_targets
 from archpp.lsp.analysis.view import DocumentView
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from archpp.ascend.platform import Ascend
-from archpp.engine.text.lexer import WORD
-from archpp.engine.text.scanner import INCLUDES, Directive
-from archpp.engine.text.source import Place, Source
+from archpp.engine.lexer import WORD
+from archpp.engine.scanner import INCLUDES, Directive
+from archpp.engine.source import Place, Source
 from archpp.errors import ArchppError
 from archpp.explain.location import directive_on
 from archpp.lsp.analysis.apis import api_hover

@@ -10,7 +10,7 @@ from archpp.ascend.tiling.precompile import kernel_of_build
 from archpp.ascend.tiling.search.markers import KeyTest
 from archpp.ascend.tiling.template.fields import Field
 from archpp.ascend.tiling.template.selections import Template
-from archpp.engine.text.source import Place
+from archpp.engine.source import Place
 from archpp.explain.location import whole_lines
 from archpp.lsp.analysis.sections import HoverSection, by_targets
 from archpp.lsp.analysis.view import DocumentView

@@ -6,12 +6,12 @@ from functools import cached_property
 
 from archpp.diagnostics.finding import Severity
 from archpp.engine.facts import Reach, Span, TextPolicy, alike
-from archpp.engine.macros.macro import Macro, written_name
-from archpp.engine.macros.table import Bindings
+from archpp.engine.lexer import is_name
+from archpp.engine.macro import Macro, written_name
 from archpp.engine.masks import union
-from archpp.engine.text.lexer import is_name
-from archpp.engine.text.scanner import Directive
-from archpp.engine.text.source import Place, Source
+from archpp.engine.scanner import Directive
+from archpp.engine.source import Place, Source
+from archpp.engine.table import Bindings
 from archpp.explain.expansion import Expansion, inspection_of
 from archpp.explain.location import directive_on
 from archpp.lsp.analysis.places import Destination, Stretch

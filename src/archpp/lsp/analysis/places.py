@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from archpp.engine.text.source import Place, Source
+from archpp.engine.source import Place, Source
 
 
 class Point(NamedTuple):

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from archpp.diagnostics.problem import builds_of
 from archpp.engine.facts import Reach, TextPolicy, Unit
-from archpp.engine.macros.table import Bindings
-from archpp.engine.text.scanner import Directive
+from archpp.engine.scanner import Directive
+from archpp.engine.table import Bindings
 from archpp.output.text import folded
 from archpp.project.session import Session
 from archpp.targets.build import Build

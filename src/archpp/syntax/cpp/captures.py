@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from archpp.engine.text.lexer import as_written
-from archpp.engine.text.source import Place
+from archpp.engine.lexer import as_written
+from archpp.engine.source import Place
 from archpp.syntax.cpp import standard, words
 from archpp.syntax.cpp.program import Program
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from archpp.engine.text.source import Source
+from archpp.engine.source import Source
 from archpp.syntax.cpp.grammar import ancestry, mend, parse, spelling
 from archpp.syntax.cpp.locals import local_at
 from archpp.syntax.cpp.words import occurrences

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 from archpp.engine.masks import union
-from archpp.engine.text.source import Place
+from archpp.engine.source import Place
 from archpp.syntax.cpp import standard
 from archpp.syntax.cpp.declarations import Kind
 from archpp.syntax.cpp.declarators import Path

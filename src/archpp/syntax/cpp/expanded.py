@@ -10,11 +10,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from archpp.engine import lexer
 from archpp.engine.facts import Expansion, Span
+from archpp.engine.lexer import NOWHERE, WORD, Token
 from archpp.engine.masks import split
-from archpp.engine.text import lexer
-from archpp.engine.text.lexer import NOWHERE, WORD, Token
-from archpp.engine.text.source import Place, Source
+from archpp.engine.source import Place, Source
 from archpp.syntax.brackets import brace_surplus
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from archpp.engine.facts import Unit
 from archpp.engine.masks import split, union
-from archpp.engine.text.source import Place
+from archpp.engine.source import Place
 from archpp.syntax.cpp import grammar
 from archpp.syntax.cpp.declarations import Kind, Outline, outline
 from archpp.syntax.cpp.declarators import Path

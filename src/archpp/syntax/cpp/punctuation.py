@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from archpp.engine.facts import Kind
 from archpp.engine.masks import union
-from archpp.engine.text.source import Place, Source
+from archpp.engine.source import Place, Source
 from archpp.syntax.cpp.expanded import Variant
 from archpp.syntax.cpp.grammar import without_bodies
 from archpp.syntax.cpp.program import Program

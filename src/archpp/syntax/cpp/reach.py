@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from archpp.engine.text.source import Place
+from archpp.engine.source import Place
 from archpp.syntax.cpp.declarations import Kind
 from archpp.syntax.cpp.declarators import Path
 from archpp.syntax.cpp.program import Program

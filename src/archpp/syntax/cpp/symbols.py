@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from archpp.engine.facts import Span
-from archpp.engine.text.source import Place
+from archpp.engine.source import Place
 from archpp.syntax.cpp.declarations import Declaration, Kind, Outline
 from archpp.syntax.cpp.expanded import Variant
 from archpp.syntax.cpp.uses import Fragment, fragment

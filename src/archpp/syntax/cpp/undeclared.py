@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from archpp.engine.text.source import Place
+from archpp.engine.source import Place
 from archpp.syntax.cpp.declarations import Kind
 from archpp.syntax.cpp.declarators import Path
 from archpp.syntax.cpp.elsewhere import Elsewhere, OtherTargets

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from archpp.engine.masks import union
-from archpp.engine.text.source import Place
+from archpp.engine.source import Place
 from archpp.syntax.cpp.declarations import Kind, outline
 from archpp.syntax.cpp.program import Program
 from archpp.syntax.cpp.reach import reached

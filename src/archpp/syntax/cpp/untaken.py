@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from archpp.engine.facts import Unit
-from archpp.engine.text.scanner import Directive
-from archpp.engine.text.source import Place, Source
+from archpp.engine.scanner import Directive
+from archpp.engine.source import Place, Source
 from archpp.syntax.cpp import words
 from archpp.syntax.cpp.grammar import mend
 from archpp.syntax.cpp.uses import fragment

@@ -8,7 +8,7 @@ from functools import cache
 from typing import NamedTuple
 
 from archpp.engine.masks import union
-from archpp.engine.text.source import Place
+from archpp.engine.source import Place
 from archpp.syntax.brackets import closing_offset
 from archpp.syntax.cpp.declarations import Declaration, Kind, Outline
 from archpp.syntax.cpp.declarators import Path

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from archpp.ascend.apis.indexing.steps import NEVER_HOLDS, REFUSAL
 from archpp.ascend.ubuf.marks import read_mark
 from archpp.engine.facts import Expansion, Unit
-from archpp.engine.text.lexer import Token
-from archpp.engine.text.source import Place, Source
+from archpp.engine.lexer import Token
+from archpp.engine.source import Place, Source
 
 _FAILING_CALL = re.compile(rf"\w+\s*\({NEVER_HOLDS}")
 _SEMICOLON = re.compile(r"\s*;")

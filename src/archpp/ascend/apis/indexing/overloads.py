@@ -7,7 +7,7 @@ from archpp.ascend.apis.index import Overload, SdkLine, Status
 from archpp.ascend.apis.indexing.endings import Endings, RefusalSite, Tracer
 from archpp.ascend.apis.indexing.functions import Function
 from archpp.engine.masks import union
-from archpp.engine.text.source import Place
+from archpp.engine.source import Place
 
 _Judged = tuple[Function, Endings]
 

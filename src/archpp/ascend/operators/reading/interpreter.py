@@ -19,7 +19,7 @@ from archpp.ascend.operators.reading.values import (
     iterated,
     sequence,
 )
-from archpp.engine.text.lexer import WORD
+from archpp.engine.lexer import WORD
 from archpp.syntax.cpp.grammar import spelling
 
 if TYPE_CHECKING:

@@ -9,8 +9,8 @@ from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
 from archpp.engine.facts import Span, Unit
-from archpp.engine.text.lexer import spell
-from archpp.engine.text.source import Place
+from archpp.engine.lexer import spell
+from archpp.engine.source import Place
 from archpp.syntax.cpp.grammar import parse, spelling
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from archpp.ascend.tiling.flaws import Flaw, Topic
 from archpp.ascend.tiling.numerals import first_name, meaning
 from archpp.ascend.tiling.search.markers import TypeMark
 from archpp.ascend.tiling.vocabulary import ENTRY
-from archpp.engine.text.source import Place
+from archpp.engine.source import Place
 
 _LIST_TYPES = (f"{KERNEL_TYPE_PREFIX}MIX_AIC_1_1", f"{KERNEL_TYPE_PREFIX}MIX_AIC_1_2")
 

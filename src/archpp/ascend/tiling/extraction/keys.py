@@ -14,7 +14,7 @@ from archpp.ascend.tiling.search.markers import Markers
 from archpp.ascend.tiling.template.fields import KERNEL_TYPES
 from archpp.ascend.tiling.template.reading import HAS_DECLARATION, TemplateReading
 from archpp.ascend.tiling.template.selections import Choice, Selection, Template, numbered_types
-from archpp.engine.text.source import Place
+from archpp.engine.source import Place
 
 MOST_KEYS = 65_536
 """The most template keys that are listed. The build compiles the kernel once for each."""

@@ -9,8 +9,8 @@ from archpp.ascend.macros import KEY_MACRO
 from archpp.ascend.tiling.flaws import Flaw, Topic
 from archpp.ascend.tiling.numerals import KEY_BITS, names_in, read_digits
 from archpp.ascend.tiling.search.markers import StructMark
-from archpp.engine.text.lexer import WORD
-from archpp.engine.text.source import Place
+from archpp.engine.lexer import WORD
+from archpp.engine.source import Place
 from archpp.syntax.constant import evaluate
 
 DEFAULT_STRUCT = "default struct"

@@ -6,7 +6,7 @@ from archpp.ascend.constants import header_constants
 from archpp.ascend.tiling.flaws import Flaw, Topic
 from archpp.ascend.tiling.numerals import KEY_BITS, first_name, meaning
 from archpp.ascend.tiling.search.markers import KeyLine, KeyTest
-from archpp.engine.text.source import Place
+from archpp.engine.source import Place
 
 _ONLY_KEY = 0
 _GROUP_SIZE = 2

@@ -8,8 +8,8 @@ from archpp.ascend.tiling.flaws import Flaw, Topic
 from archpp.ascend.tiling.search.lines import SearchedLine
 from archpp.ascend.tiling.search.markers import KEY_TEST, KeyTest, key_line
 from archpp.engine.dialect import Dialect
-from archpp.engine.text.lexer import lex
-from archpp.engine.text.source import Place
+from archpp.engine.lexer import lex
+from archpp.engine.source import Place
 from archpp.syntax.brackets import Brackets
 
 _LONGEST_LABEL = 32

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from archpp.engine.facts import Call, Span, Unit
 from archpp.engine.printer import output_lines
-from archpp.engine.text.source import Place, Source
+from archpp.engine.source import Place, Source
 
 
 @dataclass(frozen=True)

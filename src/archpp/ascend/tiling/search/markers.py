@@ -9,8 +9,8 @@ from archpp.ascend.tiling import vocabulary
 from archpp.ascend.tiling.numerals import meaning, read_digits
 from archpp.ascend.tiling.search.lines import SearchedLine, lines_between
 from archpp.engine.facts import Span
-from archpp.engine.macros.macro import split_arguments
-from archpp.engine.text.source import Place
+from archpp.engine.macro import split_arguments
+from archpp.engine.source import Place
 from archpp.syntax.brackets import closing_offset
 
 KEY_TEST = re.compile(rf"{KEY_VARIABLE} == \(")

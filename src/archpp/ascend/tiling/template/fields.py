@@ -13,9 +13,9 @@ from archpp.ascend.tiling.numerals import KEY_BITS, first_name, meaning, plain_d
 from archpp.ascend.tiling.search.lines import SearchedLine
 from archpp.ascend.tiling.template.values import Values
 from archpp.engine.facts import Call
-from archpp.engine.macros.macro import split_arguments
-from archpp.engine.text.lexer import as_written
-from archpp.engine.text.source import Place
+from archpp.engine.lexer import as_written
+from archpp.engine.macro import split_arguments
+from archpp.engine.source import Place
 from archpp.errors import did_you_mean
 from archpp.syntax.constant import evaluate
 

@@ -21,7 +21,7 @@ from archpp.ascend.tiling.template.fields import (
 from archpp.ascend.tiling.template.selections import Selection, Template, numbered_types
 from archpp.ascend.tiling.template.values import sharing
 from archpp.engine.masks import lowest
-from archpp.engine.text.source import Place
+from archpp.engine.source import Place
 
 HAS_DECLARATION = "template declaration"
 HAS_SELECTION = "template selection"

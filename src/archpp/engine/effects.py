@@ -8,8 +8,8 @@ differ only in macros that the SDK does not read, so hundreds of them map to the
 from dataclasses import dataclass, replace
 
 from archpp.engine.facts import Diagnostic, Include, Unit
-from archpp.engine.macros.site import Context
-from archpp.engine.macros.table import Binding, Bindings, bound_on, partition, rebind
+from archpp.engine.site import Context
+from archpp.engine.table import Binding, Bindings, bound_on, partition, rebind
 from archpp.workspace.inputs import Inputs
 
 Pairing = list[tuple[int, int]]

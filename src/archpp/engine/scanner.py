@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from archpp.engine import limits
+from archpp.engine.lexer import Fault, Token
 from archpp.engine.limits import LimitExceeded
-from archpp.engine.text.lexer import Fault, Token
 
 OPENERS = frozenset({"if", "ifdef", "ifndef"})
 ALTERNATIVES = frozenset({"elif", "elifdef", "elifndef", "else"})

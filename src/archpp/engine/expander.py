@@ -13,14 +13,13 @@ from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from archpp.engine import limits
+from archpp.engine import limits, pragmas
 from archpp.engine.facts import Call, Diagnostic, Kind, Paste, Step
-from archpp.engine.macros import pragmas
-from archpp.engine.macros.macro import Macro
-from archpp.engine.macros.site import INCLUDE_TESTS, Site
-from archpp.engine.macros.substitution import Substitution, weight
-from archpp.engine.text.lexer import NOWHERE, WORD, Fault, Token
-from archpp.engine.text.source import Place
+from archpp.engine.lexer import NOWHERE, WORD, Fault, Token
+from archpp.engine.macro import Macro
+from archpp.engine.site import INCLUDE_TESTS, Site
+from archpp.engine.source import Place
+from archpp.engine.substitution import Substitution, weight
 
 Stack = list[Token | Macro]
 Request = tuple[list[Token], int]

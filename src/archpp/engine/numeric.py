@@ -7,10 +7,10 @@ hundreds of builds, and a `#if VARIANT == K` for each, cost their square in expa
 from collections.abc import Sequence
 from functools import lru_cache
 
-from archpp.engine.conditions.expression import Node, Value, apply, literal_value, parse
 from archpp.engine.dialect import CONDITION_KEYWORDS, Dialect
-from archpp.engine.macros.table import MacroTable, partition
-from archpp.engine.text.lexer import Fault, Token, is_name
+from archpp.engine.expression import Node, Value, apply, literal_value, parse
+from archpp.engine.lexer import Fault, Token, is_name
+from archpp.engine.table import MacroTable, partition
 
 Values = dict[Value, int]
 """The targets that get each value."""

@@ -7,21 +7,21 @@ the targets that take it, and the next branch is offered the rest.
 from collections.abc import Sequence
 from dataclasses import replace
 
-from archpp.engine.conditions.decisions import Conditions, interpret_operands
+from archpp.engine import pragmas
+from archpp.engine.conditions import Conditions, interpret_operands
 from archpp.engine.facts import Diagnostic, Include, Kind, Reach, Span, TextPolicy, Unit
+from archpp.engine.includes import Header, IncludeFinder, header_spelling, parse_include
+from archpp.engine.inclusion import not_yet_read, note_entrance, open_frame
+from archpp.engine.lexer import Fault, Token, as_written, is_string
 from archpp.engine.limits import Aborted, Budget, LimitExceeded
-from archpp.engine.macros import pragmas
-from archpp.engine.macros.macro import parse_define, parse_name
-from archpp.engine.macros.site import Context, Frame, Site
-from archpp.engine.macros.spans import TextExpander
-from archpp.engine.macros.table import Bindings, MacroTable, joined
-from archpp.engine.replay.outcomes import Checkpoint, Outcomes
-from archpp.engine.text.lexer import Fault, Token, as_written, is_string
-from archpp.engine.text.scanner import ALTERNATIVES, INCLUDES, OPENERS, Directive
-from archpp.engine.text.source import Place, Source
-from archpp.engine.walking.includes import Header, IncludeFinder, header_spelling, parse_include
-from archpp.engine.walking.inclusion import not_yet_read, note_entrance, open_frame
-from archpp.engine.walking.numbering import renumber
+from archpp.engine.macro import parse_define, parse_name
+from archpp.engine.numbering import renumber
+from archpp.engine.outcomes import Checkpoint, Outcomes
+from archpp.engine.scanner import ALTERNATIVES, INCLUDES, OPENERS, Directive
+from archpp.engine.site import Context, Frame, Site
+from archpp.engine.source import Place, Source
+from archpp.engine.table import Bindings, MacroTable, joined
+from archpp.engine.text import TextExpander
 
 _STEP_COST = 4
 _DEFINITION_COST = 10

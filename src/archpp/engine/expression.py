@@ -9,10 +9,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from archpp.engine.characters import code_units
 from archpp.engine.dialect import NAMED_OPERATORS, Dialect
 from archpp.engine.features import CLANG_TESTS
-from archpp.engine.text.characters import code_units
-from archpp.engine.text.lexer import Fault, Token, is_name
+from archpp.engine.lexer import Fault, Token, is_name
 
 _LEVELS = (",", "? :", "||", "&&", "|", "^", "&", "== !=", "< > <= >=", "<< >>", "+ -", "* / %")
 PRECEDENCE = {symbol: level for level, symbols in enumerate(_LEVELS, 1) for symbol in symbols.split()}

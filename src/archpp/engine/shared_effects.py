@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from random import randrange
 
 from archpp.engine.dialect import Dialect
-from archpp.engine.replay.effects import Effect
-from archpp.engine.replay.stored_effects import Decoder, Encoder, Unstorable
-from archpp.engine.walking.includes import Header, IncludeFinder
+from archpp.engine.effects import Effect
+from archpp.engine.includes import Header, IncludeFinder
+from archpp.engine.stored_effects import Decoder, Encoder, Unstorable
 from archpp.workspace.cache import Cache
 
 _SLOTS = 24

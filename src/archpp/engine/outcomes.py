@@ -11,12 +11,12 @@ headers defines the same flag for the headers below it.
 from dataclasses import dataclass
 from itertools import filterfalse
 
+from archpp.engine.effects import Effect, difference
 from archpp.engine.facts import Diagnostic, Include, Unit
-from archpp.engine.macros.site import Context, Frame
-from archpp.engine.macros.table import Binding, Bindings, bound_on
-from archpp.engine.replay.effects import Effect, difference
-from archpp.engine.replay.shared_effects import SharedEffects
-from archpp.engine.walking.includes import Header
+from archpp.engine.includes import Header
+from archpp.engine.shared_effects import SharedEffects
+from archpp.engine.site import Context, Frame
+from archpp.engine.table import Binding, Bindings, bound_on
 from archpp.workspace.inputs import Inputs
 
 _KEPT_PER_HEADER = 24

@@ -13,7 +13,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from operator import itemgetter
 from typing import Any
 
-from archpp.engine.macros.macro import Macro
+from archpp.engine.macro import Macro
 
 Binding = tuple[tuple[int, Any], ...]
 Bindings = Mapping[str, Binding]

@@ -2,12 +2,12 @@
 
 import re
 
-from archpp.engine.conditions.decisions import interpret_operands
-from archpp.engine.macros.site import Context, Frame, Site
-from archpp.engine.macros.table import partition, rebind
-from archpp.engine.text.characters import string_value
-from archpp.engine.text.lexer import Fault, Token, is_string
-from archpp.engine.text.scanner import Directive
+from archpp.engine.characters import string_value
+from archpp.engine.conditions import interpret_operands
+from archpp.engine.lexer import Fault, Token, is_string
+from archpp.engine.scanner import Directive
+from archpp.engine.site import Context, Frame, Site
+from archpp.engine.table import partition, rebind
 
 _MARKER_FLAGS = re.compile(r"([12] )?(3 (4 )?)?")
 

@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
-from archpp.engine.conditions import expression, numeric
+from archpp.engine import expression, numeric
 from archpp.engine.dialect import NAMED_OPERATORS, Dialect
+from archpp.engine.expander import Expander
 from archpp.engine.facts import Diagnostic, Kind
-from archpp.engine.macros.expander import Expander
-from archpp.engine.macros.macro import parse_name
-from archpp.engine.macros.site import Context, Frame, Site
-from archpp.engine.macros.table import Binding
-from archpp.engine.text.lexer import Fault, Token, is_name, lex
-from archpp.engine.text.scanner import Directive
-from archpp.engine.text.source import Source
+from archpp.engine.lexer import Fault, Token, is_name, lex
+from archpp.engine.macro import parse_name
+from archpp.engine.scanner import Directive
+from archpp.engine.site import Context, Frame, Site
+from archpp.engine.source import Source
+from archpp.engine.table import Binding
 
 T = TypeVar("T")
 

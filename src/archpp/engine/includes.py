@@ -9,9 +9,9 @@ from hashlib import sha256
 from itertools import takewhile
 from typing import NamedTuple
 
-from archpp.engine.text.lexer import Fault, Token, as_written
-from archpp.engine.text.scanner import Directive
-from archpp.engine.text.source import Place, Source, SourceCache
+from archpp.engine.lexer import Fault, Token, as_written
+from archpp.engine.scanner import Directive
+from archpp.engine.source import Place, Source, SourceCache
 from archpp.workspace.disk import Entry
 from archpp.workspace.encoding import encode
 from archpp.workspace.memo import Memo

@@ -1,13 +1,12 @@
 """What stands between finding an included file and walking it."""
 
-from archpp.engine import limits
+from archpp.engine import limits, pragmas
 from archpp.engine.facts import Entrance, Unit
+from archpp.engine.includes import Header
+from archpp.engine.lexer import Fault
 from archpp.engine.limits import LimitExceeded
-from archpp.engine.macros import pragmas
-from archpp.engine.macros.site import Context, Frame
-from archpp.engine.macros.table import MacroTable
-from archpp.engine.text.lexer import Fault
-from archpp.engine.walking.includes import Header
+from archpp.engine.site import Context, Frame
+from archpp.engine.table import MacroTable
 
 _OPENING_COST = 4
 _COPYING_COST = 2

@@ -12,8 +12,8 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from archpp.engine import limits
-from archpp.engine.conditions.expression import COMPARISONS, Node, Value, apply
-from archpp.engine.text.lexer import Token, is_name
+from archpp.engine.expression import COMPARISONS, Node, Value, apply
+from archpp.engine.lexer import Token, is_name
 
 _MIRRORED = {"==": "==", "!=": "!=", "<": ">", ">": "<", "<=": ">=", ">=": "<="}
 _MOST_NODES = 2000

@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass
 
 from archpp.engine.facts import Diagnostic, Kind
-from archpp.engine.macros.macro import Macro
-from archpp.engine.macros.site import Context, Site
-from archpp.engine.text.lexer import WORD, Fault, Token, is_name, is_string, lex, unquote
-from archpp.engine.text.source import Place
-from archpp.engine.walking.includes import header_spelling
+from archpp.engine.includes import header_spelling
+from archpp.engine.lexer import WORD, Fault, Token, is_name, is_string, lex, unquote
+from archpp.engine.macro import Macro
+from archpp.engine.site import Context, Site
+from archpp.engine.source import Place
 
 POISONED = "#poisoned"
 """The name under which the table holds the set of names that `#pragma GCC poison` has banned."""

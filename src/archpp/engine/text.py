@@ -10,16 +10,15 @@ from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
-from archpp.engine import limits
+from archpp.engine import limits, pragmas
+from archpp.engine.expander import Expander, OpenCall
 from archpp.engine.facts import Diagnostic, Expansion, Kind, Span, TextPolicy, Unit
+from archpp.engine.lexer import WORD, Token, is_suffix
 from archpp.engine.limits import LimitExceeded
-from archpp.engine.macros import pragmas
-from archpp.engine.macros.expander import Expander, OpenCall
-from archpp.engine.macros.macro import Macro
-from archpp.engine.macros.site import Context, Frame, Site
-from archpp.engine.macros.table import Binding, Bindings, View
-from archpp.engine.text.lexer import WORD, Token, is_suffix
-from archpp.engine.text.source import Place
+from archpp.engine.macro import Macro
+from archpp.engine.site import Context, Frame, Site
+from archpp.engine.source import Place
+from archpp.engine.table import Binding, Bindings, View
 
 _BRACES = ("{", "}", "<%", "%>")
 _MOST_NAMES_SOUGHT = 32

@@ -7,12 +7,12 @@ from typing import Any, NoReturn
 
 from archpp.engine import features, limits
 from archpp.engine.facts import Diagnostic, Kind
+from archpp.engine.includes import BESIDE, Header, IncludeFinder, header_spelling
+from archpp.engine.lexer import Fault, Token, as_written, is_string, lex_strictly, quote, unquote
 from archpp.engine.limits import Aborted, Budget
-from archpp.engine.macros.macro import Macro
-from archpp.engine.macros.table import Binding, Bindings, MacroTable, View
-from archpp.engine.text.lexer import Fault, Token, as_written, is_string, lex_strictly, quote, unquote
-from archpp.engine.text.source import Place, Source
-from archpp.engine.walking.includes import BESIDE, Header, IncludeFinder, header_spelling
+from archpp.engine.macro import Macro
+from archpp.engine.source import Place, Source
+from archpp.engine.table import Binding, Bindings, MacroTable, View
 
 COUNTER = "#counter"
 _CLOCK_FORMATS = {"__DATE__": "%b %e %Y", "__TIME__": "%H:%M:%S", "__TIMESTAMP__": "%a %b %e %H:%M:%S %Y"}

@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 
 from archpp.engine import limits
 from archpp.engine.dialect import Dialect
-from archpp.engine.text.lexer import NOWHERE, Token, blank, tokenize
-from archpp.engine.text.scanner import BRANCHES, INCLUDES, Directive, scan
+from archpp.engine.lexer import NOWHERE, Token, blank, tokenize
+from archpp.engine.scanner import BRANCHES, INCLUDES, Directive, scan
 from archpp.workspace.disk import DEVICE, FOLDER, SPECIAL
 from archpp.workspace.inputs import Inputs
 from archpp.workspace.memo import Memo

@@ -3,7 +3,7 @@
 import re
 
 from archpp.engine.dialect import Dialect
-from archpp.engine.text.lexer import Fault, Token, is_universal_character
+from archpp.engine.lexer import Fault, Token, is_universal_character
 from archpp.workspace.encoding import decode, encode
 
 _CHARACTER = re.compile(

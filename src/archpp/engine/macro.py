@@ -7,9 +7,9 @@ from enum import Enum, auto
 from functools import cached_property
 
 from archpp.engine.dialect import NAMED_OPERATORS, Dialect
-from archpp.engine.text.lexer import WORD, Fault, Token, as_written, is_name
-from archpp.engine.text.scanner import Directive
-from archpp.engine.text.source import Place, Source
+from archpp.engine.lexer import WORD, Fault, Token, as_written, is_name
+from archpp.engine.scanner import Directive
+from archpp.engine.source import Place, Source
 
 _PASTE = ("##", "%:%:")
 _STRINGIZE = ("#", "%:")

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from archpp.engine import limits
 from archpp.engine.dialect import Dialect
-from archpp.engine.macros.macro import Macro, Part, PartKind
-from archpp.engine.text.lexer import Token, is_one_token, stringize
+from archpp.engine.lexer import Token, is_one_token, stringize
+from archpp.engine.macro import Macro, Part, PartKind
 
 Listener = Callable[[str, list[Token], list[Token]], None]
 """Told of each `paste`, `stringize` and `invalid` paste, with its operands and result."""

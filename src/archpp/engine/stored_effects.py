@@ -5,14 +5,14 @@ from functools import cached_property
 from typing import Any
 
 from archpp.engine.dialect import Dialect
+from archpp.engine.effects import Effect
 from archpp.engine.facts import Diagnostic, Kind
+from archpp.engine.lexer import Token
 from archpp.engine.limits import LimitExceeded
-from archpp.engine.macros.macro import Macro, Part, parse_define
-from archpp.engine.macros.site import BUILT_IN
-from archpp.engine.macros.table import Binding
-from archpp.engine.replay.effects import Effect
-from archpp.engine.text.lexer import Token
-from archpp.engine.text.source import Place, Source, SourceCache
+from archpp.engine.macro import Macro, Part, parse_define
+from archpp.engine.site import BUILT_IN
+from archpp.engine.source import Place, Source, SourceCache
+from archpp.engine.table import Binding
 from archpp.workspace.inputs import Inputs
 
 Origin = tuple[str, int, str]

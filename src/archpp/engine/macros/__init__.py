@@ -1,1 +1,0 @@
-"""Macros: their definitions, the table of all targets, and expansion."""

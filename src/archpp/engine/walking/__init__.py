@@ -1,1 +1,0 @@
-"""The walk through a file and its includes."""
