@@ -29,7 +29,7 @@ STANDARDS = {"c": "-std=gnu17", "c++": "-std=gnu++17"}
 # Without these, most tests would end at their first line and count as rejected by all three.
 STANDARD_HEADERS = "assert ctype errno float limits stdarg stddef stdint stdio stdlib string time wchar"
 
-Verdict = list[str] | None
+Output = list[str] | None
 """The tokens of the output, or None if the file is rejected."""
 
 
@@ -38,18 +38,18 @@ def timeless_tokens(output: str) -> list[str]:
     return tokens(re.sub(r"\d\d:\d\d:\d\d", "00:00:00", output))
 
 
-def compiler_verdict(compiler: str, path: Path, language: str, flags: list[str]) -> Verdict:
+def compiler_output(compiler: str, path: Path, language: str, flags: list[str]) -> Output:
     result = run_preprocessor(compiler, path, *flags, language=language)
     return None if result.returncode else timeless_tokens(result.stdout)
 
 
-def archpp_verdict(path: Path, language: str, flags: list[str]) -> Verdict:
+def archpp_output(path: Path, language: str, flags: list[str]) -> Output:
     arguments = ["preprocess", "-P", "--strict-includes", "-x", language, *flags, str(path)]
     result = CliRunner().invoke(archpp, arguments, catch_exceptions=False)
     return None if result.exit_code else timeless_tokens(decode(result.stdout_bytes))
 
 
-def describe(ours: Verdict, theirs: Verdict) -> str:
+def describe(ours: Output, theirs: Output) -> str:
     if ours is None or theirs is None:
         return "only archpp rejects it" if ours is None else "only archpp accepts it"
     start = next(index for index, (one, other) in enumerate(zip_longest(ours, theirs)) if one != other)
@@ -62,10 +62,10 @@ def compare(folder: Path, system: Path) -> Iterator[str]:
     for path in sorted(path for path in folder.rglob("*") if path.suffix in SUFFIXES and path.is_file()):
         for language, standard in STANDARDS.items():
             flags = [standard, f"-I{path.parent}", f"-I{system}"]
-            gcc, clang = (compiler_verdict(compiler, path, language, flags) for compiler in COMPILERS)
+            gcc, clang = (compiler_output(compiler, path, language, flags) for compiler in COMPILERS)
             if gcc != clang:
                 yield "disputed"
-            elif (ours := archpp_verdict(path, language, flags)) == gcc:
+            elif (ours := archpp_output(path, language, flags)) == gcc:
                 yield "rejected" if gcc is None else "accepted"
             else:
                 print(f"{path} as {language}: {describe(ours, gcc)}")
