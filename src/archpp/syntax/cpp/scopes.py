@@ -14,7 +14,8 @@ from archpp.syntax.cpp.symbols import Symbol
 from archpp.syntax.cpp.uses import THIS, Receiver, Use
 
 _REFERRING = (Kind.ALIAS, Kind.USING)
-_SCOPE_KINDS = (Kind.NAMESPACE, Kind.CLASS, Kind.ENUM)
+_TYPE_KINDS = (Kind.CLASS, Kind.ENUM)
+_SCOPE_KINDS = (Kind.NAMESPACE, *_TYPE_KINDS)
 _ACCESS_OPERATORS = {"operator->", "operator[]", "operator*"}
 _DEEPEST = 16
 """Aliases and bases may be circular."""
@@ -64,7 +65,7 @@ class Scopes:
         self._object_of = cache(self._object_of_variable)
         for symbol in self.symbols:
             declaration = symbol.declaration
-            if declaration.kind in (Kind.CLASS, Kind.ENUM):
+            if declaration.kind in _TYPE_KINDS:
                 self._types[declaration.path].append(symbol)
             if not declaration.qualifier:
                 self._members[declaration.enclosing].setdefault(declaration.name, []).append(symbol)
@@ -79,7 +80,7 @@ class Scopes:
             return declaration.enclosing
         if symbol not in self._homes:
             self._homes[symbol] = None
-            owner = self.lookup(declaration.qualifier, declaration.enclosing)
+            owner = self._remembered(declaration.qualifier, declaration.enclosing)
             is_outside = not owner.symbols and self._adopt(declaration.scope)
             self._homes[symbol] = declaration.scope if is_outside else self.scope_of(owner)
         return self._homes[symbol]

@@ -10,15 +10,18 @@ _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 
 def meant(name: str, known: Collection[str], loosely: bool = False) -> str | None:
     """The nearest of the known names. `loosely` allows a word more or less, as in `pool` for `poolMem`."""
-    alike = [each for each in known if each[:1].isupper() == name[0].isupper()]
-    near = [each for each in alike if _is_typo(name, each)]
-    near = near or [each for each in alike if loosely and _differs_by_a_word(name, each)]
+    lengths, is_capital = {len(name) - 1, len(name), len(name) + 1}, name[0].isupper()
+    as_long = [each for each in known if len(each) in lengths]
+    near = [each for each in as_long if each[:1].isupper() == is_capital and _is_typo(name, each)]
+    if loosely and not near:
+        near = [each for each in known if each[:1].isupper() == is_capital and _differs_by_a_word(name, each)]
     return min(near, key=lambda each: (abs(len(each) - len(name)), each), default=None)
 
 
+@lru_cache(maxsize=65536)
 def _is_typo(one: str, other: str) -> bool:
     """A letter is added, changed or swapped with the next. Names that differ in a digit are of one family."""
-    if one == other or abs(len(one) - len(other)) > 1 or max(len(one), len(other)) < _SHORTEST:
+    if one == other or max(len(one), len(other)) < _SHORTEST:
         return False
     if one.lower() == other.lower():
         return True

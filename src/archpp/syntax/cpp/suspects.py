@@ -81,7 +81,9 @@ class Suspects:
         ]
 
     def is_macro_argument(self, name: str, user: Symbol) -> bool:
-        return any(name in each.arguments for each in self.unknown_macros(user))
+        return name in user.fragment.macro_arguments and any(
+            name in each.arguments for each in self.unknown_macros(user)
+        )
 
     @cached_property
     def _lacking(self) -> set[str]:

@@ -112,9 +112,10 @@ class _Judge:
             if mask and (not is_deferred or self._instantiation.is_certain(use, user)):
                 return Undeclared(name, place, mask, owner, elsewhere)
             return None
+        if is_member and not self._nowhere.is_whole(scope, use, user):
+            return None
         meant = self._nowhere.meant(use, user, lack)
-        nowhere = self._nowhere
-        is_proved = nowhere.is_whole(scope, use, user) if is_member else nowhere.is_proved(use, user, meant)
+        is_proved = is_member or self._nowhere.is_proved(use, user, meant)
         if not is_proved or (is_deferred and not self._may_be_compiled(use, user, meant)):
             return None
         return Undeclared(name, place, self._scopes.mask, owner, meant=meant)

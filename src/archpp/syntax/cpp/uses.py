@@ -88,6 +88,10 @@ class Fragment:
         return words.macro_calls(self._own_text)
 
     @cached_property
+    def macro_arguments(self) -> set[str]:
+        return set().union(*(each.arguments for each in self.macro_calls))
+
+    @cached_property
     def accesses(self) -> set[tuple[str, str]]:
         """Each member, with its owner's type where a local seems to tell that, or else the owner's name."""
         found = words.accesses(self._own_text)
