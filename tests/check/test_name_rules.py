@@ -409,3 +409,8 @@ def test_a_macro_that_the_compiler_may_remove_captures_nothing(found, write, opt
         '#include "kernel_operator.h"\nenum Kind { DT_UNDEFINED = -1 };\nconstexpr int K_MAX_SHAPE_DIM = 1;\n'
     )
     assert found(text, *options, name="a.asc") == [("macro-captures-name", 3)]
+
+
+def test_a_wrapper_may_differ_from_its_callee_by_one_capital(found):
+    wrapper = "namespace AscendC {\ninline void SetAtomicnone() { AscendC::SetAtomicNone(); }\n}\n"
+    assert found(f'#include "kernel_operator.h"\n{wrapper}', name="a.cpp") == []

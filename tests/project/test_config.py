@@ -154,12 +154,12 @@ def test_an_sdk_behind_an_unset_variable_gets_one_line(archpp, write):
     assert line.endswith("does not exist: the variable NO_SUCH_HOME is not set")
 
 
-def test_a_hook_that_names_a_configuration_checks_what_it_governs(found, archpp, write):
+def test_a_hook_that_names_a_configuration_checks_what_it_governs(reported, archpp, write):
     for path in ("a/k.h", "a/old/k.h", "b/k.h"):
         write(path, "#if\n#endif\n")
     write("a/archpp.toml", 'exclude = ["old"]')
     write("empty/archpp.toml")
-    assert [path for path, _ in found("--includers", "a/archpp.toml")] == ["a/k.h"]
+    assert [path for path, _ in reported("--includers", "a/archpp.toml")] == ["a/k.h"]
     assert archpp("check", "--includers", "empty/archpp.toml").status == 0
     write("empty/archpp.toml", "arches = 3")
     assert archpp("check", "--includers", "empty/archpp.toml").status == 2

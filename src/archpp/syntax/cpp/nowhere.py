@@ -30,7 +30,7 @@ class Nowhere:
         self._sees_all = surroundings.sees_all(scopes.mask)
 
     def may_prove(self, name: str, user: Symbol) -> bool:
-        if self._sees_all or self._surroundings.is_within_sdk or self._is_miscapitalised(name):
+        if self._sees_all or self._surroundings.is_within_sdk or self._is_miscapitalised(name, user):
             return True
         return name[0].islower() and name in user.fragment.value_words
 
@@ -52,7 +52,7 @@ class Nowhere:
         name, surroundings = use.path[-1], self._surroundings
         if any(_may_declare(each, name) for each in self._suspects.unknown_macros(user)):
             return False
-        if meant and _folded(meant) == _folded(name) and self._is_miscapitalised(name):
+        if meant and _folded(meant) == _folded(name) and self._is_miscapitalised(name, user):
             return True
         if surroundings.is_within_sdk and use.role is Role.CALL:
             return name[0].isupper() and not name.isupper()
@@ -109,10 +109,10 @@ class Nowhere:
         neighbours = (each for each in self._program.functions if each.variant is user.variant)
         return any(name in each.fragment.declared_words and each.fragment.locals(name) for each in neighbours)
 
-    def _is_miscapitalised(self, name: str) -> bool:
-        """Two long names seldom differ only in a capital inside them, unless one is a slip."""
+    def _is_miscapitalised(self, name: str, user: Symbol) -> bool:
+        """Long names that differ only in an inner capital are a slip, or a function and its wrapper."""
         is_mixed = len(name) >= _SHORTEST_LONG_NAME and not name.isupper()
-        return is_mixed and self._spellings.get(_folded(name), name) != name
+        return is_mixed and self._spellings.get(_folded(name), name) not in (name, user.name)
 
     @cached_property
     def _spellings(self) -> dict[str, str]:
