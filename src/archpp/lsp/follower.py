@@ -65,9 +65,11 @@ class Follower(Generic[Result]):
 
     async def _rest(self) -> None:
         """Until the editor says something, or it is time to look for changes on disk."""
-        try:
-            await asyncio.wait_for(self._woken.wait(), self._idle_seconds)
-        except asyncio.TimeoutError:
+        waking = asyncio.create_task(self._woken.wait())
+        # Before Python 3.12, `wait_for` can swallow the cancellation that ends the server.
+        woken, _ = await asyncio.wait([waking], timeout=self._idle_seconds)
+        if not woken:
+            waking.cancel()
             await self._worker.call(self._analysis.prepare)
             seconds = await self._worker.call(self._analysis.look_at_disk)
             self._idle_seconds = max(_IDLE_SECONDS, seconds / _IDLE_SHARE)

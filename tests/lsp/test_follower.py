@@ -1,0 +1,32 @@
+"""The server ends only when its followers do."""
+
+import asyncio
+from unittest.mock import AsyncMock
+
+import pytest
+
+from archpp.lsp.analysis.checks import Checks
+from archpp.lsp.documents import Documents
+from archpp.lsp.follower import Follower
+from archpp.workspace.workspace import Workspace
+
+
+@pytest.mark.parametrize("turns", range(5))
+def test_a_follower_can_be_cancelled_just_as_it_wakes(tmp_path, turns):
+    async def is_cancelled():
+        idle_worker = AsyncMock(**{"call.return_value": []})
+        follower = Follower(Checks, idle_worker, Documents(Workspace(str(tmp_path))), lambda: None)
+        task = asyncio.create_task(follower.run())
+        await pass_turns(5)
+        follower.wake()
+        await pass_turns(turns)
+        task.cancel()
+        await pass_turns(20)
+        return task.cancelled()
+
+    assert asyncio.run(is_cancelled())
+
+
+async def pass_turns(count):
+    for _ in range(count):
+        await asyncio.sleep(0)
