@@ -76,6 +76,9 @@ class Client:
             self._news.wait_for(lambda: condition() or self.has_ended, PATIENCE_SECONDS)
             assert condition(), f"it never came true; last heard: {self.heard[-3:]}"
 
+    def until_told(self, method):
+        self.until(lambda: any(each["method"] == method for each in self.heard))
+
     def workers(self):
         """Their process ids. It needs Linux."""
         lists = Path(f"/proc/{self.process.pid}/task").glob("*/children")

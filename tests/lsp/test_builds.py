@@ -78,6 +78,7 @@ def test_a_compilation_database_counts_from_when_it_appears(start, write, tmp_pa
         header = client.open(write("a.h", "#if WIDE\n#endif\n"))
         [trouble] = source.rules(None)
         assert "build" in trouble["message"]
+        assert source.hints() == {2: "no target"}
         entry = {
             "directory": str(tmp_path),
             "file": "a.cpp",
@@ -85,7 +86,7 @@ def test_a_compilation_database_counts_from_when_it_appears(start, write, tmp_pa
         }
         write("build/compile_commands.json", json.dumps([entry]))
         source.rules("error-directive")
-        client.until(lambda: "workspace/inlayHint/refresh" in (each["method"] for each in client.heard))
+        client.until_told("workspace/inlayHint/refresh")
         assert (source.hints(), header.hints()) == ({2: "2002"}, {1: "2002"})
 
 

@@ -167,13 +167,10 @@ def test_a_header_is_seen_as_it_is_included(edit, write):
 def test_the_editor_is_told_when_another_file_changes_the_labels(edit):
     header = edit("on.h", "#define ON 0\n")
     kernel = edit("a.cpp", '#include "on.h"\n#if ON\n#else\n#endif\n')
-    kernel.client.command("archpp.chooseTarget", "host")
-    kernel.diagnostics()
+    assert kernel.hints() == {2: "no target", 3: "all"}  # Perhaps before the server has looked by itself.
     kernel.client.heard.clear()
     header.edit("#define ON 1\n")
-    kernel.client.until(
-        lambda: "workspace/inlayHint/refresh" in (each["method"] for each in kernel.client.heard)
-    )
+    kernel.client.until_told("workspace/inlayHint/refresh")
     assert kernel.hints() == {2: "all", 3: "no target"}
 
 

@@ -118,10 +118,9 @@ def _offering_targets(title: str, uri: str) -> types.Command:
 
 async def _branches(server: Server, uri: str) -> list[tuple[Branch, types.Position]]:
     """Each with the end of its directive."""
-    document = server.documents.get(uri)
-    if not (document and (branch_map := await server.ask(Inspector.branch_map, document))):
+    if not (document := server.documents.get(uri)):
         return []
-    return [(branch, document.end_of(branch.body.start - 1)) for branch in branch_map.branches]
+    return [(branch, document.end_of(branch.body.start - 1)) for branch in await server.branches(document)]
 
 
 async def _code_actions(server: Server, params: types.CodeActionParams) -> list[types.CodeAction]:

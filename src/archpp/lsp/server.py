@@ -1,7 +1,7 @@
 """The server's state, and its life: from the first message, through each edit, to the last."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from importlib.metadata import version
 from operator import attrgetter
@@ -12,6 +12,7 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 from pygls.protocol import LanguageServerProtocol, lsp_method
 
+from archpp.lsp.analysis.branches import Branch
 from archpp.lsp.analysis.checks import Checks
 from archpp.lsp.analysis.inspector import Inspector
 from archpp.lsp.analysis.setup import Options
@@ -45,7 +46,8 @@ class Server(LanguageServer):
         pages = RulePages(scratch, options.given.platform)
         send = self.text_document_publish_diagnostics
         self.publisher = Publisher(self.documents, self._checks, self._branch_maps, pages, send)
-        self._labels: dict[str, list[str]] = {}
+        self._labelled: dict[str, tuple[Document, list[str]]] = {}
+        """By URI: the text whose branches the editor last asked about, and the labels that it was given."""
         self._progress = asyncio.Event()
         self._indexed: set[str | None] = set()
         self._tasks: list[asyncio.Task[None]] = []
@@ -83,6 +85,13 @@ class Server(LanguageServer):
             return None
         return answer if self.documents.get(document.uri) is document else None
 
+    async def branches(self, document: Document) -> Sequence[Branch]:
+        """For the editor to label. It is told to ask again when they no longer hold."""
+        if not (branch_map := await self.ask(Inspector.branch_map, document)):
+            return []
+        self._labelled[document.uri] = document, branch_map.labels
+        return branch_map.branches
+
     async def settled(self, document: Document) -> None:
         """Wait until the document's findings are those of its text, or it has another text."""
         while self.documents.get(document.uri) is document and not self.publisher.is_settled(document.path):
@@ -106,14 +115,19 @@ class Server(LanguageServer):
         self.publisher.publish()
         self._progress.set()
         self._progress.clear()
-        branch_maps = self._branch_maps.results.items()
-        labels = {path: [branch.label for branch in branch_map.branches] for path, branch_map in branch_maps}
-        if any(labels.get(path, old) != old for path, old in self._labels.items()):
+        self._labelled = {
+            uri: each for uri, each in self._labelled.items() if self.documents.get(uri) is each[0]
+        }
+        if any(self._are_outdated(document.path, labels) for document, labels in self._labelled.values()):
             self._refresh_labels()
-        self._labels = labels
+
+    def _are_outdated(self, path: str, labels: list[str]) -> bool:
+        branch_map = self._branch_maps.results.get(path)
+        return branch_map is not None and self._branch_maps.is_current(path) and branch_map.labels != labels
 
     def _refresh_labels(self) -> None:
         """An editor asks again by itself only for the document that was edited."""
+        self._labelled.clear()
         if self.supports("workspace.inlay_hint.refresh_support"):
             self.workspace_inlay_hint_refresh(None)
         elif self.supports("workspace.code_lens.refresh_support"):

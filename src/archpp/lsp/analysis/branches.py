@@ -27,6 +27,10 @@ class BranchMap(NamedTuple):
     choices: Sequence[tuple[str, str]] = ()
     """The targets' names, those of the device mode first, each with the products that have its chip."""
 
+    @property
+    def labels(self) -> list[str]:
+        return [branch.label for branch in self.branches]
+
     def mask_of(self, choice: str) -> int:
         """A choice is a target's name, or a chip's number for both its cores."""
         names = ((each.name, "+".join((each.arch, *each.suffixes))) for each in self.targets)
