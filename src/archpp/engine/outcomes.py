@@ -62,7 +62,7 @@ class Checkpoint:
 @dataclass(slots=True)
 class _Outcome:
     mask: int
-    touched: list[tuple[str, Binding]]
+    touched: dict[str, Binding]
     bound: dict[str, Binding]
     unbound: set[str]
     """These two are `touched` again, in the forms that are quickest to compare with a table."""
@@ -127,10 +127,10 @@ class Outcomes:
             return
         if context.uncacheable != entry.uncacheable:
             return
-        earliest = dict(reversed(log[entry.log :]))
+        touched = dict(reversed(log[entry.log :]))
         # Roughly the earliest names first, so that a guard is compared early.
-        touched = log[entry.log :] = list(reversed(earliest.items()))
-        bound = {name: binding for name, binding in touched if binding}
+        bound = {name: binding for name, binding in reversed(touched.items()) if binding}
+        log[entry.log :] = touched.items() if context.open_outcomes > 1 else ()
         used = context.table.used[entry.used :] = bound.keys() & context.table.used[entry.used :]
         self._names_kept += len(touched)
         if self._names_kept > _MOST_NAMES_KEPT:
@@ -139,9 +139,13 @@ class Outcomes:
             mask,
             touched,
             bound,
-            earliest.keys() - bound.keys(),
+            touched.keys() - bound.keys(),
             used,
-            {name: bindings[name] for name, binding in touched if bindings.get(name, binding) != binding},
+            {
+                name: bindings[name]
+                for name, binding in touched.items()
+                if bindings.get(name, binding) != binding
+            },
             [name for name in bound if name not in bindings],
             unit.diagnostics[entry.diagnostics :],
             unit.includes[entry.includes :],
@@ -209,7 +213,7 @@ def _replay(outcome: _Outcome, context: Context, unit: Unit) -> None:
     table = context.table
     context.finder.workspace.reuse(outcome.inputs)
     if context.open_outcomes > 1:  # Only an includer's outcome needs to know.
-        table.log += outcome.touched
+        table.log += outcome.touched.items()
         table.used += outcome.used
         context.sought += outcome.sought
     table.bindings.update(outcome.changes)

@@ -1,7 +1,7 @@
 """The C++ constants that keys are written with."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 
 from archpp.ascend.language import ASCEND_C
 from archpp.ascend.tiling.numerals import meaning
@@ -14,11 +14,11 @@ class Constants(Mapping[str, int]):
 
     def __init__(self, sources: Sequence[Source]) -> None:
         self._sources = sources
-        self._value = cache(self._agreed_value)
+        self._value = cache(partial(_agreed_value, sources))
 
     def is_declared(self, name: str) -> bool:
         """Whether it is a constant somewhere, whatever its value."""
-        return any(each.is_constant for each in self._declarations(name))
+        return any(each.is_constant for each in _declarations(self._sources, name))
 
     def __getitem__(self, name: str) -> int:
         if (value := self._value(name)) is None:
@@ -32,10 +32,12 @@ class Constants(Mapping[str, int]):
     def __len__(self) -> int:
         return sum(1 for _ in self)
 
-    def _agreed_value(self, name: str) -> int | None:
-        values = (meaning(each.initialiser, {}) for each in self._declarations(name))
-        first = next(values, None)
-        return first if first is not None and all(value == first for value in values) else None
 
-    def _declarations(self, name: str) -> Iterator[DeclaredValue]:
-        return (each for source in self._sources for each in declarations_of(name, source, ASCEND_C))
+def _agreed_value(sources: Sequence[Source], name: str) -> int | None:
+    values = (meaning(each.initialiser, {}) for each in _declarations(sources, name))
+    first = next(values, None)
+    return first if first is not None and all(value == first for value in values) else None
+
+
+def _declarations(sources: Sequence[Source], name: str) -> Iterator[DeclaredValue]:
+    return (each for source in sources for each in declarations_of(name, source, ASCEND_C))

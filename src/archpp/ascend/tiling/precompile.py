@@ -40,10 +40,9 @@ _HARMLESS = re.compile(f'[<"](?:{_STANDARD}|{_TOOLKIT})[>"]')
 
 def files_of(file: FileFacts) -> KernelFiles:
     """Nothing includes most main files, so their summaries are not kept for the whole run."""
-    own = FileSummary(file.source)
+    own, memo = FileSummary(file.source), file.session.memo
     return KernelFiles(
-        file.project_sources,
-        lambda source: own if source is file.source else file.session.memo(FileSummary, source),
+        file.project_sources, lambda source: own if source is own.source else memo(FileSummary, source)
     )
 
 

@@ -114,7 +114,7 @@ class Outline:
         return words(self.text)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=512)
 def outline(text: str, language: Language) -> Outline:
     mended = mend(text, language)
     root = parse(without_bodies(mended))

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 from archpp.engine.masks import union
 from archpp.engine.source import Place
@@ -42,7 +42,7 @@ class OtherTargets:
     def __init__(self, program: Program, surroundings: Surroundings) -> None:
         self._surroundings = surroundings
         self._program = program
-        self._symbol = cache(self._symbol_among)
+        self._symbol = cache(partial(_symbol_among, program))
 
     def may_declare(self, name: str, user: Symbol) -> bool:
         if name in self.uneven or name in self._untaken or name in self._program.unit.macros:
@@ -55,8 +55,8 @@ class OtherTargets:
         name = use.path[-1]
         is_plain = len(use.path) == 1 and not use.receiver
         found = self._local(name, user) if is_plain else None
-        found = found or self._symbol(name, lack.searched) or self._macro(name) or self._in_sdk(name)
-        return found or self._unparsed(use, user, lack)
+        found = found or (self._symbol(name, lack.searched) if name in self._declared else None)
+        return found or self._macro(name) or self._in_sdk(name) or self._unparsed(use, user, lack)
 
     def is_the_only_source(self, elsewhere: Elsewhere, name: str, lack: Meaning, mask: int) -> bool:
         """Projects fill the gaps of a compiler, an SDK or a build, on just the targets that have them."""
@@ -103,14 +103,6 @@ class OtherTargets:
         place = having[0].place_of(having[0].fragment.locals(name)[0].offset)
         return Elsewhere(place, union(map(versions.__getitem__, having)), is_private=True)
 
-    def _symbol_among(self, name: str, scopes: tuple[Path, ...]) -> Elsewhere | None:
-        groups = self._program.groups if name in self._declared else ()
-        found = [each for group in groups for scope in scopes for each in group.names_in(scope).get(name, ())]
-        if not found:
-            return None
-        first, mask = found[0], union(each.mask for each in found)
-        return Elsewhere(first.place, mask, first.declaration.is_member, first.kind is Kind.FUNCTION, first)
-
     def _macro(self, name: str) -> Elsewhere | None:
         """A macro that the targets have, too, was used before its definition or without arguments."""
         binding = [(mask, macro) for mask, macro in self._program.unit.macros.get(name, ()) if macro.place]
@@ -146,6 +138,15 @@ class OtherTargets:
     @cached_property
     def _untaken(self) -> dict[str, list[Place]]:
         return untaken_names(self._program.unit)
+
+
+def _symbol_among(program: Program, name: str, scopes: tuple[Path, ...]) -> Elsewhere | None:
+    groups = program.groups
+    found = [each for group in groups for scope in scopes for each in group.names_in(scope).get(name, ())]
+    if not found:
+        return None
+    first, mask = found[0], union(each.mask for each in found)
+    return Elsewhere(first.place, mask, first.declaration.is_member, first.kind is Kind.FUNCTION, first)
 
 
 def _has_local(fragment: Fragment, name: str) -> bool:

@@ -19,7 +19,8 @@ _EXTENSIONS = (
     r"__(?:inline|restrict|extension|volatile)(?:__)?|__forceinline|__(?:host|device|global|shared)__"
 )
 _ANNOTATIONS = r"__attribute__|__attribute|__declspec|__launch_bounds__|_Pragma|alignas"
-_LONG_BLANK = re.compile(r"  \s{100,}")
+_LONG_BLANK = re.compile(" " * 64 + r"\s*")
+"""Spelt out, since a search for a literal start is far quicker than one for a repeat."""
 _DEEPEST = 256
 _BODY = re.compile(r"\)\s*(?:(?:const|noexcept|override|final)\s*)*\{")
 _LAUNCH = re.compile(r"<<\s*<(?:[^;{}<>]|->|<[^;{}<>]*>)*>\s*>\s*>")

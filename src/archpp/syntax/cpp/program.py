@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 from archpp.engine.facts import Unit
 from archpp.engine.masks import split, union
@@ -24,7 +24,7 @@ class Program:
     def __init__(
         self, unit: Unit, language: Language, load_library: Callable[[], Library | None] = lambda: None
     ) -> None:
-        self._load_library = load_library
+        self._load_library = cache(load_library)
         self.unit = unit
         self.language = language
         self._conditional_words: dict[tuple[Path, Place], set[str]] = {}
@@ -32,7 +32,7 @@ class Program:
             [] if unit.aborted else list(variants(unit.spans, unit.mask, grammar.is_kept(language)))
         )
 
-    @cached_property
+    @property
     def library(self) -> Library | None:
         """The first use of an SDK's takes many seconds, and punctuation can be judged without."""
         return self._load_library()
@@ -64,12 +64,10 @@ class Program:
     @cached_property
     def groups(self) -> list[Scopes]:
         masks = split(self.unit.mask, (variant.mask for variant in self.variants))
+        sdk_members = partial(_sdk_members, self.language, self._load_library)
         return [
             Scopes(
-                mask,
-                (each for each in self.symbols if each.mask & mask),
-                self.open_scopes(mask),
-                self._sdk_members,
+                mask, (each for each in self.symbols if each.mask & mask), self.open_scopes(mask), sdk_members
             )
             for mask in masks
         ]
@@ -119,10 +117,6 @@ class Program:
                 scopes.setdefault(scope, set()).update(words(found.text[start:end]))
         return scopes
 
-    def _sdk_members(self, path: Path) -> frozenset[str] | None:
-        is_sdk = re.fullmatch(self.language.sdk_namespaces, path[0])
-        return self.library.members(path[-1]) if self.library and is_sdk else None
-
     @cached_property
     def entries(self) -> list[Symbol]:
         marker = re.compile(rf"(?:{self.language.entry_marker})\b")
@@ -136,6 +130,13 @@ class Program:
             for place in map(variant.place, grammar.launches(variant.text)):
                 masks[place] = masks.get(place, 0) | variant.mask
         return list(masks.items())
+
+
+def _sdk_members(
+    language: Language, load_library: Callable[[], Library | None], path: Path
+) -> frozenset[str] | None:
+    library = load_library() if re.fullmatch(language.sdk_namespaces, path[0]) else None
+    return library.members(path[-1]) if library else None
 
 
 def _head(function: Symbol) -> str:

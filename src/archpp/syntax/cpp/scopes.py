@@ -6,7 +6,6 @@ It errs towards finding: order and access are ignored, and a template has all it
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 
 from archpp.syntax.cpp.declarations import Kind
 from archpp.syntax.cpp.declarators import Path
@@ -61,8 +60,9 @@ class Scopes:
         self._homes: dict[Symbol, Path | None] = {}
         self._extents: dict[Path, _Extent] = {}
         self._depth = 0
-        self._remembered = cache(self.lookup)
-        self._object_of = cache(self._object_of_variable)
+        # With `functools.cache` these would be cycles, and a unit would outlive its check.
+        self._lookups: dict[tuple[Path, Path, tuple[Path, ...]], Meaning] = {}
+        self._objects: dict[Symbol, Meaning] = {}
         for symbol in self.symbols:
             declaration = symbol.declaration
             if declaration.kind in _TYPE_KINDS:
@@ -142,6 +142,11 @@ class Scopes:
         found = self.followed(meaning).symbols
         return next((each.declaration.path for each in found if each.kind in _SCOPE_KINDS), None)
 
+    def _remembered(self, path: Path, scope: Path, directives: tuple[Path, ...] = ()) -> Meaning:
+        if (key := (path, scope, directives)) not in self._lookups:
+            self._lookups[key] = self.lookup(*key)
+        return self._lookups[key]
+
     def _named_by(self, path: Path, symbol: Symbol) -> Meaning:
         """A type that a declaration names."""
         declaration = symbol.declaration
@@ -181,10 +186,9 @@ class Scopes:
         types = {(each.kind, each.declaration.type) for each in variable.symbols}
         if len(types) != 1 or variable.symbols[0].kind is not Kind.VARIABLE:
             return Meaning()
-        return self._object_of(variable.symbols[0])
-
-    def _object_of_variable(self, variable: Symbol) -> Meaning:
-        return self._object(self._named_by(variable.declaration.type, variable))
+        if (symbol := variable.symbols[0]) not in self._objects:
+            self._objects[symbol] = self._object(self._named_by(symbol.declaration.type, symbol))
+        return self._objects[symbol]
 
     def _object(self, of_type: Meaning) -> Meaning:
         """A class that overloads what leads to its members may stand for any other."""

@@ -166,12 +166,12 @@ class Fragment:
         return Use(path, leaf.start_byte, role, arguments, receiver, is_certain)
 
 
-@lru_cache(maxsize=16384)
+@lru_cache(maxsize=4096)
 def fragment(text: str, is_member: bool) -> Fragment:
     return Fragment(text, is_member)
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=256)
 def _tree(text: str) -> "Node":
     """Trees are large, so few are kept."""
     return parse(text)

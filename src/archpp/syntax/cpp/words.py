@@ -25,7 +25,11 @@ BEFORE_VALUES = frozenset(
 
 _NOT_IN_NAMES = {code: " " for code in range(128) if not (chr(code).isalnum() or chr(code) in "_$")}
 _ACCESSED = re.compile(r"(?:\.(?<!\.\.)|->|::)\s*([A-Za-z_]\w*)")
-_DECLARED_BACKWARDS = re.compile(r"[=;,:(){\[>] ?(\w+)(?: | [*&]+|[*&]+ | ?\.\.\.)(?=(\w+|>(?!>* )))")
+_DECLARED_BACKWARDS = re.compile(
+    r"[=;,:(){\[>] ?(\w+)(?: | [*&]+|[*&]+ | \* (?=t_\d+tni)| ?\.\.\.)(?=(\w+|>(?!>* )))"
+)
+"""A star between blanks multiplies, unless it follows a sized integer type, as in a macro's expansion."""
+_LATER_DECLARATORS_BACKWARDS = re.compile(r";((?:\w+ ?,)+)")
 _MEMBER = re.compile(r"(?:\.|->|::) *(\w*)")
 _OWNER_BACKWARDS = re.compile(r"(?:\.|>-|::)(?=\s*(?:\][^\[\]]*\[)?(\w*))")
 _TYPE_BACKWARDS = re.compile(r"[\s*&]*(?:>[^;(){}=]*<)?\s*(\w+)")
@@ -78,8 +82,10 @@ def seeming_type(name: str, text: str) -> str:
 
 def declared_words(text: str) -> set[str]:
     """Those that seem to be declared, because they follow what could be a type."""
-    pairs = _DECLARED_BACKWARDS.findall(" ".join(text.split())[::-1])
-    return {name[::-1] for name, before in pairs if before[::-1] not in BEFORE_VALUES}
+    backwards = " ".join(text.split())[::-1]
+    pairs = _DECLARED_BACKWARDS.findall(backwards)
+    later = words("".join(_LATER_DECLARATORS_BACKWARDS.findall(backwards))[::-1])
+    return later.union(name[::-1] for name, before in pairs if before[::-1] not in BEFORE_VALUES)
 
 
 def unqualified_words(text: str) -> set[str]:
