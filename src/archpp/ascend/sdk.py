@@ -6,7 +6,8 @@ from functools import cache
 from pathlib import Path
 
 from archpp.ascend.architectures import ArchTable, builtin_table
-from archpp.ascend.generate.render import render_headers, shipped_folder
+from archpp.ascend.generate.render import render_headers
+from archpp.ascend.generate.templates import shipped_folder
 from archpp.engine.includes import SearchDir
 from archpp.errors import ArchppError
 from archpp.project.hints import unset_variable

@@ -9,6 +9,7 @@ import click
 from archpp.ascend.apis.store import required_index
 from archpp.ascend.generate.compile_probe import compiler_command
 from archpp.ascend.generate.render import render_headers, render_inputs, support_of
+from archpp.ascend.generate.templates import TemplateFolder
 from archpp.ascend.generate.writing import apply_changes, plan_changes, plan_depfile
 from archpp.ascend.platform import table_of
 from archpp.ascend.spellings import resolve_arch
@@ -69,16 +70,16 @@ def command(
     if check and depfile:
         raise ArchppError("--check writes nothing, so it cannot go with --depfile")
     compiler = compiler_command(cc) if cc is not None else ()
-    served = _served(settings)
+    served, workspace = _served(settings), settings.workspace
+    overrides = TemplateFolder(workspace, templates) if templates else None
     index = required_index(Session(settings), "archpp generate --apis", progress_bar) if apis else None
     sets = api_sets(index) if index else None
-    files = render_headers(table_of(settings.platform), served, templates, sets)
+    files = render_headers(table_of(settings.platform), served, overrides, sets)
     faults = validate(files, folder, settings, served, _run_check, compiler, sets)
-    changes = [] if faults else plan_changes(folder, files)
+    changes = [] if faults else plan_changes(workspace, folder, files)
     if not faults and not check:
-        inputs = [*filter(None, [settings.config_file]), *render_inputs(templates)]
+        inputs = [*filter(None, [settings.config_file]), *render_inputs(overrides)]
         inputs += map(Path, index.files if index else ())
-        workspace = settings.workspace
         planned = [(Writer(workspace, folder), change) for change in changes]
         if depfile:
             planned += [

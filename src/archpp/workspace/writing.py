@@ -43,6 +43,9 @@ class Writer:
             return
         target = self.workspace.real_path(path)
         self._require_inside(path, target)
+        nearest = next((each for each in Path(target).parents if os.path.exists(each)), None)
+        if nearest and not os.path.isdir(nearest):
+            raise ArchppError(f"cannot write {path}: {self.workspace.shown(nearest)} is not a folder")
         if target in self.workspace.files_read and not self.in_place and os.path.isfile(target):
             raise ArchppError(f"writing {path} would overwrite an input")
         if self.kind and not _may_be_replaced(target, self.kind):

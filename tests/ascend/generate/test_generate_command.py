@@ -1,6 +1,6 @@
 import pytest
 
-from archpp.ascend.generate.render import shipped_folder
+from archpp.ascend.generate.templates import shipped_folder
 from compilers import COMPILERS, preprocessed_tokens, run_preprocessor
 
 NEW_CHIP = '[arch.4001]\nsocs = ["Example4001"]\nsplit-cores = true\nreserved-ubuf = true\n'
@@ -111,3 +111,11 @@ def test_bad_usage_is_one_line_and_writes_nothing(options, words, archpp, tmp_pa
     assert result.status == 2
     assert words in line
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_template_is_an_input_that_not_even_force_replaces(archpp, edit_template):
+    template = edit_template("support.md.j2", "What each", "What an")
+    before = template.read_bytes()
+    result = archpp(*GENERATE, "--templates", "mine", "--depfile", template, "--force")
+    assert (result.status, template.read_bytes()) == (2, before)
+    assert "would overwrite an input" in result.stderr

@@ -1,9 +1,11 @@
 import pytest
 
 from archpp.ascend.architectures import builtin_table, extend_table
-from archpp.ascend.generate.render import SIGNATURE, render_headers, shipped_folder
+from archpp.ascend.generate.render import SIGNATURE, render_headers
+from archpp.ascend.generate.templates import TemplateFolder, shipped_folder
 from archpp.errors import ArchppError
 from compilers import COMPILERS, preprocessed_tokens, run_compiler
+from defaults import here
 
 AWKWARD_NAMES = [
     "a */ int b; /* c",
@@ -56,7 +58,9 @@ def test_text_from_the_config_stays_in_its_cell():
 def test_the_c_string_filter_keeps_every_byte(write, tmp_path):
     write("mine/asc_data_types.h.j2", "constexpr char text[] = {{ table[0].socs[0] | c_string }};\n")
     name = "".join(AWKWARD_NAMES) + "7"
-    files = render_headers(extend_table({}, {"1": {"socs": [name]}}), overrides=tmp_path / "mine")
+    files = render_headers(
+        extend_table({}, {"1": {"socs": [name]}}), overrides=TemplateFolder(here(), tmp_path / "mine")
+    )
     checks = "".join(f"static_assert(text[{at}] == char({byte}));" for at, byte in enumerate(name.encode()))
     result = run_compiler("gcc", files["asc_data_types.h"] + checks, "-fsyntax-only", "-trigraphs")
     assert (result.returncode, result.stderr) == (0, "")
@@ -66,7 +70,9 @@ def test_an_override_can_build_on_the_original_and_on_its_own_parts(write, tmp_p
     write("mine/arch/asc_macros.h.j2", '{% include "builtin/arch/asc_macros.h.j2" %}{% include "end.j2" %}')
     write("mine/end.j2", "// the end of {{ arch.number }}\n")
     original = render_headers(builtin_table())["2002/asc_macros.h"]
-    changed = render_headers(builtin_table(), overrides=tmp_path / "mine")["2002/asc_macros.h"]
+    changed = render_headers(builtin_table(), overrides=TemplateFolder(here(), tmp_path / "mine"))[
+        "2002/asc_macros.h"
+    ]
     assert changed == original + "// the end of 2002\n"
     assert SIGNATURE in changed.splitlines()[0]
 
@@ -90,14 +96,14 @@ def test_a_mistake_in_a_template_is_reported_at_its_line(mistake, words, write, 
     write("archpp.toml")
     write("mine/common/tiling.h.j2", f"// one\n// two\n{mistake}\n")
     with pytest.raises(ArchppError, match=r"mine/common/tiling\.h\.j2:3: ") as caught:
-        render_headers(builtin_table(), overrides=tmp_path / "mine")
+        render_headers(builtin_table(), overrides=TemplateFolder(here(), tmp_path / "mine"))
     assert words in str(caught.value)
 
 
 def test_output_that_is_no_text_is_reported(write, tmp_path):
     write("mine/support.md.j2", r'{{ "\ud800" }}')
     with pytest.raises(ArchppError, match=r"support\.md\.j2: UnicodeEncodeError"):
-        render_headers(builtin_table(), overrides=tmp_path / "mine")
+        render_headers(builtin_table(), overrides=TemplateFolder(here(), tmp_path / "mine"))
 
 
 @pytest.mark.parametrize(
@@ -111,4 +117,4 @@ def test_output_that_is_no_text_is_reported(write, tmp_path):
 def test_overrides_that_would_have_no_effect_are_refused(name, words, write, tmp_path):
     write(name)
     with pytest.raises(ArchppError, match=words):
-        render_headers(builtin_table(), overrides=tmp_path / "mine")
+        render_headers(builtin_table(), overrides=TemplateFolder(here(), tmp_path / "mine"))

@@ -18,7 +18,7 @@ def apply(changes, force=False):
 
 
 def update(folder: Path, *served: str, force: bool = False) -> list[tuple[str, str]]:
-    changes = plan_changes(folder, render_headers(builtin_table(), served))
+    changes = plan_changes(here(), folder, render_headers(builtin_table(), served))
     apply(changes, force)
     return [(change.action, change.path.relative_to(folder).as_posix()) for change in changes]
 
@@ -67,7 +67,7 @@ def test_only_our_own_headers_for_dropped_chips_are_removed(tmp_path, write):
 @pytest.mark.parametrize("obstacle", ["out", "out/common", "out/asc_macros.h/file"])
 def test_something_in_the_way_is_reported_before_any_write(obstacle, tmp_path, write):
     path = write(obstacle)
-    with pytest.raises(ArchppError, match=r"cannot (read|replace)"):
+    with pytest.raises(ArchppError, match=r"is not a (folder|regular file)"):
         update(tmp_path / "out", force=True)
     assert [path for path in tmp_path.rglob("*") if path.is_file()] == [path]
 
@@ -77,9 +77,9 @@ def test_the_diff_is_one_that_git_can_apply(tmp_path, write, monkeypatch):
     update(Path("out"), "2002")
     write("out/support.md", b"no newline\x0c at the end \xb2\xe2")
     files = render_headers(builtin_table(), ["2201"])
-    diff = "".join(change.diff() for change in plan_changes(Path("out"), files))
+    diff = "".join(change.diff() for change in plan_changes(here(), Path("out"), files))
     subprocess.run([require("git"), "apply", "-p0", write("drift.diff", diff)], check=True)
-    assert plan_changes(Path("out"), files) == []
+    assert plan_changes(here(), Path("out"), files) == []
 
 
 @pytest.mark.parametrize("name", ["a b#c$(d):e/in put", "os=linux/input", "a=b c/d=e"])

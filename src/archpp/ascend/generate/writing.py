@@ -14,13 +14,13 @@ from archpp.workspace.workspace import Workspace
 from archpp.workspace.writing import Writer
 
 
-def plan_changes(folder: Path, files: Mapping[str, str]) -> list[Change]:
+def plan_changes(workspace: Workspace, folder: Path, files: Mapping[str, str]) -> list[Change]:
     changes = []
     for name, text in files.items():
-        old, new = _read(folder / name), encode(text)
+        old, new = _old_content(workspace, folder / name), encode(text)
         if old != new:
             changes.append(Change(folder / name, old, new, foreign=old is not None and not _is_signed(old)))
-    return [*changes, *_leftovers(folder, files)]
+    return [*changes, *_leftovers(workspace, folder, files)]
 
 
 def plan_depfile(workspace: Workspace, path: Path, folder: Path, inputs: Iterable[Path]) -> list[Change]:
@@ -34,7 +34,7 @@ def plan_depfile(workspace: Workspace, path: Path, folder: Path, inputs: Iterabl
     rule = " \\\n  ".join([f"{_make_word(str(folder / MAIN_HEADER))}:", *words])
     # As with `cc -MP`, an empty rule for each input lets Make go on after one is deleted.
     empty_rules = (f"{word}:\n" for word in words if "=" not in word)
-    old, new = _read(path), encode("".join([f"{rule}\n", *empty_rules]))
+    old, new = _old_content(workspace, path), encode("".join([f"{rule}\n", *empty_rules]))
     # Ninja allows no comment in a depfile, so ours are known by their target.
     foreign = bool(old) and not _first_line(old or b"").endswith(f"{MAIN_HEADER}: \\")
     return [] if old == new else [Change(path, old, new, foreign)]
@@ -59,27 +59,23 @@ def apply_changes(changes: Sequence[tuple[Writer, Change]], force: bool = False)
                 change.path.parent.rmdir()
 
 
-def _leftovers(folder: Path, files: Mapping[str, str]) -> Iterator[Change]:
+def _leftovers(workspace: Workspace, folder: Path, files: Mapping[str, str]) -> Iterator[Change]:
     """Our headers for architectures that are no longer served, which nothing would keep valid."""
-    for path in sorted(folder.glob(f"*/{MAIN_HEADER}")):
-        number = path.parent.name
-        if f"{number}/{MAIN_HEADER}" in files or not number.isdecimal() or path.parent.is_symlink():
-            continue
-        old = _read(path)
-        # A second output folder may be named after a chip too; it has shared files of its own.
-        if old and _is_signed(old) and not (path.parent / "common").exists():
-            yield Change(path, old, None)
+    with suppress(OSError):  # The folder is yet to be made.
+        for entry in workspace.entries(folder):
+            name = f"{entry.name}/{MAIN_HEADER}"
+            if name in files or not (entry.is_folder and entry.name.isdecimal()):
+                continue
+            old = _old_content(workspace, folder / name)
+            # A second output folder may be named after a chip too; it has shared files of its own.
+            if old and _is_signed(old) and not workspace.exists(folder / entry.name / "common"):
+                yield Change(folder / name, old, None)
 
 
-def _read(path: Path) -> bytes | None:
-    try:
-        if path.exists() and not path.is_file():
-            raise ArchppError(f"cannot replace {path}: it is not a regular file")
-        return path.read_bytes()
-    except FileNotFoundError:
-        return None
-    except OSError as error:
-        raise ArchppError(f"cannot read {path}: {error.strerror}") from None
+def _old_content(workspace: Workspace, path: Path) -> bytes | None:
+    if workspace.exists(path) and not workspace.is_file(path):
+        raise ArchppError(f"cannot replace {path}: it is not a regular file")
+    return Writer(workspace).content(path)
 
 
 def _is_signed(content: bytes) -> bool:
