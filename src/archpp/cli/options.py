@@ -54,11 +54,16 @@ def shared_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def with_settings(*args: Any, given: Settings, config: str | None, **params: Any) -> None:
-        settings = Configs(given, config).settings_for(*_named_paths())
-        print_warnings(hints_for(settings))
-        command(*args, settings=settings, **params)
+        command(*args, settings=shared_settings(Configs(given, config)), **params)
 
     return unmerged_options(with_settings)
+
+
+def shared_settings(configs: Configs) -> Settings:
+    """Those that all the command's paths have in common. What is doubtful in them is printed."""
+    settings = configs.settings_for(*_named_paths())
+    print_warnings(hints_for(settings))
+    return settings
 
 
 def unmerged_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -10,11 +10,12 @@ from archpp.ascend.apis.store import required_index
 from archpp.ascend.architectures import with_reserved_ubuf
 from archpp.ascend.platform import table_of
 from archpp.ascend.ubuf.listing import marked_apis
-from archpp.cli.options import chosen_arches, format_option, print_damage, shared_options
+from archpp.cli.options import chosen_arches, format_option, print_damage, shared_settings, unmerged_options
 from archpp.cli.printing import print_json
 from archpp.errors import ArchppError
 from archpp.output.progress import progress_bar
 from archpp.output.ubuf import api_json, format_apis
+from archpp.project.config import Configs
 from archpp.project.discovery import find_sources
 from archpp.project.session import Session
 from archpp.project.settings import Settings
@@ -24,8 +25,10 @@ from archpp.project.settings import Settings
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path())
 @click.option("--calls", is_flag=True, help="List the calls that kernels make of them. It needs the SDK.")
 @format_option()
-@shared_options
-def command(paths: tuple[str, ...], calls: bool, output_format: str, settings: Settings) -> None:
+@unmerged_options
+def command(
+    paths: tuple[str, ...], calls: bool, output_format: str, given: Settings, config: str | None
+) -> None:
     """List the APIs that --cce-disable-asc-reserved-ubuf takes away.
 
     They are the declarations marked with __ASC_USE_RESERVED_UBUF__, in whichever branch they stand.
@@ -37,19 +40,24 @@ def command(paths: tuple[str, ...], calls: bool, output_format: str, settings: S
       archpp ubuf kernels/ --arch Ascend950
       archpp ubuf --calls norm/rms_norm --sdk asc-devkit
     """
+    configs = Configs(given, config)
+    settings = shared_settings(configs)
     table_of(settings.platform)
-    (_list_calls if calls else _list_marks)(paths, output_format, settings)
+    if calls:
+        _list_calls(paths, output_format, settings, configs)
+    else:
+        _list_marks(paths, output_format, settings)
     print_damage(paths)
 
 
-def _list_calls(paths: Sequence[str], output_format: str, settings: Settings) -> None:
+def _list_calls(paths: Sequence[str], output_format: str, settings: Settings, configs: Configs) -> None:
     from archpp.ascend.apis.porting import port_without_ubuf
     from archpp.cli.support import examine_kernels
     from archpp.output.ubuf_calls import calls_json, format_calls
 
     required_index(Session(settings), "archpp ubuf --calls", progress_bar)
     ports = examine_kernels(
-        paths, settings, with_reserved_ubuf(table_of(settings.platform)), NO_UBUF, port_without_ubuf
+        paths, configs, with_reserved_ubuf(table_of(settings.platform)), NO_UBUF, port_without_ubuf
     )
     if output_format == "json":
         print_json(calls_json(ports))

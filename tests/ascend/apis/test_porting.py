@@ -98,3 +98,22 @@ def test_the_list_follows_the_entry_file_that_is_nearest_to_working(run, write, 
     lines = run("support", "clip", "--arch", "3002,3510").stdout.splitlines()
     assert [line.split()[1:] for line in lines[1:3]] == [["none", "."], ["1+1?", "[none]"]]
     assert not any("no room" in line for line in lines)
+
+
+@pytest.mark.parametrize("command", [("support",), ("ubuf", "--calls")])
+@pytest.mark.parametrize(
+    ("config", "text"),
+    [
+        ("b/archpp.toml", 'arches = ["2002"]\ndefines = { SUMS = 1 }'),
+        ("archpp.toml", '[[override]]\npaths = ["b/**"]\ndefines = { SUMS = 1 }'),
+    ],
+)
+def test_each_kernel_has_the_flags_of_its_own_folder(run, write, command, config, text):
+    body = "#if SUMS\nAscendC::Total(x, 1);\nAscendC::MoveScattered(x, x, 0);\n#endif"
+    for folder in "ab":
+        write(
+            f"{folder}/k.cpp", f'#include "kernel_operator.h"\n__global__ void k(float* x) {{\n{body}\n}}\n'
+        )
+    write(config, text)
+    kernels = run(*command, ".", "--format", "json").json["kernels"]
+    assert {each["path"] for each in kernels if each["arch"] == "2201" and each["blockers"]} == {"b/k.cpp"}
