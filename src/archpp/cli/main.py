@@ -111,8 +111,8 @@ def main(args: Sequence[str] | None = None) -> NoReturn:
 
 
 def _calm_garbage_collector() -> None:
-    """Most objects are caches that last the run. Searching them for cycles again and again is wasted."""
-    gc.set_threshold(200_000, 100, 100)
+    """Caches last the run, and a file's facts form no cycle, so searching for cycles is mostly wasted."""
+    gc.set_threshold(2_000_000, 100, 100)
     atexit.register(gc.freeze)
 
 

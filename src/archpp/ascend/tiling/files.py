@@ -98,6 +98,7 @@ class KernelFiles:
     """The summaries of one kernel's files. The main file comes first."""
 
     def __init__(self, sources: Sequence[Source], summary: Callable[[Source], FileSummary]) -> None:
+        self.sources = sources
         self.summary = summary
         self.summaries = [summary(source) for source in sources]
         self.constants = Constants(sources)

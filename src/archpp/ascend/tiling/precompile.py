@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 from archpp.ascend.architectures import ARCH_MACRO
 from archpp.ascend.macros import KEY_MACRO
@@ -111,16 +111,18 @@ def _unrelated_headers(file: FileFacts, uses_tiling: Callable[[Source], bool]) -
 
 
 def _kernel(file: FileFacts, session: Session, unit: Unit) -> Kernel:
+    """It keeps no hold on `file`, which keeps it: in a cycle, both would wait for the garbage collector."""
     complete = not unit.aborted and not missing_includes(unit)
+    files = file.derived(files_of)
     visibility = Visibility(
         is_source=not file.is_header,
         all_includes=complete,
         known_macros=file.settings.known_macros,
         chips_named=bool(file.settings.arches) or ARCH_MACRO in dict(file.settings.flags.macros),
-        operands=lambda: _operands(file, session, unit),
-        per_key_tests=lambda: per_key_tests(unit, file.derived(files_of), session),
+        operands=partial(_operands, file.path, files, session, unit),
+        per_key_tests=partial(per_key_tests, unit, files, session),
     )
-    return Kernel(unit, session.matrix, table_of(file.platform), file.derived(files_of), visibility)
+    return Kernel(unit, session.matrix, table_of(file.platform), files, visibility)
 
 
 def missing_includes(unit: Unit) -> list[Include]:
@@ -130,13 +132,11 @@ def missing_includes(unit: Unit) -> list[Include]:
     ]
 
 
-def _operands(file: FileFacts, session: Session, unit: Unit) -> OperandNeeds:
+def _operands(path: str, reached: KernelFiles, session: Session, unit: Unit) -> OperandNeeds:
     """An operand's type may choose among headers, so this follows the includes of every branch."""
-    includers = include_graph(file.project_sources, session.preprocessor(file.path).finder)
-    files = KernelFiles(list(includers), file.derived(files_of).summary)
-    return OperandNeeds(
-        unit, files, includers, lambda: session.run(file.path, EVERY_BRANCH, unit.mask).tested
-    )
+    includers = include_graph(reached.sources, session.preprocessor(path).finder)
+    files = KernelFiles(list(includers), reached.summary)
+    return OperandNeeds(unit, files, includers, lambda: session.run(path, EVERY_BRANCH, unit.mask).tested)
 
 
 def precompile_build(build: Build, session: Session) -> Build:
