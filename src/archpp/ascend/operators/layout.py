@@ -5,7 +5,7 @@ them, and `common/` is on the search path. Nothing here lists more than the fold
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import PurePath
 
@@ -76,22 +76,25 @@ class FlatLayout:
             if flat_path.startswith(f"{destination}/"):
                 yield source + flat_path.removeprefix(destination)
         operator, _, below = flat_path.partition("/")
-        for group in self._memo(self._groups, directory):
-            if self._workspace.is_folder(kernels := os.path.join(group, operator, KERNEL_FOLDER)):
-                yield os.path.join(kernels, below)
+        for kernels in self._memo(self._kernel_folders, operator, self._memo(self._groups, directory)):
+            yield os.path.join(kernels, below)
         if below and (parts := split_at(directory, KERNEL_FOLDER)):
             # A neighbour that is no operator is copied whole, if the operator depends on it.
             neighbour = os.path.join(os.path.dirname(parts[0]), operator)
             if not self._workspace.is_folder(os.path.join(neighbour, KERNEL_FOLDER)):
                 yield os.path.join(neighbour, below)
 
-    def _groups(self, directory: str) -> list[str]:
+    def _kernel_folders(self, operator: str, groups: Iterable[str]) -> list[str]:
+        folders = (os.path.join(group, operator, KERNEL_FOLDER) for group in groups)
+        return list(filter(self._workspace.is_folder, folders))
+
+    def _groups(self, directory: str) -> tuple[str, ...]:
         """The folders that may hold operators, the nearest first: an experimental one may reuse a name."""
         parts, root = split_at(directory, KERNEL_FOLDER), self.root_of(directory)
         own = os.path.dirname(parts[0]) if parts else None
         holders = [os.path.dirname(own)] if own and own != root else []
         others = (subfolders(holder, self._workspace) for holder in (*holders, root) if holder)
-        return list(dict.fromkeys(filter(None, (own, *chain.from_iterable(others), root))))
+        return tuple(dict.fromkeys(filter(None, (own, *chain.from_iterable(others), root))))
 
     def _copies(self, directory: str) -> list[SharedFolder]:
         root = self._memo(self.root_of, directory)
