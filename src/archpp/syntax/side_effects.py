@@ -59,7 +59,7 @@ class SideEffects:
         """Whether it changes a function's own variable, which nothing outside the call uses."""
         if not effect.variable:
             return False
-        root, offsets = self._tree, occurrences(effect.variable, self._text)
+        root, offsets = self._tree, list(occurrences(effect.variable, self._text))
         earlier = [offset for offset in offsets if offset < effect.call.start]
         nodes = _path_to(root, earlier[-1]) if earlier else []
         local = local_at(nodes) if nodes and not any(map(_outlives_call, nodes)) else None

@@ -21,7 +21,7 @@ def suspects_in(program: Program, index: Index, wanted: int) -> dict[str, int]:
     """Each with the cores, of those wanted, on which a use of it may be ruled out."""
     outlines = dict.fromkeys(outline for _, outline in program.outlines)
     text = "\n".join(outline.text for outline in outlines)
-    known = set().union(*(outline.words for outline in outlines)) & index.records.keys()
+    known = program.words & index.records.keys()
     scopes = set().union(*map(index.scopes_behind, {"", *known}))
     own = {symbol.name for symbol in program.symbols}
     written = cache(lambda word: _Written(word, text))
@@ -38,7 +38,7 @@ class _Written:
     """The ways in which a program seems to use a word."""
 
     def __init__(self, word: str, text: str) -> None:
-        starts = occurrences(word, text)
+        starts = list(occurrences(word, text))
         owners = (_OWNER.search(text, max(start - _LONGEST_OWNER, 0), start) for start in starts)
         self._owners = {owner[1] for owner in owners if owner}
         self._counts = {_possible_arguments(text, start + len(word)) for start in starts}

@@ -27,7 +27,7 @@ class DeclaredValue(NamedTuple):
 
 
 def declarations_of(name: str, source: Source, language: Language) -> Iterator[DeclaredValue]:
-    if not occurrences(name, source.code):
+    if next(occurrences(name, source.code), None) is None:
         return
     text, tree = _parsed(source, language)
     for offset in occurrences(name, text):

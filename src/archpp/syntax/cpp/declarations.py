@@ -24,7 +24,6 @@ from archpp.syntax.cpp.declarators import (
     template_parameters,
 )
 from archpp.syntax.cpp.grammar import mend, parse, spelling, without_bodies
-from archpp.syntax.cpp.words import words
 from archpp.targets.language import Language
 
 if TYPE_CHECKING:
@@ -108,10 +107,6 @@ class Outline:
     declarations: list[Declaration]
     unparsed: list[tuple[Path, int, int]]
     """The scope, start and end of what did not parse, bodies aside. It may declare anything."""
-
-    @cached_property
-    def words(self) -> set[str]:
-        return words(self.text)
 
 
 @lru_cache(maxsize=512)

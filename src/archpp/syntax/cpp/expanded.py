@@ -46,6 +46,10 @@ class Variant:
     _offsets: list[int]
     _stretches: list[_Stretch]
 
+    @property
+    def is_one_span(self) -> bool:
+        return self._stretches[0].span is self._stretches[-1].span
+
     def origin(self, offset: int) -> Origin:
         index = bisect_right(self._offsets, offset) - 1
         stretch, inset = self._stretches[index], offset - self._offsets[index]

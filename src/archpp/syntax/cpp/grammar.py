@@ -147,7 +147,7 @@ def _keywords(language: Language) -> re.Pattern[str]:
 
 @cache
 def _annotations(language: Language) -> re.Pattern[str]:
-    return re.compile(rf"(?:{language.annotations}|{_ANNOTATIONS})\b\s*")
+    return re.compile(rf"(?:{language.annotations}|{_ANNOTATIONS})\b\s*", re.ASCII)
 
 
 def _without_annotations(text: str, language: Language) -> str:

@@ -48,6 +48,14 @@ class Program:
         ]
 
     @cached_property
+    def words(self) -> set[str]:
+        """Those of its declarations, with the namespaces that it opens or uses."""
+        paths = (
+            each.declaration.path + each.declaration.type for each in self.symbols if not each.fragment.text
+        )
+        return set().union(*(each.fragment.words for each in self.symbols), *paths)
+
+    @cached_property
     def functions(self) -> list[Symbol]:
         """Those that have a body. One whose targets get different text is here once for each."""
         return [each for each in self.symbols if each.kind is Kind.FUNCTION and each.declaration.body]
@@ -80,7 +88,7 @@ class Program:
 
     def conditional_words(self, symbol: Symbol) -> set[str]:
         """The words in the branches inside a declaration, whichever targets take them."""
-        if len(symbol.spans) == 1:
+        if symbol.variant.is_one_span or len(symbol.spans) == 1:
             return set()
         key = symbol.declaration.path, symbol.place
         if key not in self._conditional_words:

@@ -1,7 +1,7 @@
 """Follow calls and constructions from kernel entries, to spare the code that a target never reaches."""
 
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import dataclass
 
 from archpp.engine.source import Place
@@ -59,11 +59,10 @@ class Reached:
 
 def outside_uses(program: Program, sought: Callable[[str], int], doubtful: bool = True) -> Iterator[Reached]:
     """`sought` gives the targets on which a name matters. A use comes once for each group of targets."""
-    words = set().union(*(symbol.fragment.words for symbol in program.symbols))
-    masks = {word: mask for word in words if (mask := sought(word))}
+    masks = {word: mask for word in program.words if (mask := sought(word))}
     for scopes in program.groups if masks else ():
         names = {name for name, mask in masks.items() if mask & scopes.mask}
-        for symbol, step in reached(program.entries, scopes, doubtful).items() if names else ():
+        for symbol, step in reached(program.entries, scopes, doubtful, names).items() if names else ():
             for name in sorted(names & symbol.fragment.words):
                 for use in symbol.fragment.uses(name):
                     if paths := _outside(scopes, use, symbol):
@@ -81,21 +80,43 @@ def _outside(scopes: Scopes, use: Use, user: Symbol) -> tuple[Path, ...]:
     return () if meaning.symbols else meaning.outside
 
 
-def reached(roots: Sequence[Symbol], scopes: Scopes, doubtful: bool = True) -> dict[Symbol, Arrival]:
+def reached(
+    roots: Sequence[Symbol], scopes: Scopes, doubtful: bool = True, goals: Set[str] | None = None
+) -> dict[Symbol, Arrival]:
     """The functions, classes and data members that some functions need on a group of targets.
 
-    Most of a large kernel lies behind `if constexpr`, and so is `doubtful`.
+    Most of a large kernel lies behind `if constexpr`, and so is `doubtful`. Where that is not followed, what
+    cannot lead to a word of `goals` is left out too, which spares its parse.
     """
-    return _Search(scopes, doubtful).run([each for each in roots if each.mask & scopes.mask])
+    names = {each.name for each in scopes.symbols if each.kind in _FOLLOWED}
+    if goals is not None and not doubtful:
+        names &= _leading_to(goals, names, scopes.symbols)
+    return _Search(scopes, names, doubtful).run([each for each in roots if each.mask & scopes.mask])
+
+
+def _leading_to(goals: Set[str], names: set[str], symbols: Sequence[Symbol]) -> set[str]:
+    """The names of the declarations that hold a goal, or the name of one that leads to a goal."""
+    users: dict[str, set[str]] = defaultdict(set)
+    watched = names | goals
+    for symbol in symbols:
+        # Whoever constructs a class needs its data members and its destructor.
+        own = symbol.declaration.scope[-1:] if symbol.kind is Kind.VARIABLE else (symbol.name.lstrip("~"),)
+        for word in watched & symbol.fragment.words:
+            users[word].update(own)
+    found: set[str] = set()
+    while goals:
+        goals = set().union(*(users[word] for word in goals)) - found
+        found |= goals
+    return found
 
 
 class _Search:
     """Breadth first, so that ways are short. What is certain is exhausted before the rest is begun."""
 
-    def __init__(self, scopes: Scopes, doubtful: bool) -> None:
+    def __init__(self, scopes: Scopes, names: set[str], doubtful: bool) -> None:
         self._follows_doubts = doubtful
         self._scopes = scopes
-        self._names = {each.name for each in scopes.symbols if each.kind in _FOLLOWED}
+        self._names = names
         self._steps: dict[Symbol, Arrival] = {}
         self._certain: deque[Arrival] = deque()
         self._doubtful: deque[Arrival] = deque()

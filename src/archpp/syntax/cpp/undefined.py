@@ -33,7 +33,7 @@ def undefined_calls(program: Program, wanted: int) -> Iterator[Undefined]:
     for scopes in program.groups:
         if not (scopes.mask & wanted and (elsewhere := _defined_elsewhere(program, scopes))):
             continue
-        for user in reached(program.entries, scopes, doubtful=False):
+        for user in reached(program.entries, scopes, doubtful=False, goals=elsewhere.keys()):
             for name in sorted(user.fragment.words.intersection(elsewhere)):
                 if use := _call_without_body(name, user, scopes):
                     defined_on = union(each.mask for each in elsewhere[name])

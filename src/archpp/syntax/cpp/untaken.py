@@ -25,7 +25,7 @@ def untaken_names(unit: Unit) -> dict[str, list[Place]]:
     for source, branch in _untaken_branches(unit):
         text = branch_text(source, branch)
         for name in words.declared_words(text).union(_DEFINED.findall(text)):
-            start = branch.end + next(iter(words.occurrences(name, text)), 0)
+            start = branch.end + next(words.occurrences(name, text), 0)
             found[name].append(Place(source, start, start + len(name)))
     return found
 

@@ -162,7 +162,9 @@ class Fragment:
             role = Role.CALL
         if kinds[top - 1] == "call_expression" and last_name(whole) == leaf:
             role, arguments = Role.CALL, _count(nodes[top - 1].children[-1])
-        is_certain = _UNEVALUATED.isdisjoint(kinds) and not any(map(_is_constexpr_if, nodes))
+        is_certain = _UNEVALUATED.isdisjoint(kinds) and not (
+            "if_statement" in kinds and any(map(_is_constexpr_if, nodes))
+        )
         return Use(path, leaf.start_byte, role, arguments, receiver, is_certain)
 
 

@@ -4,6 +4,9 @@ Some patterns read the text backwards, since one that starts with punctuation is
 """
 
 import re
+import string
+from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from archpp.syntax.brackets import closing_offset
@@ -23,19 +26,23 @@ BEFORE_VALUES = frozenset(
 )
 """The keywords that an expression may follow."""
 
-_NOT_IN_NAMES = {code: " " for code in range(128) if not (chr(code).isalnum() or chr(code) in "_$")}
-_ACCESSED = re.compile(r"(?:\.(?<!\.\.)|->|::)\s*([A-Za-z_]\w*)")
-_DECLARED_BACKWARDS = re.compile(
-    r"[=;,:(){\[>] ?(\w+)(?: | [*&]+|[*&]+ | \* (?=t_\d+tni)| ?\.\.\.)(?=(\w+|>(?!>* )))"
+_IN_NAMES = frozenset(string.ascii_letters + string.digits + "_$")
+_NOT_IN_NAMES = {code: " " for code in range(128) if chr(code) not in _IN_NAMES}
+_ascii = partial(re.compile, flags=re.ASCII)
+"""Mended text holds nothing else, and `\\w` is then much quicker."""
+_ACCESSED = _ascii(r"(?:\.(?<!\.\.)|->|::)\s*([A-Za-z_]\w*)")
+_DECLARED_BACKWARDS = _ascii(
+    r"[=;,:(){\[>] ?(?=(\w+))\1(?: | [*&]+|[*&]+ | \* (?=t_\d+tni)| ?\.\.\.)(?=\w|>(?!>* ))"
+    rf"(?!(?:{'|'.join(word[::-1] for word in sorted(BEFORE_VALUES))})\b)"
 )
 """A star between blanks multiplies, unless it follows a sized integer type, as in a macro's expansion."""
-_LATER_DECLARATORS_BACKWARDS = re.compile(r";((?:\w+ ?,)+)")
-_MEMBER = re.compile(r"(?:\.|->|::) *(\w*)")
-_OWNER_BACKWARDS = re.compile(r"(?:\.|>-|::)(?=\s*(?:\][^\[\]]*\[)?(\w*))")
-_TYPE_BACKWARDS = re.compile(r"[\s*&]*(?:>[^;(){}=]*<)?\s*(\w+)")
-_MACRO_CALL = re.compile(r"([A-Z][A-Z0-9_]+)\s*[(;]")
+_LATER_DECLARATORS_BACKWARDS = _ascii(r";((?:\w+ ?,)+)")
+_MEMBER = _ascii(r"(?:\.|->|::) *(\w*)")
+_OWNER_BACKWARDS = _ascii(r"(?:\.|>-|::)(?=\s*(?:\][^\[\]]*\[)?(\w*))")
+_TYPE_BACKWARDS = _ascii(r"[\s*&]*(?:>[^;(){}=]*<)?\s*(\w+)")
+_MACRO_CALL = _ascii(r"([A-Z][A-Z0-9_]+)\s*[(;]")
 _LONGEST_TYPE = 400
-_VALUE = re.compile(r"\b([a-z]\w*)\b(?!\s*[({\w]|<[^<=]|::)")
+_VALUE = _ascii(r"\b([a-z]\w*)\b(?!\s*[({\w]|<[^<=]|::)")
 
 
 class MacroCall(NamedTuple):
@@ -52,7 +59,7 @@ def macro_calls(text: str) -> list[MacroCall]:
         start, opener = match.start(), match.end() - 1
         before = text[max(start - _LONGEST_TYPE, 0) : start]
         is_statement = before.rstrip()[-1:] in ";{})"
-        if not _is_in_name(before[-1:]) and (is_statement or text[opener] == "("):
+        if before[-1:] not in _IN_NAMES and (is_statement or text[opener] == "("):
             inside = text[opener : closing_offset(text, opener)] if text[opener] == "(" else ""
             calls.append(MacroCall(match[1], words(inside), is_statement))
     return calls
@@ -75,7 +82,7 @@ def value_words(text: str) -> set[str]:
 
 def seeming_type(name: str, text: str) -> str:
     """The word before a name's first occurrence, template arguments aside."""
-    start = next(iter(occurrences(name, text)), 0)
+    start = next(occurrences(name, text), 0)
     match = _TYPE_BACKWARDS.match(text[max(start - _LONGEST_TYPE, 0) : start][::-1])
     return match[1][::-1] if match else ""
 
@@ -83,24 +90,18 @@ def seeming_type(name: str, text: str) -> str:
 def declared_words(text: str) -> set[str]:
     """Those that seem to be declared, because they follow what could be a type."""
     backwards = " ".join(text.split())[::-1]
-    pairs = _DECLARED_BACKWARDS.findall(backwards)
-    later = words("".join(_LATER_DECLARATORS_BACKWARDS.findall(backwards))[::-1])
-    return later.union(name[::-1] for name, before in pairs if before[::-1] not in BEFORE_VALUES)
+    found = _DECLARED_BACKWARDS.findall(backwards) + _LATER_DECLARATORS_BACKWARDS.findall(backwards)
+    return words(" ".join(found)[::-1])
 
 
 def unqualified_words(text: str) -> set[str]:
     return {word for word in words(_ACCESSED.sub(" ", text)) - KEYWORDS if not word[0].isdigit()}
 
 
-def occurrences(word: str, text: str) -> list[int]:
-    found, start = [], text.find(word) if word else -1
+def occurrences(word: str, text: str) -> Iterator[int]:
+    start = text.find(word) if word else -1
     while start >= 0:
         end = start + len(word)
-        if not (_is_in_name(text[start - 1 : start]) or _is_in_name(text[end : end + 1])):
-            found.append(start)
+        if text[start - 1 : start] not in _IN_NAMES and text[end : end + 1] not in _IN_NAMES:
+            yield start
         start = text.find(word, end)
-    return found
-
-
-def _is_in_name(character: str) -> bool:
-    return character.isalnum() or character in ("_", "$")

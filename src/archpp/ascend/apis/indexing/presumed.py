@@ -41,5 +41,5 @@ def _distinct_texts(functions: Iterable[Function]) -> dict[str, int]:
 
 def _is_local(word: str, text: str) -> bool:
     """Whether its first occurrence declares it."""
-    start = occurrences(word, text)[0]
+    start = next(occurrences(word, text))
     return word in declared_words(text[max(start - _BEFORE, 0) : start + len(word) + _AFTER])
