@@ -75,6 +75,19 @@ def test_no_finding_rests_on_the_core_number_of_3113(found, text, flags, count):
     assert len(found(text, "--arch", "3113", *flags)) == count
 
 
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [
+        (error_if("!defined(__CCE_AICORE__)"), 0),
+        (error_if("!defined(__CCE_AICORE__) || __CCE_AICORE__ != 220"), 1),
+        ("#ifdef __CCE_AICORE__\nint Policy();\n#endif\nint use() { return Policy(); }\n", 0),
+        ("#if __CCE_AICORE__ == 220\nint Policy();\n#endif\nint use() { return Policy(); }\n", 1),
+    ],
+)
+def test_nor_on_whether_5102_has_a_core_number(found, text, count):
+    assert len(found(text, "--arch", "2201", "--arch", "5102", "--mode", "device", name="a.cpp")) == count
+
+
 def test_a_long_chain_of_macros_is_no_crash(found):
     chain = "".join(f"#ifndef M{number}\n#define M{number + 1}\n#endif\n" for number in range(2000))
     assert found(chain + error_if("!defined(M2000)")) == []

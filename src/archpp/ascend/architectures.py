@@ -30,7 +30,7 @@ class Architecture:
     cube_defines: Mapping[str, str] = field(default_factory=dict)
     vec_defines: Mapping[str, str] = field(default_factory=dict)
     uncertain: Mapping[str, Sequence[int]] = field(default_factory=dict)
-    """The `defines` that are guesses, each with the values that it may have."""
+    """The macros that are guesses, each with the values that it may have. 0 stands for undefined too."""
 
     @property
     def sides(self) -> tuple[str | None, ...]:
