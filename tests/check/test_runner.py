@@ -1,5 +1,7 @@
+import gc
 import multiprocessing
 import os
+import weakref
 
 import pytest
 
@@ -91,3 +93,14 @@ def test_every_rule_explains_itself():
     for rule in all_rules(Ascend()).values():
         assert rule.summary.endswith(".")
         assert len(rule.explanation) > len(rule.summary) + 80
+
+
+def test_the_facts_of_a_kernel_are_freed_without_the_garbage_collector(write):
+    """The command line seldom runs it, so a cycle would hold on to every unit of a large tree."""
+    path = write("k.cpp", "__global__ __aicore__ void k() { if (TILING_KEY_IS(1 + 1)) {} }\n")
+    gc.disable()
+    try:
+        _, (facts,) = runner.check_and_observe([Job(str(path), settings_with())], weakref.ref, 1, None)
+        assert facts() is None
+    finally:
+        gc.enable()

@@ -43,9 +43,9 @@ GLOBALS = "#if __NPU_ARCH__ == 3510\ninline float root(float a) { return work();
 
 @pytest.fixture
 def check(archpp, sdk, write):
-    def findings(statements, *flags):
+    def findings(statements, *flags, before=""):
         sdk(SDK, GLOBALS)
-        write("k.cpp", f'#include "kernel_operator.h"\n__global__ void k() {{ {statements} }}\n')
+        write("k.cpp", f'#include "kernel_operator.h"\n{before}\n__global__ void k() {{ {statements} }}\n')
         rules = "unsupported-api,reserved-ubuf-call"
         return archpp("check", "k.cpp", "--sdk", "sdk", "--select", rules, "--format", "json", *flags).json[
             "findings"
@@ -91,6 +91,25 @@ def test_what_the_chip_lacks(check, statements, name):
 )
 def test_what_cannot_be_blamed(check, statements):
     assert check(statements, "--arch", "2002") == []
+
+
+@pytest.mark.parametrize(
+    ("before", "statements"),
+    [
+        ("void g() { BLEND; } void f() { g(); }", "f();"),
+        ("struct A { A() { BLEND; } };", "A a;"),
+        ("struct A { ~A() { BLEND; } };", "A a;"),
+        ("struct A { A() { BLEND; } }; struct B { A a; };", "B b;"),
+        ("struct A { void f() { BLEND; } }; struct B : A {};", "B b; b.f();"),
+        ("struct A { void f() { BLEND; } }; using B = A;", "B b; b.f();"),
+        ("struct A { void f(); }; void A::f() { BLEND; }", "A a; a.f();"),
+        ("namespace n { void f() { BLEND; } } using n::f;", "f();"),
+    ],
+)
+def test_each_way_to_a_call_is_followed(check, before, statements):
+    before = before.replace("BLEND", "AscendC::Blend(1)")
+    assert [each["line"] for each in check(statements, "--arch", "2002", before=before)] == [2]
+    assert check("", "--arch", "2002", before=before) == []
 
 
 def test_a_chip_that_nobody_asked_for_is_spared(check):
