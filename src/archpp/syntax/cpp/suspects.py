@@ -10,7 +10,7 @@ from archpp.syntax.cpp.program import Program
 from archpp.syntax.cpp.scopes import Scopes
 from archpp.syntax.cpp.surroundings import Surroundings
 from archpp.syntax.cpp.symbols import Symbol
-from archpp.syntax.cpp.words import MacroCall
+from archpp.syntax.cpp.words import MacroCall, declared_words
 
 _OWNERS = (Kind.NAMESPACE, Kind.CLASS, Kind.ENUM, Kind.ALIAS)
 
@@ -28,6 +28,7 @@ def candidates(program: Program, surroundings: Surroundings) -> Iterator[Candida
     """The sifting that is the same for all groups, of which a kernel may have hundreds."""
     uneven = {path[-1] for path in program.uneven}
     declared, owners = _declared_names(program.symbols), _owners(program.symbols)
+    namespaces = owners - _owners([each for each in program.symbols if each.kind is not Kind.NAMESPACE])
     for user in (each for each in program.symbols if each.declaration.is_sound):
         fragment, free = user.fragment, _free_words(user, program)
         free -= {name for name in free - declared if surroundings.supplies(name)}
@@ -35,7 +36,8 @@ def candidates(program: Program, surroundings: Surroundings) -> Iterator[Candida
         accesses = [
             (owner, name)
             for owner, name in (fragment.accesses if may_lack else ())
-            if name in uneven or (owner in owners and name not in declared)
+            if (name in uneven or (owner in owners and name not in declared))
+            and not (owner in namespaces and surroundings.supplies(name))
         ]
         if free or accesses:
             yield Candidate(user, free, accesses)
@@ -44,7 +46,12 @@ def candidates(program: Program, surroundings: Surroundings) -> Iterator[Candida
 def _free_words(user: Symbol, program: Program) -> set[str]:
     """Where a conditional divides the text, a local may be declared in the wrong block or too late."""
     names = user.fragment.unqualified_words.difference(user.declaration.template_parameters or ())
-    return names - (user.fragment.declared_words - program.conditional_words(user)) if names else names
+    if not names:
+        return names
+    doubtful = program.conditional_words(user)
+    if doubtful and user.kind is Kind.FUNCTION:
+        doubtful = doubtful - declared_words(user.signature)
+    return names - (user.fragment.declared_words - doubtful)
 
 
 class Suspects:

@@ -35,6 +35,11 @@ class Symbol:
         return self.outline.text[self.declaration.start : self.declaration.offset]
 
     @property
+    def signature(self) -> str:
+        """Mended, from its name to its body."""
+        return self.outline.text[self.declaration.offset : self.declaration.body or self.declaration.end]
+
+    @property
     def body(self) -> str:
         """Mended, with its braces. Empty if it has none."""
         start = self.declaration.body
