@@ -26,7 +26,7 @@ def empty_kernels(file: FileFacts) -> Iterator[tuple[Symbol, int]]:
     matrix = file.matrix
     arches = set(matrix.arches(matrix.wanted))
     chips = {arch: _devices(matrix, {arch}) for arch in arches}
-    if ENTRY not in file.words or not any(chips.values()):
+    if ENTRY not in file.source.code or not any(chips.values()):
         return
     # One target for each chip clears nearly every kernel, however many rows and keys it has.
     if not any(map(_is_empty, _entries(file, sum(map(lowest, chips.values()))))):

@@ -59,11 +59,6 @@ class FileFacts:
         self._derived: dict[Callable[[FileFacts], Any], Any] = {}
 
     @cached_property
-    def words(self) -> set[str]:
-        """Every name in the file."""
-        return self.source.words()
-
-    @cached_property
     def conditionals(self) -> Conditionals:
         return Conditionals(self.source, self.platform)
 

@@ -103,4 +103,4 @@ def _declared_and_used(file: FileFacts, known: Mapping[str, int]) -> dict[str, i
     if not declared:
         return {}
     produced = {token.text for span in file.unit.spans for each in span.expansions for token in each.tokens}
-    return {name: declared[name] for name in (declared.keys() - known) & (file.words | produced)}
+    return {name: declared[name] for name in (declared.keys() - known) & (file.source.words() | produced)}

@@ -5,7 +5,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate
 from typing import Any, TypeVar
 
@@ -25,6 +25,14 @@ _SPLICE_OR_TRIGRAPH = re.compile(r"(?:\\|\?\?/)[ \t\f\v]*\n|\?\?([=/'()!<>-])")
 _TRIGRAPHS = dict(zip("=/'()!<>-", "#\\^[]|{}~", strict=True))
 _ONLY_NAMES = bytes(code if chr(code).isalnum() or chr(code) in "_$\\" else ord(" ") for code in range(256))
 _RAW_STRING = re.compile(r'(?:u8|[uUL])?R"')
+
+
+@lru_cache(maxsize=512)
+def _words(code: str) -> frozenset[str]:
+    """A kernel is walked several times in a row."""
+    if code.isascii():
+        return frozenset(code.encode().translate(_ONLY_NAMES).decode().split())
+    return frozenset(re.findall(r"[\w$\\]+", code))
 
 
 class Source:
@@ -83,14 +91,11 @@ class Source:
         parsed: T = directive.parsed
         return parsed
 
-    def words(self, start: int = 0, end: int | None = None) -> set[str]:
+    def words(self, start: int = 0, end: int | None = None) -> frozenset[str]:
         """At least every name in a stretch of code, without tokenising it."""
-        code = self.code[start:end]
-        if code.isascii():
-            return set(code.encode().translate(_ONLY_NAMES).decode().split())
-        return set(re.findall(r"[\w$\\]+", code))
+        return _words(self.code[start:end])
 
-    def operand_words(self, directive: Directive) -> set[str]:
+    def operand_words(self, directive: Directive) -> frozenset[str]:
         """`words`, for what follows a directive's name."""
         return self.words(directive.body, directive.end)
 

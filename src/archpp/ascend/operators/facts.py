@@ -6,6 +6,8 @@ from archpp.ascend.operators.folders import HOST_FOLDER, KERNEL_FOLDER, operator
 from archpp.ascend.operators.operator import Operator
 from archpp.check.facts import FileFacts
 
+_DEFINING = "OP_ADD", "OpDef"
+
 
 def folder_around(file: FileFacts, part: str) -> str | None:
     path = file.source.real_path
@@ -14,7 +16,9 @@ def folder_around(file: FileFacts, part: str) -> str | None:
 
 
 def operators_defined(file: FileFacts) -> list[Operator]:
-    is_candidate = file.path.endswith(DEFINITION_SUFFIX) or not file.words.isdisjoint(("OP_ADD", "OpDef"))
+    is_candidate = file.path.endswith(DEFINITION_SUFFIX) or any(
+        word in file.source.code for word in _DEFINING
+    )
     folder = folder_around(file, HOST_FOLDER) if is_candidate else None
     operators = catalog_of(file.session).at(folder) if folder else []
     return [operator for operator in operators if operator.definition == file.source.real_path]

@@ -31,7 +31,7 @@ _CAST = re.compile(r"static_cast\s*<\s*u?int(?:32|64)_t\s*>|\(\s*u?int(?:32|64)_
 
 def unbuilt_keys(file: FileFacts) -> Iterator[tuple[Place, int, list[int]]]:
     """Each constant key that a file sets and no build has, with the keys that there are."""
-    folder = folder_around(file, HOST_FOLDER) if SETTER in file.words else None
+    folder = folder_around(file, HOST_FOLDER) if SETTER in file.source.code else None
     keys = dict(_constant_keys(file)) if folder else {}
     built = file.session.memo(_extractions, folder, file.session) if keys else None
     for place, key in keys.items():

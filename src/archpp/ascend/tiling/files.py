@@ -30,7 +30,7 @@ Scope = tuple[Source, Directive | None]
 class WrittenMacro(NamedTuple):
     source: Source
     directive: Directive
-    words: set[str]
+    words: frozenset[str]
     """The names in its body, other than its parameters."""
 
 

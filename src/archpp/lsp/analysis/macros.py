@@ -123,10 +123,10 @@ def _remark(result: Expansion) -> str:
     return "" if result.text.strip() else "expands to nothing"
 
 
-def _parameters(source: Source, definition: Directive) -> set[str]:
+def _parameters(source: Source, definition: Directive) -> frozenset[str]:
     name = written_name(source, definition)
     if not (name and source.code.startswith("(", name.end())):
-        return set()
+        return frozenset()
     return source.words(name.end(), max(source.code.find(")", name.end(), definition.end), name.end()))
 
 
