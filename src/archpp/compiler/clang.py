@@ -72,6 +72,8 @@ ROOT_VARIABLE = "ARCHPP_SYSROOT"
 NO_STANDARD_HEADERS = (
     "this machine has no C++ standard headers; install g++ (apt install g++, or dnf install gcc-c++)"
 )
+MAIN_OF_PREFIX, _MAIN_OF_UNIT = f"{GENERATED}/prefix", f"{GENERATED}/unit"
+"""The texts that clang starts from. They define the macros that it is given."""
 _PREFIX_OPTIONS = ("-fpch-instantiate-templates",)
 _UNIT_OPTIONS = ("-Xclang", "-fno-validate-pch")
 """clang would compare times of modification. The cache has compared contents."""
@@ -127,12 +129,12 @@ class Compiler:
     def compile(self, unit: CompileUnit) -> Compiled:
         try:
             job = self._job(unit, self._prefix_digest(unit.prefix))
-            errors, calls, _ = self._remember(f"compiled {job.key}", lambda: self._compile(job))
+            errors, calls, tree_bytes = self._remember(f"compiled {job.key}", lambda: self._compile(job))
         except _NoResult as failure:
             return Compiled(failure=str(failure))
         if unit.left_out and any(LEFT_OUT in message for _, message, *_ in errors):
             return self.compile(replace(unit, left_out=frozenset()))
-        return self._compiled(job, errors, calls[0] if calls else None)
+        return self._compiled(job, errors, calls[0] if calls else None, tree_bytes)
 
     def compile_all(self, units: Sequence[CompileUnit]) -> list[Compiled]:
         """What `compile` gives for each. Units that differ only in their entry function cost far less.
@@ -154,7 +156,7 @@ class Compiler:
             job, errors, _ = self._memo(self._prefix, prefix)
         except _NoResult as failure:
             return Compiled(failure=str(failure))
-        return self._compiled(job, errors, None)
+        return self._compiled(job, errors, None, 0)
 
     def _remember(self, key: str, compute: Callable[[], Any]) -> Any:
         return self._recent.under(key, self._cache.remember, key, compute)
@@ -171,9 +173,11 @@ class Compiler:
             digest = self._prefix_digest(batch.unit.prefix)
             job = self._job(batch.unit, digest)._replace(queries=batch.queries)
             if kept := self._remember(f"compiled batch {job.key} {job.queries}", compile_batch):
-                for unit, calls in zip(batch.units, kept[1], strict=True):
-                    results[unit] = self._compiled(self._job(unit, digest), kept[0], calls)
-                return int(kept[2])
+                errors, graphs, tree_bytes = kept
+                for unit, calls in zip(batch.units, graphs, strict=True):
+                    share = tree_bytes // len(batch.units)
+                    results[unit] = self._compiled(self._job(unit, digest), errors, calls, share)
+                return int(tree_bytes)
         return None
 
     def _compile(self, job: _Job) -> tuple[Any, Any, int]:
@@ -228,7 +232,7 @@ class Compiler:
         layers = [unit.prefix, unit] if unit.prefix else [unit]
         texts = {path: encode(text) for layer in layers for path, text in layer.texts}
         compact = {path: text for path, text in self._compact_texts(unit) if path not in texts}
-        main = f"{GENERATED}/{'prefix' if is_prefix else 'unit'}"
+        main = MAIN_OF_PREFIX if is_prefix else _MAIN_OF_UNIT
         files = {name_for_clang(path): text.content for path, text in compact.items()}
         files |= texts | {main: encode(_main_text(unit))}
         folders = dict.fromkeys(folder for layer in reversed(layers) for folder in layer.folders)
@@ -299,7 +303,7 @@ class Compiler:
 
     # What it answers
 
-    def _compiled(self, job: _Job, errors: Any, calls: Any) -> Compiled:
+    def _compiled(self, job: _Job, errors: Any, calls: Any, tree_bytes: int) -> Compiled:
         @cache
         def place(location: Location) -> Place | None:
             path = path_of(location.path)
@@ -316,7 +320,7 @@ class Compiler:
             return place_in_whole(source, location.line, location.column)
 
         graph = CallGraph.from_json(calls) if calls else None
-        return Compiled(tuple(_error(job, *fields) for fields in errors), "", graph, place)
+        return Compiled(tuple(_error(job, *fields) for fields in errors), "", graph, place, tree_bytes)
 
 
 def _error(

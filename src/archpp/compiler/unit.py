@@ -116,3 +116,5 @@ class Compiled:
     """The answer to the unit's `query`."""
     place: Callable[[Location], Place | None] = field(default=lambda location: None, compare=False)
     """Where a location is in a file of the project or the SDK. None in a text that exists only in memory."""
+    tree_bytes: int = field(default=0, compare=False)
+    """The size of its syntax tree, or its share of that of a batch. It measures clang's work."""

@@ -61,6 +61,10 @@ class Gathering:
         facts: T = self._facts[kind]
         return facts
 
+    def with_other(self, given: Gatherers) -> "Gathering":
+        """A new one for the same file, in which `given` takes the place of some gatherers."""
+        return Gathering(self.file, self.session, {**self._gatherers, **given})
+
     def skip(
         self, reason: SkipReason, message: str, mask: int = EVERY_TARGET, path: str | None = None
     ) -> None:

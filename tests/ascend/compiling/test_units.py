@@ -53,10 +53,11 @@ def test_sides_that_can_differ_are_two_units(body, operator, units):
     assert [targets for _, targets in units(operator(body))] == ["2201-cube", "2201-vec"]
 
 
-def test_a_side_that_is_not_built_gives_no_error(operator, compiled):
+def test_a_side_that_is_not_built_is_not_compiled(operator, compiled, units):
     fault = '#ifdef __DAV_CUBE__\nint a = "text";\n#endif'
     assert len(compiled(operator(fault))[0]) == 1
-    assert compiled(operator(f"KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);\n{fault}")) == CLEAN
+    kernel = operator(f"KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);\n{fault}")
+    assert (compiled(kernel), [targets for _, targets in units(kernel)]) == (CLEAN, ["2201-vec"])
 
 
 def test_one_unit_instantiates_every_template_key(operator, units, compiled):
@@ -66,14 +67,43 @@ def test_one_unit_instantiates_every_template_key(operator, units, compiled):
     assert compiled(kernel)[0][0].startswith("in key 2: ")
 
 
-@pytest.mark.parametrize("limit", ["_MOST_UNITS", "_MOST_INSTANTIATIONS"])
-def test_past_a_limit_each_row_and_each_key_is_compiled_once(limit, operator, units, compiled, monkeypatch):
-    kernel = operator("DTYPE_X x_value; DTYPE_Y y_value; static_assert(MODE != 2);", TEMPLATE_KEYS)
+@pytest.fixture
+def small_limit(monkeypatch):
+    monkeypatch.setattr("archpp.ascend.compiling.units._SURELY_SMALL", 2)
+    monkeypatch.setattr("archpp.ascend.compiling.groups._SAMPLED_KEYS", 3)
+    return lambda: monkeypatch.setattr("archpp.ascend.compiling.units._MOST_TREE_BYTES", 1)
+
+
+def test_work_past_the_limit_is_sampled_over_rows_and_keys(small_limit, operator, units, compiled):
+    kernel = operator("DTYPE_X x_value; DTYPE_Y y_value; static_assert(MODE != 1);", TEMPLATE_KEYS)
     assert [len(unit.unit.entries) for unit, _ in units(kernel)] == [3, 3, 3]
-    monkeypatch.setattr(f"archpp.ascend.compiling.groups.{limit}", 2)
-    assert [unit.unit.entries for unit, _ in units(kernel)] == [("scale<0>",), ("scale<1>",), ("scale<2>",)]
-    messages, skips = compiled(kernel)
+    assert compiled(kernel)[1] == []
+    small_limit()
+    entries = [unit.unit.entries for unit, _ in units(kernel)]
+    assert ([len(each) for each in entries], len(set(entries))) == ([1, 1, 1], 2)
+    messages, skips = compiled(kernel, "--no-cache")
     assert (len(messages), skips) == (1, ["limit"])
+
+
+def test_cheap_keys_are_all_compiled_however_many(operator, compiled):
+    head = TEMPLATE_KEYS.replace("2, ASCENDC_TPL_UI_LIST", "10, ASCENDC_TPL_UI_LIST")
+    head = head.replace("0, 1, 2", ", ".join(map(str, range(700))))
+    messages, skips = compiled(operator("DTYPE_X value; static_assert(MODE != 699);", head))
+    assert ([each.partition(":")[0] for each in messages], skips) == (["in key 699"], [])
+
+
+def test_a_side_is_judged_for_the_keys_that_start_it(operator, units, compiled, monkeypatch):
+    monkeypatch.setattr("archpp.ascend.compiling.groups._MOST_ENTRIES", 1)
+    selections = ", ".join(
+        f"ASCENDC_TPL_ARGS_SEL(ASCENDC_TPL_KERNEL_TYPE_SEL(ASCENDC_TPL_{kind}), "
+        f"ASCENDC_TPL_UINT_SEL(MODE, ASCENDC_TPL_UI_LIST, {mode}))"
+        for mode, kind in enumerate(("AIV_ONLY", "MIX_AIC_1_2"))
+    )
+    *before, _, template = TEMPLATE_KEYS.splitlines()
+    head = "\n".join([*before, f"ASCENDC_TPL_SEL({selections});", template])
+    kernel = operator("#ifdef __DAV_CUBE__\nstatic_assert(MODE != 1);\n#endif", head)
+    assert [unit.unit.entries for unit, side in units(kernel) if side == "2201-cube"] == [("scale<1>",)]
+    assert len(compiled(kernel)[0]) == 1
 
 
 def test_many_template_keys_are_shared_out_and_all_compiled(operator, units, archpp, sdk, monkeypatch):
@@ -82,12 +112,6 @@ def test_many_template_keys_are_shared_out_and_all_compiled(operator, units, arc
     assert [unit.unit.entries for unit, _ in units(kernel)] == [("scale<0>", "scale<1>"), ("scale<2>",)]
     result = archpp("check", kernel, "--sdk", sdk, "--format", "json").json
     assert ([each["builds"] for each in result["findings"]], result["skipped"]) == ([None], [])
-
-
-def test_rows_that_serve_all_keys_are_never_left_out(operator, units, compiled, monkeypatch):
-    monkeypatch.setattr("archpp.ascend.compiling.groups._MOST_UNITS", 1)
-    kernel = operator("DTYPE_X a; if (TILING_KEY_IS(1)) {} else if (TILING_KEY_IS(2)) {}")
-    assert ([len(unit.cases) for unit, _ in units(kernel)], compiled(kernel)) == ([2, 2], CLEAN)
 
 
 def test_after_a_crash_the_other_rows_are_not_tried(operator, compiled, monkeypatch):
@@ -130,7 +154,13 @@ def test_a_finding_names_its_row(operator, archpp, sdk):
             f"#define OWN 1\n#if OWN && __NPU_ARCH__\n#endif\n{UMBRELLA}#define Abs Other",
             ["kernel_operator.h"],
         ),
-        (f"#define ASCENDC_DUMP 0\n{UMBRELLA}", []),
+        (f"#define ASCENDC_DUMP 0\n{UMBRELLA}", ["kernel_operator.h"]),
+        (f"#define ASCENDC_DUMP 0\n{UMBRELLA}#undef ASCENDC_DUMP", []),
+        (f"#define TPipe 1\n{UMBRELLA}", []),
+        (
+            f'#include "kernel_operator_data_copy_intf.h"\n#define Abs Other\n{UMBRELLA}',
+            ["kernel_operator_data_copy_intf.h"],
+        ),
         (f"#ifdef GM_ADDR\n#endif\n{UMBRELLA}", []),
         ('#include "kernel_operator_data_copy_intf.h"', ["kernel_operator_data_copy_intf.h"]),
     ],
@@ -146,6 +176,15 @@ def test_a_macro_of_the_command_line_reaches_the_sdk(own_sdk, operator, compiled
     kernel = operator("AscendC::Wide();")
     assert compiled(kernel, "-DWIDE", sdk=own_sdk) == CLEAN
     assert len(compiled(kernel, sdk=own_sdk)[0]) == 1
+
+
+def test_a_switch_reaches_the_precompiled_sdk_and_leaves_its_own_test_alone(own_sdk, operator, compiled):
+    umbrella = own_sdk / "include/kernel_operator.h"
+    default = "#ifndef RANK\n#define RANK 8\n#endif\nenum { rank = RANK };\n"
+    umbrella.write_text(f"{umbrella.read_text()}\n{default}")
+    head = f"#ifndef RANK\n#define RANK 0\nenum {{ own }};\n#endif\n{UMBRELLA}"
+    assert compiled(operator("static_assert(rank == 0 && own == 0);", head), sdk=own_sdk) == CLEAN
+    assert len(compiled(operator("static_assert(rank == 0);"), sdk=own_sdk)[0]) == 1
 
 
 def test_marks_and_launches_are_blanked(write, compiled):

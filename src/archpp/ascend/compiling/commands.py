@@ -77,7 +77,7 @@ class CompileCommands:
         gathering = Gathering(walk_file(job.path, session, TextPolicy(Reach.NONE)), session)
         units = gathering.get(Units)
         self.hints += (f"{job.path}: {skip.message}" for skip in gathering.skips_of([Units]))
-        built = [each for each in units.units if isinstance(each, KernelUnit) and each.mask & units.wanted]
+        built = [each for each in units.units if isinstance(each, KernelUnit)]
         if not built:
             return None
         order = [*self._chips, *build.matrix.arches(build.matrix.all)]

@@ -9,7 +9,7 @@ import re
 from collections.abc import Container, Iterable, Iterator
 
 from archpp.engine.facts import Span
-from archpp.syntax.cpp.words import declared_words
+from archpp.syntax.cpp.words import declared_words, occurrences
 from archpp.syntax.cpp.words import words as words_in
 from archpp.workspace.workspace import decode
 
@@ -28,6 +28,7 @@ _AFTER_A_TYPE = re.compile(
     r"(?<!return )(?<!else )(?<!case )(?=[*&]*(\w+))"
 )
 """A name in a declaration. An operator has a space on both sides, and a pointer's `*` on one."""
+_BEFORE_A_MEMBER = re.compile(r"(?:\.|->|[\w>]::)\Z")
 _ENUMERATION = re.compile(r"ARCHPP_ENUM\((\w+), (.*)\)")
 _OWN_ENUMERATORS = re.compile(r"\benum\b(?!\s+(?:class|struct)\b)[^;{}()]*\{([^}]*)")
 _FUNCTION = re.compile(r"(?:inline|constexpr)\b(?:[^;{}()=\n]|\(auto\))*?\b(\w+)\((?!auto\))")
@@ -55,12 +56,16 @@ def distinct_lines(texts: Iterable[bytes]) -> str:
     return decode(b"\n".join(sorted(line for line in lines if not line.startswith((b"*", b"/")))))
 
 
-def undeclared_calls(text: str, whole_sdk: str) -> set[str]:
+def defined_functions(text: str) -> set[str]:
+    return set(_FUNCTION.findall(text))
+
+
+def undeclared_calls(text: str, of_whole_sdk: Iterable[str]) -> set[str]:
     """The names that are called, and that nowhere follow a type. Some are keywords or built-in names.
 
     A function that the SDK has only for other chips is left out, since it must not pass for an intrinsic.
     """
-    return set(_CALL.findall(text)) - {*_AFTER_A_TYPE.findall(text), *_FUNCTION.findall(whole_sdk)}
+    return set(_CALL.findall(text)).difference(_AFTER_A_TYPE.findall(text), of_whole_sdk)
 
 
 def probes(names: Iterable[str]) -> str:
@@ -123,10 +128,10 @@ def bare_enumerators(lines: Iterable[str], text: str, words: frozenset[str]) -> 
 
 def _uses(name: str, text: str) -> Iterator[tuple[str, str]]:
     """The text before and after each use of a global name. A member of the same name is no such use."""
-    for match in re.finditer(rf"{name}\b", text):
-        before = text[max(match.start() - 48, 0) : match.start()]
-        if not re.search(r"(?:\w|\.|->|[\w>]::)\Z", before[-3:]):
-            yield before, text[match.end() : match.end() + 256]
+    for start in occurrences(name, text):
+        before, end = text[max(start - 48, 0) : start], start + len(name)
+        if not _BEFORE_A_MEMBER.search(before[-3:]):
+            yield before, text[end : end + 256]
 
 
 def _is_use_as_type(before: str, after: str) -> bool:

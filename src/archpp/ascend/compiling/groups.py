@@ -7,29 +7,28 @@ if nothing in the kernel can tell them apart.
 """
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import islice
+from typing import TypeVar
 
-from archpp.ascend.compiling.prelude import (
-    Prelude,
-    SdkHeader,
-)
+from archpp.ascend.compiling.prelude import Prelude, SdkHeader
 from archpp.ascend.compiling.query import runs_on_side
 from archpp.ascend.core_type import CORE_VARIABLE
 from archpp.ascend.macros import CORE_TYPE_TESTS, KEY_MACRO, OPERAND_PREFIXES, type_numbers
 from archpp.ascend.operators.builds import fits_row, keys_of_targets
 from archpp.ascend.operators.operator import Binary, EntryFacts
 from archpp.ascend.tiling.extraction import Key
-from archpp.ascend.tiling.kernel import keyless
 from archpp.diagnostics.finding import Defines
 from archpp.engine.facts import Include, Unit
 from archpp.engine.scanner import BRANCHES, Directive
 from archpp.engine.source import Source
 from archpp.facts.gathering import Gathering
+from archpp.syntax.cpp.words import words
 from archpp.targets.build import Build, MacroFlags, Target
+
+T = TypeVar("T")
 
 _ENTRY = re.compile(r"__global__\b[^;{}]*?(\w+)\s*\((?:[^(){};]|\([^(){};]*\))*\)\s*\{")
 _MARKER_MACRO = re.compile(r"#\s*define\s+(\w+)[ \t][^\n{]*\b__global__\b[^\n{]*$", re.MULTILINE)
@@ -39,11 +38,11 @@ _CONSTANT_TEST = re.compile(r"constexpr\b[^;{}]*\bTILING_KEY_(?:IS|LIST)\b")
 """A test that needs the key to be a constant, as it is in the vendor build."""
 _SIDE_WORDS = frozenset((CORE_VARIABLE, *CORE_TYPE_TESTS))
 _CUBE_MEMORY = re.compile(r"Position::(?:[ABC][12]|CO[12]|TSCM)\b|__(?:cbuf|ca|cb|cc)__")
-_MOST_UNITS = 100
-_MOST_INSTANTIATIONS = 500
-"""Of one kernel on one chip. Past either limit, its rows and keys are not crossed."""
 _MOST_ENTRIES = 48
 """In one unit, which keeps it inside the limits on the time and memory of one compile."""
+_SAMPLED_GROUPS, _SAMPLED_KEYS = 16, 64
+_GOLDEN_RATIO = 0.6180339887
+"""Its multiples spread evenly over a list, and fall in with no period that the list has."""
 
 
 def entry_functions(code: str) -> Iterator[tuple[str, bool]]:
@@ -99,7 +98,7 @@ class KernelCode:
 
     @cached_property
     def words(self) -> frozenset[str]:
-        return frozenset(re.findall(r"\w+", self.text))
+        return frozenset(words(self.text))
 
     @cached_property
     def entries(self) -> dict[str, bool]:
@@ -119,21 +118,37 @@ class KernelCode:
             it: self.prelude.beyond_umbrella(it) for it in self.sdk_headers if not self.prelude.covers(it)
         }
 
+    @cached_property
+    def sdk_switches(self) -> dict[str, str]:
+        """The macros that the project sets before its first header of the SDK, and that then never change."""
+        first = min(self.sdk_headers, key=self._order.__getitem__, default=None)
+        early = self.macros_before(first)[0] if first else ()
+        final = (it for name in early for on, it in self._walk.macros.get(name, ()) if on & self.mask)
+        written = self._macro_lines(self._directives_before(None))
+        return {it.name: it.text for it in final if written[it.name] == {f"{it.name} {it.text}".strip()}}
+
     def macros_before(self, header: str) -> tuple[set[str], set[str]]:
         """The names that the project changes before it includes a header, and those that it tests."""
-        changed: set[str] = set()
-        tested: set[str] = set()
-        for source, directive in self._directives_before(header):
-            if directive.kind in ("define", "undef"):
-                changed.update(re.findall(r"^\s*(\w+)", source.code[directive.body : directive.end]))
-            elif directive.kind in BRANCHES:
-                tested |= source.operand_words(directive)
-        return changed, tested
+        before = list(self._directives_before(header))
+        tested = (source.operand_words(each) for source, each in before if each.kind in BRANCHES)
+        return set(self._macro_lines(before)), set().union(*tested)
 
-    def _directives_before(self, header: str) -> Iterator[tuple[Source, Directive]]:
+    @staticmethod
+    def _macro_lines(directives: Iterable[tuple[Source, Directive]]) -> dict[str, set[str]]:
+        """For each name: what follows `#define` in each of its definitions, and nothing for an `#undef`."""
+        lines = defaultdict(set)
+        for source, directive in directives:
+            if directive.kind in ("define", "undef"):
+                operands = " ".join(source.code[directive.body : directive.end].split())
+                for name in re.findall(r"^\w+", operands):
+                    lines[name].add(operands if directive.kind == "define" else "")
+        return lines
+
+    def _directives_before(self, header: str | None) -> Iterator[tuple[Source, Directive]]:
+        """With no header: all that are reached."""
         for source in self._sources:
             for directive in source.directives:
-                if (*self._order[source.real_path], directive.start) >= self._order[header]:
+                if header and (*self._order[source.real_path], directive.start) >= self._order[header]:
                     break
                 if self._walk.reaching(directive.parent) & self.mask:
                     yield source, directive
@@ -154,19 +169,33 @@ class Group:
     binaries: dict[Binary, None] = field(default_factory=dict)
 
     @property
-    def row(self) -> object:
-        """The same for the groups that differ only in their keys."""
-        return self.target.side, self.target.variant, frozenset(keyless(self.used))
+    def is_built(self) -> bool:
+        """False for a side of a split core that the kernel type of no key starts."""
+        return not self.keys or any(runs_on_side(key, self.target.side) for key in self.keys.values())
 
     @property
     def has_template_keys(self) -> bool:
         return any(key.values for key in self.keys.values())
 
+    @property
+    def template_keys(self) -> list[Key]:
+        """Those that are instantiated on its side."""
+        keys = list(self.keys.values()) if self.has_template_keys else []
+        return [key for key in keys if runs_on_side(key, self.target.side)] or keys
+
+    @property
+    def size(self) -> int:
+        """How often it compiles the entry function."""
+        return len(self.template_keys) or 1
+
     def parts(self) -> list["Group"]:
         """Itself, or several that share out its template keys."""
-        keys = list(self.keys.items()) if self.has_template_keys else []
-        shares = (dict(keys[start : start + _MOST_ENTRIES]) for start in range(0, len(keys), _MOST_ENTRIES))
-        return [replace(self, keys=share) for share in shares] or [self]
+        keys = self.template_keys
+        shares = (keys[start : start + _MOST_ENTRIES] for start in range(0, len(keys), _MOST_ENTRIES))
+        return list(map(self.with_keys, shares)) or [self]
+
+    def with_keys(self, keys: Iterable[Key]) -> "Group":
+        return replace(self, keys={key.number: key for key in keys})
 
     @property
     def as_users_give_it(self) -> Defines:
@@ -186,7 +215,6 @@ class Group:
         names = dict.fromkeys(binary.config.function for binary in self.binaries) or defined
         keys, fixed = list(self.keys.values()), dict(self.macros).get(KEY_MACRO)
         if any(key.template_arguments for key in keys):
-            keys = [key for key in keys if runs_on_side(key, self.target.side)] or keys
             templates = (name for name in names if defined.get(name, True))
             return [
                 (f"{name}<{', '.join(key.template_arguments)}>", name, key)
@@ -214,7 +242,7 @@ class Grouping:
         """Of the targets of one chip that take the same branches."""
         beyond = code.beyond_umbrella.values()
         sides_differ = code.names_cube_memory or any(
-            not _SIDE_WORDS.isdisjoint(words) for words in (code.words, *(each.words for each in beyond))
+            not _SIDE_WORDS.isdisjoint(named) for named in (code.words, *(each.words for each in beyond))
         )
         used = self._used_macros(code, [code.prelude.umbrella, *beyond])
         needs_constant = KEY_MACRO in code.words or bool(_CONSTANT_TEST.search(code.text))
@@ -271,35 +299,20 @@ class Grouping:
         return keys_of_targets(Build(file.path, self._session.settings.flags, file.matrix), self._session)
 
 
-def thin_out(groups: list[Group]) -> bool:
-    """If there are too many pairs of a row and a key, keep one for each row and one for each key.
+def sample_of(groups: Sequence[Group]) -> list[Group]:
+    """A few of them, each with a few of its keys, from all over both lists."""
+    chosen = _spread(groups, range(_SAMPLED_GROUPS))
+    share = _SAMPLED_KEYS // len(chosen)
+    return [
+        group.with_keys(_spread(keys, range(number * share, (number + 1) * share))) if keys else group
+        for number, (group, keys) in enumerate((each, each.template_keys) for each in chosen)
+    ]
 
-    The cost is then the sum of the two counts, and not their product. Gives whether any pair was dropped.
-    """
-    instantiations = sum(len(group.keys) for group in groups if group.has_template_keys)
-    if len(groups) <= _MOST_UNITS and instantiations <= _MOST_INSTANTIATIONS:
-        return False
-    having: dict[object, list[tuple[Group, Key]]] = defaultdict(list)
-    for group in groups:
-        for key in group.keys.values():
-            having[group.target.side, key.number].append((group, key))
-    kept: dict[Group, dict[int, Key]] = defaultdict(dict)
-    rows = {group: group.row for group in groups}
-    turns = Counter[object]()
-    for pairs in having.values():
-        group, key = min(pairs, key=lambda pair: turns[rows[pair[0]]])
-        kept[group][key.number] = key
-        turns[rows[group]] += 1
-    for group in groups:
-        if not turns[rows[group]]:
-            kept[group] = dict(islice(group.keys.items(), 1))
-            turns[rows[group]] += 1
-    pairs_before = sum(len(group.keys) for group in groups)
-    groups[:] = (group for group in groups if group in kept)
-    for group in groups:
-        if group.has_template_keys:  # Otherwise one compile serves all its keys.
-            group.keys = kept[group]
-    return sum(len(group.keys) for group in groups) < pairs_before
+
+def _spread(items: Sequence[T], turns: range) -> list[T]:
+    if len(items) <= len(turns):
+        return list(items)
+    return [items[index] for index in sorted({int(turn * _GOLDEN_RATIO % 1 * len(items)) for turn in turns})]
 
 
 def _with_key(

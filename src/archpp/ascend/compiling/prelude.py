@@ -256,8 +256,8 @@ class Prelude:
     def _derive(self, path: str, text: str, walk: Unit, to_rewrite: Sequence[str]) -> dict[str, str]:
         reached = [each.real_path for each in walk.includes if each.real_path]
         known = () if path == self.umbrella_path else self.umbrella.sizes
-        whole_sdk = self._memo(self._code_below, _top_folders((*reached, *known)))
-        calls = derived.undeclared_calls(text, whole_sdk) - walk.macros.keys()
+        whole_sdk, functions = self._memo(self._code_below, _top_folders((*reached, *known)))
+        calls = derived.undeclared_calls(text, functions) - walk.macros.keys()
         self._advance(_STEPS // (len(self.targets) + 2))
         declarations: dict[str, str] = {}
         for target in self.targets:
@@ -296,18 +296,20 @@ class Prelude:
             raise NoPreludeError(compiled.failure)
         return [error.message for error in compiled.errors]
 
-    def _code_below(self, folders: frozenset[str]) -> str:
-        """The headers of other chips lie beside and below those that a walk reaches."""
-        return str(
-            self._sdk.cache.remember(f"code below {sorted(folders)}", lambda: self._read_code(folders))
+    def _code_below(self, folders: frozenset[str]) -> tuple[str, list[str]]:
+        """With its functions. The headers of other chips lie beside and below those that a walk reaches."""
+        code, names = self._sdk.cache.remember(
+            f"code below {sorted(folders)}", lambda: self._read_code(folders)
         )
+        return code, names
 
-    def _read_code(self, folders: frozenset[str]) -> str:
+    def _read_code(self, folders: frozenset[str]) -> tuple[str, list[str]]:
         workspace, texts = self._workspace, []
         for path in (path for top in folders for path in files_below(top, workspace) if path.endswith(".h")):
             with suppress(OSError):  # The folders are real, so each later run need not resolve these paths.
                 texts.append(workspace.read_real(path) if workspace.is_file(path) else b"")
-        return derived.distinct_lines(texts)
+        code = derived.distinct_lines(texts)
+        return code, sorted(derived.defined_functions(code))
 
 
 def prelude_of(session: Session, arch: str) -> Prelude:

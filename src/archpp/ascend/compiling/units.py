@@ -6,25 +6,26 @@ generated code for its tiling data. The SDK's large headers go into a prefix tha
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from itertools import islice
 
 from archpp.ascend.compiling.derived import GUESSES, bare_enumerators, declaration
-from archpp.ascend.compiling.groups import Group, Grouping, KernelCode, entry_functions, is_read_by, thin_out
+from archpp.ascend.compiling.groups import Group, Grouping, KernelCode, entry_functions, sample_of
+from archpp.ascend.compiling.prefixes import prefix_of
 from archpp.ascend.compiling.prelude import (
     ADDRESS_SPACES,
     OF_EVERY_BUILD,
     PRELUDE,
     STATIC_SHAPES,
     NoPreludeError,
-    SdkHeader,
     declaration_lines,
     is_missing,
     prelude_of,
 )
-from archpp.ascend.compiling.query import KernelUnit, call_query, runs_on_side
+from archpp.ascend.compiling.query import KernelUnit, call_query
+from archpp.ascend.compiling.sdk_headers import units_of_sdk_header
 from archpp.ascend.compiling.structs import (
     HostTiling,
     UnreadableStructError,
@@ -32,21 +33,20 @@ from archpp.ascend.compiling.structs import (
     registering_neighbours,
 )
 from archpp.ascend.index.store import sdk_index
-from archpp.ascend.macros import KEY_MACRO, type_numbers
+from archpp.ascend.macros import KEY_MACRO
 from archpp.ascend.operators.folders import HOST_FOLDER, TEST_FOLDER, operator_folder
 from archpp.ascend.operators.operator import EntryFacts, SocConfig
-from archpp.ascend.sdk import HOME_VARIABLE, UMBRELLA, is_in_sdk, version_macros
+from archpp.ascend.sdk import HOME_VARIABLE, version_macros
 from archpp.ascend.tiling.files import EVERY_BRANCH
 from archpp.ascend.tiling.kernel import PrecompilePass
 from archpp.compiler.unit import GENERATED, CompileUnit, other_branches
 from archpp.diagnostics.finding import SkipReason
-from archpp.engine.facts import ONLY_DIRECTIVES, Reach
 from archpp.engine.masks import split, union
 from archpp.facts.compiled import StrictMode, TargetUnit, Units
 from archpp.facts.file import FileFacts
 from archpp.facts.gathering import Gathering, project_sources
 from archpp.project.session import Session
-from archpp.targets.build import MacroFlags, Target, is_unit
+from archpp.targets.build import is_unit
 from archpp.wording import first_few
 
 _DERIVED = f"{GENERATED}/derived.h"
@@ -83,24 +83,23 @@ _BUILT_IN = re.compile(r"__builtin_cce_\w+")
 _GRAPH_FOLDER = "op_graph"
 _LAUNCH_STATEMENT = r"(?<![\w:])[\w:]+(?:<[^;(){}]*?>)?\s*<<<[^;]*"
 """An operator's build leaves out the host's code, so shipped launches often name what no longer exists."""
-_SMALLEST_PRECOMPILED = 200_000
-"""In characters. A smaller header beyond the umbrella is read again by each unit, which saves cache space."""
 _MOST_LISTED = 3
-_SAMPLED = (
-    "not checked in full: its rows and keys have too many pairs, so each was compiled in only one; "
-    f"choose a row with -DORIG_DTYPE_NAME=DT_TYPE, or a key with -D{KEY_MACRO}=KEY"
-)
+_MOST_TREE_BYTES = 1500 * 2**20
+"""Of all the syntax trees of one kernel on one chip. clang takes about half a minute to make so many."""
+_TRIAL_UNITS, _TRIAL_ENTRIES = 12, 24
+"""What is compiled to estimate that."""
+_SURELY_SMALL = 100
+"""So many entries are compiled with no estimate."""
 
 
 def gather_units(gathering: Gathering) -> Units:
     file, session = gathering.file, gathering.session
     devices = file.unit.mask & file.matrix.devices
     if file.is_header:
-        return _units(*_units_of_sdk_header(gathering), gathering)
+        return _units(*units_of_sdk_header(gathering), gathering)
     if not (gathering.get(EntryFacts).configs or _defines_kernel(file, session)):
         return Units()
     wanted = devices & file.matrix.wanted
-    gathering.builds |= wanted
     if devices and not file.matrix.wanted:
         gathering.skip(
             SkipReason.NO_CHIP, "not compiled: no definition names its chips; give --arch", devices
@@ -108,10 +107,20 @@ def gather_units(gathering: Gathering) -> Units:
     elif wanted and not session.has_sdk:
         message = f"kernels were not compiled: give --sdk DIR, or set {HOME_VARIABLE}"
         gathering.skip(SkipReason.NO_SDK, message, wanted)
-    units = tuple(_KernelBuild(gathering, wanted).units()) if wanted and session.has_sdk else ()
-    unbuilt = union(unit.mask for unit in units if not _is_built(unit, file.matrix.members(unit.mask)))
-    units = tuple(replace(unit, lacks_headers=True) if unit.mask & unbuilt else unit for unit in units)
-    return _units(units, wanted & ~unbuilt or devices, gathering)
+    units: tuple[KernelUnit, ...] = ()
+    if wanted and session.has_sdk:
+        build = _KernelBuild(gathering, wanted)
+        units = tuple(build.units(built=True))
+        wanted = wanted & ~build.passed_over | union(each.mask for each in units)
+    gathering.builds |= wanted
+    return _units(units, wanted or devices, gathering)
+
+
+def gather_unbuilt_sides(gathering: Gathering) -> Units:
+    """The sides of split cores that no key of a kernel starts. They serve only to compare its calls."""
+    matrix = gathering.file.matrix
+    wanted = gathering.file.unit.mask & matrix.devices & matrix.wanted
+    return _units(tuple(_KernelBuild(gathering, wanted).units(built=False)), wanted, gathering)
 
 
 def _units(units: tuple[TargetUnit, ...], wanted: int, gathering: Gathering) -> Units:
@@ -140,11 +149,6 @@ def _defines_kernel(file: FileFacts, session: Session) -> bool:
     return any(entry_functions(code)) or not file.source.words().isdisjoint(_KERNEL_MACRO.findall(code))
 
 
-def _is_built(unit: KernelUnit, targets: Sequence[Target]) -> bool:
-    """A side that no key is built for gives no errors. It is compiled only to compare its calls."""
-    return not unit.cases or any(runs_on_side(key, each.side) for each in targets for _, key in unit.cases)
-
-
 class _KernelBuild:
     def __init__(self, gathering: Gathering, wanted: int) -> None:
         self._gathering = gathering
@@ -152,12 +156,16 @@ class _KernelBuild:
         self._file = file = gathering.file
         self._entry = gathering.get(EntryFacts)
         self._wanted = wanted
+        self.passed_over = 0
+        """The targets of the groups that `units` was not asked for."""
         self._grouping = Grouping(gathering)
+        self._compilers_names = cache(self._find_compilers_names)
         supplied = (*version_macros(session.sdk.search_path, session.workspace), *OF_EVERY_BUILD)
         targets = [(*each.macros, *supplied, *self._grouping.macros_of(each)) for each in file.matrix.targets]
         self._walk = session.preprocessor(file.path).for_targets(targets).run(file.path, EVERY_BRANCH, wanted)
 
-    def units(self) -> Iterator[KernelUnit]:
+    def units(self, built: bool) -> Iterator[KernelUnit]:
+        """Of the sides that are built, or of the others."""
         walk, matrix, skip = self._walk, self._file.matrix, self._gathering.skip
         if walk.aborted:
             skip(SkipReason.LIMIT, "not compiled: a limit cut its preprocessing short", self._wanted)
@@ -173,17 +181,41 @@ class _KernelBuild:
                     raise NoPreludeError(f"the SDK has no headers of its own for {arch}; use a newer one")
                 codes = (KernelCode(walk, mask, sources, prelude) for mask in split(chip, differences))
                 groups = [group for code in codes for group in self._grouping.groups(code)]
-                is_sample = thin_out(groups)
-                units = [self._kernel_unit(each, is_sample) for group in groups for each in group.parts()]
-                if is_sample and not all(unit.lacks_headers for unit in units):
-                    skip(SkipReason.LIMIT, _SAMPLED, chip)
-                yield from units
+                self.passed_over |= union(each.mask for each in groups if each.is_built != built)
+                yield from self._units_of_chip([each for each in groups if each.is_built == built], chip)
             except NoPreludeError as error:
                 skip(SkipReason.COMPILER, f"not compiled: {error}", chip)
             except UnreadableStructError as error:
                 skip(SkipReason.DEFINITION, f"not compiled: {error}", chip)
 
-    def _kernel_unit(self, group: Group, is_sample: bool) -> KernelUnit:
+    def _units_of_chip(self, groups: Sequence[Group], chip: int) -> list[KernelUnit]:
+        parts = [part for group in groups for part in group.parts()]
+        total = sum(each.size for each in parts)
+        if total <= _SURELY_SMALL or self._tree_bytes(parts) <= _MOST_TREE_BYTES:
+            return list(map(self._kernel_unit, parts))
+        sample = sample_of(groups)
+        units = [replace(self._kernel_unit(each), is_sample=True) for each in sample]
+        if not all(unit.lacks_headers for unit in units):
+            message = (
+                f"not checked in full: its rows and keys need {total:,} compiles, and a sample of "
+                f"{sum(each.size for each in sample)} was made; choose a row with -DORIG_DTYPE_NAME=DT_TYPE, "
+                f"or a key with -D{KEY_MACRO}=KEY"
+            )
+            self._gathering.skip(SkipReason.LIMIT, message, chip)
+        return units
+
+    def _tree_bytes(self, parts: Sequence[Group]) -> float:
+        """An estimate, from the first few of each side. If all are then compiled, those cost nothing more."""
+        estimate = 0.0
+        for side in {each.target.side for each in parts}:
+            alike = [each for each in parts if each.target.side == side]
+            tried = alike[: min(_TRIAL_UNITS, max(_TRIAL_ENTRIES // alike[0].size, 1))]
+            results = self._session.compiler.compile_all([self._kernel_unit(each).unit for each in tried])
+            share = sum(each.size for each in tried) / sum(each.size for each in alike)
+            estimate += sum(each.tree_bytes for each in results) / share
+        return estimate
+
+    def _kernel_unit(self, group: Group) -> KernelUnit:
         code, cases = group.code, group.cases
         unresolved = dict.fromkeys(each.spelling for each in code.includes if not each.real_path)
         missing = [each for each in unresolved if is_missing(each, self._session.compiler)]
@@ -217,29 +249,26 @@ class _KernelBuild:
             tuple(f"key {key.number}" for key in entries.values() if key.template_arguments),
             lacks_headers=bool(missing) or lacks_rows,
             rows=(group.as_users_give_it,),
-            is_sample=is_sample,
             cases=tuple((function, key) for _, function, key in cases),
             binaries=tuple(group.binaries),
         )
 
     def _unit(self, group: Group) -> CompileUnit:
         code, prelude, session = group.code, group.code.prelude, self._session
-        precompiled = _precompiled(code)
+        prefix, precompiled, macros = prefix_of(group, self._file.source.dialect, session.compiler)
         headers = {prelude.umbrella_path: prelude.umbrella, **code.beyond_umbrella}
         unread = [header for path, header in headers.items() if path not in precompiled]
         declared = {name for it in (prelude.umbrella, *precompiled.values()) for name in it.declarations}
-        later = {it: line for it, line in self._compilers_names(code, headers).items() if it not in declared}
-        early = tuple(each for each in group.macros if is_read_by(precompiled.values(), each[0]))
+        later = {it: line for it, line in self._compilers_names(code).items() if it not in declared}
         texts = {_DERIVED: declaration_lines(later), _TILING: self._tiling_code(group)}
         forced = (each.real_path for each in code.includes if each.real_path and not each.place.end)
         flags = session.settings.flags
-        prefix = replace(prelude.prefix(group.target, precompiled, early), dialect=self._file.source.dialect)
         mode = ((STATIC_SHAPES, "1"),) if self._has_static_builds else ()
         has_unbuilt_launch = bool(group.binaries) and "<<<" in code.text
         return replace(
             prefix,
             main=self._file.source.real_path,
-            macros=(*(each for each in group.macros if each not in early), *mode),
+            macros=(*macros, *mode),
             blanked=f"{_LAUNCH_STATEMENT}|{prefix.blanked}" if has_unbuilt_launch else prefix.blanked,
             folders=tuple(map(session.workspace.absolute, (*flags.include_dirs, *flags.system_dirs))),
             texts=tuple(texts.items()),
@@ -250,9 +279,10 @@ class _KernelBuild:
             left_out=other_branches(self._walk, group.mask),
         )
 
-    def _compilers_names(self, code: KernelCode, headers: Mapping[str, SdkHeader]) -> dict[str, str]:
+    def _find_compilers_names(self, code: KernelCode) -> dict[str, str]:
         """A line for each name of the compiler's that the SDK's headers or the kernel use."""
-        lines = {name: line for header in headers.values() for name, line in header.declarations.items()}
+        headers = code.prelude.umbrella, *code.beyond_umbrella.values()
+        lines = {name: line for header in headers for name, line in header.declarations.items()}
         bare = bare_enumerators(lines.values(), code.text, code.words.difference(lines))
         lines |= {name: line for name, line in bare.items() if not _is_in_sdk(self._session, name)}
         known = {*self._session.settings.known_names, *_BUILT_IN.findall(code.text)}
@@ -303,84 +333,3 @@ class _KernelBuild:
             for path in islice(registering_neighbours(config.operator, folder, session.workspace), 1):
                 return HostTiling.joined([host, session.memo(host_tiling, path, session.sources)])
         return host
-
-
-def _precompiled(code: KernelCode) -> dict[str, SdkHeader]:
-    """The kernel's largest headers of the SDK, as far as reading them first cannot change the result."""
-    prelude, beyond, sizes = code.prelude, code.beyond_umbrella, code.prelude.umbrella.sizes
-    covered = max(filter(prelude.covers, code.sdk_headers), key=sizes.__getitem__, default=None)
-    largest = max(beyond, key=lambda path: beyond[path].sizes.get(path, 0), default=None)
-    candidates = {covered: prelude.umbrella} if covered else {}
-    if largest and beyond[largest].sizes.get(largest, 0) > _SMALLEST_PRECOMPILED:
-        candidates[largest] = beyond[largest]
-    chosen: dict[str, SdkHeader] = {}
-    for path, header in candidates.items():
-        changed, tested = code.macros_before(path)
-        read = [header] if chosen else [header, prelude.umbrella]
-        if any(is_read_by(read, name) for name in changed) or any(
-            tested & it.macros - type_numbers().keys() for it in read
-        ):
-            break
-        chosen[path] = header
-    return chosen
-
-
-# The headers of the SDK in use, for those who work on the SDK itself. Such a header rarely compiles alone. It
-# is judged where a public header includes it, and all the headers below one public header share that compile.
-
-_PUBLIC_HEADERS = (UMBRELLA, "c_api/asc_simd.h", "simt_api/asc_simt.h", "tensor_api/tensor.h")
-
-
-def _units_of_sdk_header(gathering: Gathering) -> tuple[tuple[TargetUnit, ...], int]:
-    """The units, and the targets on which they must be clean. There are none for a header of the project.
-
-    `kernel_operator.h` serves every chip. Another public header is only sure to serve the newest split core.
-    """
-    file, session = gathering.file, gathering.session
-    path, units, wanted = file.source.real_path, [], 0
-    if not (session.has_sdk and is_in_sdk(path, session.sdk.search_path, session.workspace)):
-        return (), 0
-    chosen = (file.matrix.wanted or file.matrix.all) & file.matrix.devices
-    for bit, target in enumerate(file.matrix.targets):
-        given = (*session.platform.given_macros(session.settings.flags.macros), *target.varied)
-        if not (chosen >> bit & 1 and (public := session.kept(_public_headers, target, given).get(path))):
-            continue
-        try:
-            prelude = prelude_of(session, target.arch)
-            header = None if prelude.covers(public) else prelude.beyond_umbrella(public)
-        except NoPreludeError as error:
-            gathering.skip(SkipReason.COMPILER, f"not compiled: {error}", 1 << bit)
-            continue
-        if not header:
-            wanted |= 1 << bit
-            units.append(TargetUnit(prelude.after_umbrella(target, "", (), given), 1 << bit))
-        elif header.missing:
-            gathering.skip(SkipReason.INCLUDE, f"not compiled: it lacks {header.missing[0][1:-1]}", 1 << bit)
-        else:
-            text = f'{declaration_lines(header.declarations)}#include "{public}"\n'
-            units.append(TargetUnit(prelude.after_umbrella(target, text, header.to_rewrite, given), 1 << bit))
-    mask = union(unit.mask for unit in units)
-    split_cores = mask & file.matrix.where(lambda target: target.side is not None)
-    newest = file.matrix.whole_chips(1 << (split_cores or mask).bit_length() >> 1)
-    return tuple(units), wanted or mask & (file.matrix.wanted or newest)
-
-
-def _public_headers(session: Session, target: Target, given: MacroFlags) -> dict[str, str]:
-    """For each file of the SDK that a target comes to, the first public header that leads there."""
-
-    def find() -> dict[str, str]:
-        supplied = (*version_macros(session.sdk.search_path, session.workspace), *OF_EVERY_BUILD)
-        preprocessor = session.preprocessor().for_targets([(*target.macros, *supplied, *given)])
-        policy = replace(ONLY_DIRECTIVES, reach=Reach.ALL)
-        walk = preprocessor.run_text("".join(f"#include <{name}>\n" for name in _PUBLIC_HEADERS), policy)
-        leading: dict[str, str] = {}
-        public = ""
-        for include in walk.includes:
-            if include.real_path:
-                public = include.real_path if include.place.source is walk.source else public
-                leading.setdefault(include.real_path, public)
-        return leading
-
-    key = f"public headers {session.preprocessor().finder.layout} {target.macros} {given}"
-    found: dict[str, str] = session.cache.remember(key, find)
-    return found

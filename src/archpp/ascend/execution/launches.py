@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from archpp.ascend.compiling.query import GLOBAL_TENSOR
+from archpp.ascend.compiling.units import gather_unbuilt_sides
 from archpp.ascend.execution.facts import EmptyKernels, HiddenLaunches, IdleKernels
 from archpp.ascend.execution.runs import Run, Runs
 from archpp.ascend.macros import ASCEND_C
@@ -112,7 +113,7 @@ def gather_idle_kernels(gathering: Gathering) -> IdleKernels:
     for arch, chip in runs.by_chip().items():
         mask = matrix.devices & matrix.on_chip(arch)
         is_whole = len(chip) == sum(bool(unit.mask & mask) for unit in units)
-        if not is_whole or any(run.on_side and (run.unit.lacks_headers or run.has_errors) for run in chip):
+        if not is_whole or any(run.unit.lacks_headers or run.has_errors for run in chip):
             continue
         for entry in dict.fromkeys(name for run in chip for name, _ in run.unit.cases):
             is_started = any(run.on_side & run.cases_of(entry) for run in chip)
@@ -159,11 +160,12 @@ def _writing_calls(run: Run, entry: str) -> Iterator[Remark]:
 
 
 def _witnesses(arch: str, runs: Runs, gathering: Gathering) -> Iterator[Runs]:
-    """The runs at hand, and then those of one more chip for each other way through the kernel.
+    """The runs at hand, those of the sides that are not built, and those of a chip for each other way.
 
     A way is a set of the project's `#if` branches, and of the sides of a split core.
     """
     yield runs
+    yield gathering.with_other({Units: gather_unbuilt_sides}).get(Runs)
     file, settings = gathering.file, gathering.session.settings.on_every_chip((DEVICE,))
     everywhere = gathering.session.pool.of(settings)
     walk = everywhere.run(file.path, ONLY_DIRECTIVES)
@@ -179,7 +181,9 @@ def _witnesses(arch: str, runs: Runs, gathering: Gathering) -> Iterator[Runs]:
             tried.add(taken)
             session = gathering.session.pool.of(replace(settings, arches=(other,)))
             configs = ported_configs(file.path, session)
-            yield ported_gathering(file.path, configs, session, file.policy).get(Runs)
+            ported = ported_gathering(file.path, configs, session, file.policy)
+            yield ported.get(Runs)
+            yield ported.with_other({Units: gather_unbuilt_sides}).get(Runs)
 
 
 # Launches that the host never makes
