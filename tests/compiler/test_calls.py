@@ -154,6 +154,22 @@ def test_a_type_is_not_refused_if_the_operands_are_cast_to_another(operands, is_
     assert bool(call.refusal) == is_refused
 
 
+@pytest.mark.parametrize(
+    ("body", "is_refused"),
+    [
+        ("require(false); intrinsic();", False),
+        ("intrinsic(); require(false);", True),
+        ("require(sizeof(int) < 2); intrinsic();", True),
+        ("if (sizeof(int) > 2) { require(false); } intrinsic();", True),
+    ],
+)
+def test_an_assertion_of_false_above_a_whole_body_is_for_another_build(body, is_refused):
+    (call,) = graph_of(
+        "void entry() { dump(); }", added=f"namespace lib {{ void dump() {{ {body} }} }}"
+    ).calls
+    assert bool(call.refusal) == is_refused
+
+
 def test_a_refusal_names_the_enumerators_that_pass():
     [call] = run(
         "f(Mode::DOWN); f(Mode::UP);", "void f(Mode mode) { if (mode != Mode::UP) round(1, mode); }"

@@ -19,6 +19,8 @@ class Kind:
     ENUMERATOR, LINKAGE, BASE, TRANSLATION_UNIT = 7, 23, 44, 350
     CLASS_TEMPLATES, REFERENCES = (31, 32), range(40, 51)
     IMPLICIT, NAME, MEMBER, CALL, PARENTHESES = 100, 101, 102, 103, 111
+    LITERALS = (106, 130)
+    """Of an integer and of a `bool`."""
     UNARY, SUBSCRIPT, BINARY, COMPOUND_ASSIGNMENT, CHOICE = 112, 113, 114, 115, 116
     CONVERSIONS = frozenset({100, 111, 117, 124, 126, 127, 128})
     """Implicit ones, parentheses and casts. The operand is the last child."""

@@ -337,7 +337,7 @@ class _LibraryBody(_SummaryBody):
         if callee is None:
             self._follow_addresses(call, with_callee=True)
         elif callee.name == self._program.query.assertion:
-            if not self.paths.failure and cursors.constant(cursors.argument(call, 0)) == 0:
+            if not self.paths.failure and _fails(call) and not self._is_passed(call):
                 self.paths = Paths(self.paths.cases, Failure(call, self._callee.cursor))
         elif callee.cursor.kind == Kind.CONSTRUCTOR:
             self._work()  # It makes a result.
@@ -348,6 +348,15 @@ class _LibraryBody(_SummaryBody):
             self._work()
         elif callee.is_defined:
             self._enter(call, callee, self._values(call, callee))
+
+    def _is_passed(self, assertion: Cursor) -> bool:
+        """The device goes on past a plain `false`. One that the body's calls follow is for another build."""
+        if cursors.unwrapped(cursors.argument(assertion, 0)).kind not in Kind.LITERALS:
+            return False
+        statements = map(cursors.unwrapped, cursors.children(cursors.children(self._callee.cursor)[-1]))
+        calls = [each for each in statements if each.kind == Kind.CALL]
+        is_last = calls and cursors.name_of(calls[-1]) == self._program.query.assertion
+        return not is_last and cursors.position(assertion) in map(cursors.position, calls)
 
     def assign(self, target: Cursor) -> None:
         """`_StoreSearch` sees to those."""
@@ -418,6 +427,10 @@ class _ProjectBody(_SummaryBody):
         if not cursors.is_reference(variable):
             for destructor in self._program.special_members(cursors.type_of(variable), Kind.DESTRUCTOR):
                 self._enter_unseen(variable, destructor, is_certain=False)
+
+
+def _fails(assertion: Cursor) -> bool:
+    return cursors.constant(cursors.argument(assertion, 0)) == 0
 
 
 def _stores_unseen(call: Cursor, callee: Callee | None) -> bool:
