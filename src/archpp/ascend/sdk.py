@@ -3,9 +3,11 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from archpp.engine.includes import SearchDir
+from archpp.engine.limits import FILE_BYTES
 from archpp.errors import ArchppError
 from archpp.project.config_file import unset_variable
 from archpp.targets.build import MacroFlags
@@ -51,6 +53,8 @@ _INSTALLED_SPELLINGS = {
     "impl/": "impl/basic_api",
 }
 """Includes that resolve only after installation, and where a checkout has those files."""
+_LINKING_SCRIPT = "impl/adv_api/cmake/kernel_headers.cmake"
+_LINK = re.compile(r"CREATE_LINK\s+([\w./]+\.h)\s+\S*/include/adv_api/([\w/]+\.h)\s")
 
 MACRO_HEADERS = (f"<{UMBRELLA}>", "<utils/tiling/template_argument.h>")
 
@@ -75,10 +79,17 @@ def _layouts(home: Path, workspace: Workspace) -> Iterator[tuple[list[Path], lis
             beside = _BESIDE_INSTALLED_ROOT if root != home else ()
             folders = [root / part for part in _VENDOR_ORDER]
             folders += [Path(workspace.real_path(root)).parent / part for part in beside]
-            aliases = _INSTALLED_SPELLINGS.items()
+            aliases = *_INSTALLED_SPELLINGS.items(), *_installed_links(root, workspace)
             yield folders, [SearchDir(str(root / real), spelt, toolkit=True) for spelt, real in aliases]
     for root in (*by_cpu, home / "compiler", home / "tools", home):
         yield [root / part for part in _CANN_8_ORDER], []
+
+
+def _installed_links(root: Path, workspace: Workspace) -> Iterator[tuple[str, str]]:
+    """More such spellings. The script that installs a checkout makes a link for each old name of a header."""
+    with suppress(OSError):
+        for target, name in _LINK.findall(decode(workspace.read(root / _LINKING_SCRIPT, FILE_BYTES))):
+            yield f"lib/{name}", os.path.normpath(f"include/adv_api/{os.path.dirname(name)}/{target}")
 
 
 def is_in_sdk(real_path: str, search_path: Iterable[SearchDir], workspace: Workspace) -> bool:

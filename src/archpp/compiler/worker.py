@@ -97,7 +97,7 @@ def _compile(request: Request) -> Reply:
         options |= cindex.TranslationUnit.PARSE_INCOMPLETE | _FOR_SERIALIZATION
     index = cindex.Index.create(excludeDecls=True)
     unit = index.parse(request.main, request.arguments, list(request.files.items()), options)
-    errors = [_error(unit, each) for each in _wanted_diagnostics(unit)]
+    errors = list(filter(None, (_error(unit, each) for each in _wanted_diagnostics(unit))))
     if request.save_as:
         unit.save(request.save_as)
     calls = read_calls(entry_functions(unit, request.entries), request.queries) if request.queries else []
@@ -129,13 +129,15 @@ def _wanted_diagnostics(unit: Any) -> Iterator[Any]:
             yield diagnostic
 
 
-def _error(unit: Any, diagnostic: Any) -> list[Any]:
-    """The fields of a `CompileError`."""
+def _error(unit: Any, diagnostic: Any) -> list[Any] | None:
+    """The fields of a `CompileError`. None for a warning about results that is not the one wanted."""
     flag = diagnostic.option
+    function = _function_without_return(unit, diagnostic.location) if flag == "-Wreturn-type" else None
+    if flag == "-Wreturn-type" and not function:
+        return None
     notes = [(_location(note.location), note.spelling) for note in diagnostic.children]
     notes = [note for note in notes if not note[1].startswith("in file included from")]
     fixes = [(_location(it.range.start), _location(it.range.end), it.value) for it in diagnostic.fixits]
-    function = _function_without_return(unit, diagnostic.location) if flag == "-Wreturn-type" else None
     return [
         _location(diagnostic.location),
         diagnostic.spelling,

@@ -31,6 +31,8 @@ class TargetUnit:
     """Where its targets have other units too: the macros, with their values, that mark its own builds."""
     is_sample: bool = False
     """Whether its chip has too many builds, so that only some are compiled. The platform lists the skip."""
+    compiled: Compiled | None = None
+    """The result, if the platform needed it to choose further units."""
 
 
 @dataclass(frozen=True)

@@ -104,9 +104,10 @@ class _Compilation:
         finished, judged = [], []
         lacking: list[LackingName] = []
         verdicts: dict[object, Verdict] = {}
-        results = self._session.compiler.compile_all([source.unit for source in self._units.units])
-        for source, result in zip(self._units.units, results, strict=True):
-            compiled = self._with_prefix_errors(source.unit, result)
+        waiting = [source.unit for source in self._units.units if not source.compiled]
+        results = iter(self._session.compiler.compile_all(waiting))
+        for source in self._units.units:
+            compiled = self._with_prefix_errors(source.unit, source.compiled or next(results))
             if compiled.failure:
                 self._gathering.skip(SkipReason.COMPILER, f"not compiled: {compiled.failure}", source.mask)
                 continue

@@ -53,6 +53,7 @@ def test_every_form_of_a_compilers_name_is_derived(own_sdk, operator, compiled):
             with_arguments<T, 2>(value);
             PASTED(call)(value);
             vendor::tools::stamp(1);
+            vendor::flush(static_cast<vendor::line_t>(0), vendor::scope_t::ALL, vendor::LATER);
             switch (mode) { case NEAREST: case UPWARD: break; }
             return value + (read_status() & 1) + static_cast<int>(static_cast<::Shape>(1));
         }
@@ -75,6 +76,15 @@ def test_a_header_beyond_the_umbrella_brings_its_own_names(own_sdk, operator, co
     with_it = operator("Extra(1); spin(TURNS);", '#include "kernel_operator.h"\n#include "lib/extra.h"')
     assert compiled(with_it, sdk=own_sdk) == CLEAN
     assert compiled(operator("spin(1);"), sdk=own_sdk) == ([], ["unknown-name"])
+
+
+def test_a_header_is_found_by_the_old_name_that_an_install_links_to_it(own_sdk, write, operator, compiled):
+    write("sdk/include/adv_api/activation/soft.h", "inline void Soft() {}\n")
+    kernel = operator("Soft();", '#include "kernel_operator.h"\n#include "lib/soft/old.h"')
+    assert compiled(kernel, sdk=own_sdk) == ([], ["include"])
+    link = "file(\n  CREATE_LINK ../activation/soft.h\n  ${BASE}/asc/include/adv_api/soft/old.h SYMBOLIC)\n"
+    write("sdk/impl/adv_api/cmake/kernel_headers.cmake", link)
+    assert compiled(kernel, sdk=own_sdk) == CLEAN
 
 
 def test_a_header_of_the_sdk_that_lacks_one_is_a_skip(own_sdk, operator, compiled):

@@ -67,20 +67,19 @@ def test_one_unit_instantiates_every_template_key(operator, units, compiled):
     assert compiled(kernel)[0][0].startswith("in key 2: ")
 
 
-@pytest.fixture
-def small_limit(monkeypatch):
-    monkeypatch.setattr("archpp.ascend.compiling.units._SURELY_SMALL", 2)
-    monkeypatch.setattr("archpp.ascend.compiling.groups._SAMPLED_KEYS", 3)
-    return lambda: monkeypatch.setattr("archpp.ascend.compiling.units._MOST_TREE_BYTES", 1)
+def test_waves_hold_each_pair_once_and_end_early_only_past_the_limit(operator, units, compiled, monkeypatch):
+    head = TEMPLATE_KEYS.replace("2, ASCENDC_TPL_UI_LIST", "5, ASCENDC_TPL_UI_LIST")
+    head = head.replace("0, 1, 2", ", ".join(map(str, range(30))))
+    kernel = operator("DTYPE_X x_value; DTYPE_Y y_value; static_assert(MODE != 0);", head)
 
+    def pairs():
+        return [(unit.rows, entry) for unit, _ in units(kernel) for entry in unit.unit.entries]
 
-def test_work_past_the_limit_is_sampled_over_rows_and_keys(small_limit, operator, units, compiled):
-    kernel = operator("DTYPE_X x_value; DTYPE_Y y_value; static_assert(MODE != 1);", TEMPLATE_KEYS)
-    assert [len(unit.unit.entries) for unit, _ in units(kernel)] == [3, 3, 3]
-    assert compiled(kernel)[1] == []
-    small_limit()
-    entries = [unit.unit.entries for unit, _ in units(kernel)]
-    assert ([len(each) for each in entries], len(set(entries))) == ([1, 1, 1], 2)
+    assert (len(pairs()), len(set(pairs())), compiled(kernel)[1]) == (90, 90, [])
+    for limit in ("_MOST_TREE_BYTES", "_SAMPLE_TREE_BYTES"):
+        monkeypatch.setattr(f"archpp.ascend.compiling.units.{limit}", 1)
+    rows, entries = zip(*pairs(), strict=True)
+    assert (len(set(rows)), len(set(entries))) == (2, 8)
     messages, skips = compiled(kernel, "--no-cache")
     assert (len(messages), skips) == (1, ["limit"])
 
@@ -108,8 +107,9 @@ def test_a_side_is_judged_for_the_keys_that_start_it(operator, units, compiled, 
 
 def test_many_template_keys_are_shared_out_and_all_compiled(operator, units, archpp, sdk, monkeypatch):
     monkeypatch.setattr("archpp.ascend.compiling.groups._MOST_ENTRIES", 2)
+    monkeypatch.setattr("archpp.ascend.compiling.groups._FIRST_KEYS", 1)
     kernel = operator("static_assert(MODE != 2);", TEMPLATE_KEYS)
-    assert [unit.unit.entries for unit, _ in units(kernel)] == [("scale<0>", "scale<1>"), ("scale<2>",)]
+    assert [unit.unit.entries for unit, _ in units(kernel)] == [("scale<0>",), ("scale<1>", "scale<2>")]
     result = archpp("check", kernel, "--sdk", sdk, "--format", "json").json
     assert ([each["builds"] for each in result["findings"]], result["skipped"]) == ([None], [])
 

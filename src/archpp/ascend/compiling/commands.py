@@ -8,10 +8,12 @@ import json
 import os
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from hashlib import sha256
 
 from archpp.ascend.compiling.prelude import NOT_CPP, PRELUDE, TILING_HEADER, NoPreludeError, prelude_of
 from archpp.ascend.compiling.query import KernelUnit
+from archpp.ascend.compiling.units import first_build, gather_units
 from archpp.ascend.generate.render import SIGNATURE
 from archpp.ascend.generate.writing import DATABASE, KERNELS_FOLDER
 from archpp.ascend.macros import KEY_MACRO
@@ -74,7 +76,8 @@ class CompileCommands:
         if not (build := job.build or build_of(job.path, session)):
             return None
         session = session.of(build)
-        gathering = Gathering(walk_file(job.path, session, TextPolicy(Reach.NONE)), session)
+        file = walk_file(job.path, session, TextPolicy(Reach.NONE))
+        gathering = Gathering(file, session, {Units: partial(gather_units, choose=first_build)})
         units = gathering.get(Units)
         self.hints += (f"{job.path}: {skip.message}" for skip in gathering.skips_of([Units]))
         built = [each for each in units.units if isinstance(each, KernelUnit)]
@@ -82,7 +85,7 @@ class CompileCommands:
             return None
         order = [*self._chips, *build.matrix.arches(build.matrix.all)]
         first = min(built, key=lambda each: order.index(build.matrix.arches(each.mask)[0]))
-        if any(_has_marks(source) for source in gathering.file.project_sources):
+        if any(_has_marks(source) for source in file.project_sources):
             self._with_marks.append(job.path)
         arguments = self._arguments(first, build.matrix.arches(first.mask)[0], session)
         return {"directory": self._folder, "file": first.unit.main, "arguments": arguments}

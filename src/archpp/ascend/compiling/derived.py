@@ -28,6 +28,8 @@ _AFTER_A_TYPE = re.compile(
     r"(?<!return )(?<!else )(?<!case )(?=[*&]*(\w+))"
 )
 """A name in a declaration. An operator has a space on both sides, and a pointer's `*` on one."""
+_MEMBER = re.compile(rf"::(\w+)(::|{_ARGUMENTS})?")
+"""With what shows that its owner is a namespace: a member of its own, or a call."""
 _BEFORE_A_MEMBER = re.compile(r"(?:\.|->|[\w>]::)\Z")
 _ENUMERATION = re.compile(r"ARCHPP_ENUM\((\w+), (.*)\)")
 _OWN_ENUMERATORS = re.compile(r"\benum\b(?!\s+(?:class|struct)\b)[^;{}()]*\{([^}]*)")
@@ -91,24 +93,25 @@ def declaration(name: str, number: int, text: str, whole_sdk: str, macros: Conta
 
     An enumeration also gets the members that only other headers and chips use, since a kernel may use them.
     """
-    uses = list(_uses(name, text))
-    paths = [re.match(r"((?:::\w+)+)(\s*[<(])?", after) for _, after in uses]
-    if (scoped := [path for path in paths if path]) and all(path[2] for path in scoped):
-        functions = sorted({(name + path[1]).rpartition("::") for path in scoped})
-        return " ".join(f"namespace {scope} {{ ARCHPP_FUNCTION({last}) }}" for scope, _, last in functions)
+    uses, word = list(_uses(name, text)), name.rpartition("::")[2]
+    scoped = list(filter(None, (_MEMBER.match(after) for _, after in uses)))
+    if any(each[2] for each in scoped):
+        members = (f"{name}::{member}" for member in sorted({each[1] for each in scoped}))
+        lines = (declaration(it, value, text, whole_sdk, macros) for value, it in enumerate(members))
+        return f"namespace {word} {{ {' '.join(lines)} }}"
     if scoped or any(_is_use_as_type(*use) for use in uses):
         return _enumeration(name, whole_sdk, macros)
     if any(re.match(_ARGUMENTS, after) for _, after in uses):
-        return f"ARCHPP_FUNCTION({name})"
+        return f"ARCHPP_FUNCTION({word})"
     return (
-        _enumeration(name, whole_sdk, macros) if name.endswith("_t") else f"ARCHPP_CONSTANT({name}, {number})"
+        _enumeration(name, whole_sdk, macros) if name.endswith("_t") else f"ARCHPP_CONSTANT({word}, {number})"
     )
 
 
 def _enumeration(name: str, whole_sdk: str, macros: Container[str]) -> str:
     after_name = (re.match(r"::(\w+)", after) for _, after in _uses(name, whole_sdk))
     members = sorted({match[1] for match in after_name if match and match[1] not in macros})
-    return f"ARCHPP_ENUM({name}, {', '.join(members)})"
+    return f"ARCHPP_ENUM({name.rpartition('::')[2]}, {', '.join(members)})"
 
 
 def bare_enumerators(lines: Iterable[str], text: str, words: frozenset[str]) -> dict[str, str]:

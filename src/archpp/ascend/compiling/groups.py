@@ -39,10 +39,11 @@ _CONSTANT_TEST = re.compile(r"constexpr\b[^;{}]*\bTILING_KEY_(?:IS|LIST)\b")
 _SIDE_WORDS = frozenset((CORE_VARIABLE, *CORE_TYPE_TESTS))
 _CUBE_MEMORY = re.compile(r"Position::(?:[ABC][12]|CO[12]|TSCM)\b|__(?:cbuf|ca|cb|cc)__")
 _MOST_ENTRIES = 48
-"""In one unit, which keeps it inside the limits on the time and memory of one compile."""
-_SAMPLED_GROUPS, _SAMPLED_KEYS = 16, 64
+"""In one unit, and in one wave. It keeps a unit inside the limits on the time and memory of one compile."""
+_FIRST_WAVE, _FIRST_KEYS = 8, 4
+"""Its entries, and the most that one group gives to it."""
 _GOLDEN_RATIO = 0.6180339887
-"""Its multiples spread evenly over a list, and fall in with no period that the list has."""
+"""Its multiples spread evenly between 0 and 1, and fall in with no period that a list has."""
 
 
 def entry_functions(code: str) -> Iterator[tuple[str, bool]]:
@@ -177,7 +178,7 @@ class Group:
     def has_template_keys(self) -> bool:
         return any(key.values for key in self.keys.values())
 
-    @property
+    @cached_property
     def template_keys(self) -> list[Key]:
         """Those that are instantiated on its side."""
         keys = list(self.keys.values()) if self.has_template_keys else []
@@ -187,12 +188,6 @@ class Group:
     def size(self) -> int:
         """How often it compiles the entry function."""
         return len(self.template_keys) or 1
-
-    def parts(self) -> list["Group"]:
-        """Itself, or several that share out its template keys."""
-        keys = self.template_keys
-        shares = (keys[start : start + _MOST_ENTRIES] for start in range(0, len(keys), _MOST_ENTRIES))
-        return list(map(self.with_keys, shares)) or [self]
 
     def with_keys(self, keys: Iterable[Key]) -> "Group":
         return replace(self, keys={key.number: key for key in keys})
@@ -299,20 +294,41 @@ class Grouping:
         return keys_of_targets(Build(file.path, self._session.settings.flags, file.matrix), self._session)
 
 
-def sample_of(groups: Sequence[Group]) -> list[Group]:
-    """A few of them, each with a few of its keys, from all over both lists."""
-    chosen = _spread(groups, range(_SAMPLED_GROUPS))
-    share = _SAMPLED_KEYS // len(chosen)
-    return [
-        group.with_keys(_spread(keys, range(number * share, (number + 1) * share))) if keys else group
-        for number, (group, keys) in enumerate((each, each.template_keys) for each in chosen)
-    ]
+def in_waves(groups: Sequence[Group]) -> Iterator[list[Group]]:
+    """All the work, a little at a time. A small first wave from all over shows how costly the rest is."""
+    if sum(each.size for each in groups) <= _MOST_ENTRIES:
+        yield list(groups)
+        return
+    first: dict[Group, Group] = {}
+    for turn, group in enumerate(_spread(groups)):
+        if sum(each.size for each in first.values()) >= _FIRST_WAVE:
+            break
+        keys = _spread(group.template_keys, turn * _FIRST_KEYS)[:_FIRST_KEYS]
+        first[group] = group.with_keys(keys) if keys else group
+    yield list(first.values())
+    parts = [part for group in groups for part in _parts(group, first.get(group))]
+    wave: list[Group] = []
+    # Rows without template keys stay beside their neighbours, with which they can share a compile.
+    for part in _spread(parts) if groups[0].has_template_keys else parts:
+        if sum(each.size for each in wave) + part.size > _MOST_ENTRIES:
+            yield wave
+            wave = []
+        wave.append(part)
+    yield wave
 
 
-def _spread(items: Sequence[T], turns: range) -> list[T]:
-    if len(items) <= len(turns):
-        return list(items)
-    return [items[index] for index in sorted({int(turn * _GOLDEN_RATIO % 1 * len(items)) for turn in turns})]
+def _parts(group: Group, done: Group | None) -> list[Group]:
+    """What is left of a group, with its template keys shared out."""
+    keys = [key for key in group.template_keys if not (done and key.number in done.keys)]
+    if not group.template_keys:
+        return [] if done else [group]
+    return [group.with_keys(keys[at : at + _MOST_ENTRIES]) for at in range(0, len(keys), _MOST_ENTRIES)]
+
+
+def _spread(items: Sequence[T], shift: int = 0) -> list[T]:
+    """In an order whose every start has items from all over the list."""
+    order = sorted(range(len(items)), key=lambda index: (index + shift) * _GOLDEN_RATIO % 1)
+    return [items[index] for index in order]
 
 
 def _with_key(

@@ -6,13 +6,13 @@ generated code for its tiling data. The SDK's large headers go into a prefix tha
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, cached_property, partial
 from itertools import islice
 
 from archpp.ascend.compiling.derived import GUESSES, bare_enumerators, declaration
-from archpp.ascend.compiling.groups import Group, Grouping, KernelCode, entry_functions, sample_of
+from archpp.ascend.compiling.groups import Group, Grouping, KernelCode, entry_functions, in_waves
 from archpp.ascend.compiling.prefixes import prefix_of
 from archpp.ascend.compiling.prelude import (
     ADDRESS_SPACES,
@@ -84,15 +84,33 @@ _GRAPH_FOLDER = "op_graph"
 _LAUNCH_STATEMENT = r"(?<![\w:])[\w:]+(?:<[^;(){}]*?>)?\s*<<<[^;]*"
 """An operator's build leaves out the host's code, so shipped launches often name what no longer exists."""
 _MOST_LISTED = 3
-_MOST_TREE_BYTES = 1500 * 2**20
-"""Of all the syntax trees of one kernel on one chip. clang takes about half a minute to make so many."""
-_TRIAL_UNITS, _TRIAL_ENTRIES = 12, 24
-"""What is compiled to estimate that."""
-_SURELY_SMALL = 100
-"""So many entries are compiled with no estimate."""
+_MOST_TREE_BYTES = 1000 * 2**20
+"""Of syntax trees, for the rest of one kernel on one chip. They take about half a minute to make and read."""
+_SAMPLE_TREE_BYTES = 150 * 2**20
+"""So much is compiled of a kernel that passes that limit."""
+_SAMPLED = (
+    "not checked in full: all its {total:,} pairs of a row and a key would take too long, so {done:,} were "
+    f"compiled; choose a row with -DORIG_DTYPE_NAME=DT_TYPE, or a key with -D{KEY_MACRO}=KEY"
+)
+
+Choice = Callable[[Sequence[Group]], list[Group]]
+"""Picks, from all the groups of one chip, those to compile."""
 
 
-def gather_units(gathering: Gathering) -> Units:
+def _built(groups: Sequence[Group]) -> list[Group]:
+    return [each for each in groups if each.is_built]
+
+
+def first_build(groups: Sequence[Group]) -> list[Group]:
+    return [each.with_keys(each.template_keys[:1] or each.keys.values()) for each in _built(groups)[:1]]
+
+
+def unbuilt_sides(groups: Sequence[Group]) -> list[Group]:
+    """Those of split cores that no key starts. They serve only to compare the kernel's calls."""
+    return [each for each in groups if not each.is_built]
+
+
+def gather_units(gathering: Gathering, choose: Choice = _built) -> Units:
     file, session = gathering.file, gathering.session
     devices = file.unit.mask & file.matrix.devices
     if file.is_header:
@@ -110,17 +128,10 @@ def gather_units(gathering: Gathering) -> Units:
     units: tuple[KernelUnit, ...] = ()
     if wanted and session.has_sdk:
         build = _KernelBuild(gathering, wanted)
-        units = tuple(build.units(built=True))
-        wanted = wanted & ~build.passed_over | union(each.mask for each in units)
+        units = tuple(build.units(choose))
+        wanted = wanted & ~build.passed_over
     gathering.builds |= wanted
     return _units(units, wanted or devices, gathering)
-
-
-def gather_unbuilt_sides(gathering: Gathering) -> Units:
-    """The sides of split cores that no key of a kernel starts. They serve only to compare its calls."""
-    matrix = gathering.file.matrix
-    wanted = gathering.file.unit.mask & matrix.devices & matrix.wanted
-    return _units(tuple(_KernelBuild(gathering, wanted).units(built=False)), wanted, gathering)
 
 
 def _units(units: tuple[TargetUnit, ...], wanted: int, gathering: Gathering) -> Units:
@@ -157,15 +168,14 @@ class _KernelBuild:
         self._entry = gathering.get(EntryFacts)
         self._wanted = wanted
         self.passed_over = 0
-        """The targets of the groups that `units` was not asked for."""
+        """The targets of the groups that were not chosen."""
         self._grouping = Grouping(gathering)
         self._compilers_names = cache(self._find_compilers_names)
         supplied = (*version_macros(session.sdk.search_path, session.workspace), *OF_EVERY_BUILD)
         targets = [(*each.macros, *supplied, *self._grouping.macros_of(each)) for each in file.matrix.targets]
         self._walk = session.preprocessor(file.path).for_targets(targets).run(file.path, EVERY_BRANCH, wanted)
 
-    def units(self, built: bool) -> Iterator[KernelUnit]:
-        """Of the sides that are built, or of the others."""
+    def units(self, choose: Choice) -> Iterator[KernelUnit]:
         walk, matrix, skip = self._walk, self._file.matrix, self._gathering.skip
         if walk.aborted:
             skip(SkipReason.LIMIT, "not compiled: a limit cut its preprocessing short", self._wanted)
@@ -181,39 +191,36 @@ class _KernelBuild:
                     raise NoPreludeError(f"the SDK has no headers of its own for {arch}; use a newer one")
                 codes = (KernelCode(walk, mask, sources, prelude) for mask in split(chip, differences))
                 groups = [group for code in codes for group in self._grouping.groups(code)]
-                self.passed_over |= union(each.mask for each in groups if each.is_built != built)
-                yield from self._units_of_chip([each for each in groups if each.is_built == built], chip)
+                chosen = choose(groups)
+                self.passed_over |= chip & ~union(each.mask for each in chosen)
+                yield from self._units_of_chip(chosen, chip)
             except NoPreludeError as error:
                 skip(SkipReason.COMPILER, f"not compiled: {error}", chip)
             except UnreadableStructError as error:
                 skip(SkipReason.DEFINITION, f"not compiled: {error}", chip)
 
     def _units_of_chip(self, groups: Sequence[Group], chip: int) -> list[KernelUnit]:
-        parts = [part for group in groups for part in group.parts()]
-        total = sum(each.size for each in parts)
-        if total <= _SURELY_SMALL or self._tree_bytes(parts) <= _MOST_TREE_BYTES:
-            return list(map(self._kernel_unit, parts))
-        sample = sample_of(groups)
-        units = [replace(self._kernel_unit(each), is_sample=True) for each in sample]
-        if not all(unit.lacks_headers for unit in units):
-            message = (
-                f"not checked in full: its rows and keys need {total:,} compiles, and a sample of "
-                f"{sum(each.size for each in sample)} was made; choose a row with -DORIG_DTYPE_NAME=DT_TYPE, "
-                f"or a key with -D{KEY_MACRO}=KEY"
-            )
-            self._gathering.skip(SkipReason.LIMIT, message, chip)
-        return units
-
-    def _tree_bytes(self, parts: Sequence[Group]) -> float:
-        """An estimate, from the first few of each side. If all are then compiled, those cost nothing more."""
-        estimate = 0.0
-        for side in {each.target.side for each in parts}:
-            alike = [each for each in parts if each.target.side == side]
-            tried = alike[: min(_TRIAL_UNITS, max(_TRIAL_ENTRIES // alike[0].size, 1))]
-            results = self._session.compiler.compile_all([self._kernel_unit(each).unit for each in tried])
-            share = sum(each.size for each in tried) / sum(each.size for each in alike)
-            estimate += sum(each.tree_bytes for each in results) / share
-        return estimate
+        """All but the last wave are compiled here, to see whether the rest would pass the limit."""
+        total = sum(each.size for each in groups)
+        units: list[KernelUnit] = []
+        done = tree_bytes = 0
+        for wave in in_waves(groups):
+            fresh, done = list(map(self._kernel_unit, wave)), done + sum(each.size for each in wave)
+            if done == total:
+                return units + fresh
+            results = self._session.compiler.compile_all([each.unit for each in fresh])
+            units += (replace(each, compiled=result) for each, result in zip(fresh, results, strict=True))
+            tree_bytes += sum(each.tree_bytes for each in results)
+            if any(each.failure for each in results):
+                break
+            # A kernel that lacks a header is a skip anyway, and more of it would show only more calls.
+            is_skip = all(each.lacks_headers for each in units)
+            is_too_costly = tree_bytes * (total - done) > _MOST_TREE_BYTES * done
+            if tree_bytes >= _SAMPLE_TREE_BYTES and (is_skip or is_too_costly):
+                if not is_skip:
+                    self._gathering.skip(SkipReason.LIMIT, _SAMPLED.format(done=done, total=total), chip)
+                break
+        return [replace(each, is_sample=True) for each in units]
 
     def _kernel_unit(self, group: Group) -> KernelUnit:
         code, cases = group.code, group.cases

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from archpp.ascend.compiling.query import GLOBAL_TENSOR
-from archpp.ascend.compiling.units import gather_unbuilt_sides
+from archpp.ascend.compiling.units import gather_units, unbuilt_sides
 from archpp.ascend.execution.facts import EmptyKernels, HiddenLaunches, IdleKernels
 from archpp.ascend.execution.runs import Run, Runs
 from archpp.ascend.macros import ASCEND_C
@@ -19,7 +20,7 @@ from archpp.engine.scanner import Directive
 from archpp.engine.source import Place, Source
 from archpp.facts.compiled import Units
 from archpp.facts.file import FileFacts
-from archpp.facts.gathering import Gathering
+from archpp.facts.gathering import Gatherers, Gathering
 from archpp.syntax.brackets import closing_offset
 from archpp.syntax.cpp.expanded import Variant, variants
 from archpp.syntax.cpp.grammar import is_kept
@@ -33,6 +34,7 @@ _FUNCTION_NAME = re.compile(rf"\b(?!(?:__attribute__|{ASCEND_C.annotations})\b)(
 _DEVICE_FUNCTION = re.compile(r"__(?:global|aicore|sim[dt]_\w+)__|\baicore\s*\]")
 _LAUNCH = re.compile(r"<<<[^;]*?>>>")
 _DELIMITER = re.compile(r"[;{}]")
+_OF_UNBUILT_SIDES: Gatherers = {Units: partial(gather_units, choose=unbuilt_sides)}
 
 
 # Entry functions with no code
@@ -113,7 +115,7 @@ def gather_idle_kernels(gathering: Gathering) -> IdleKernels:
     for arch, chip in runs.by_chip().items():
         mask = matrix.devices & matrix.on_chip(arch)
         is_whole = len(chip) == sum(bool(unit.mask & mask) for unit in units)
-        if not is_whole or any(run.unit.lacks_headers or run.has_errors for run in chip):
+        if not is_whole or any(it.unit.lacks_headers or it.unit.is_sample or it.has_errors for it in chip):
             continue
         for entry in dict.fromkeys(name for run in chip for name, _ in run.unit.cases):
             is_started = any(run.on_side & run.cases_of(entry) for run in chip)
@@ -165,7 +167,7 @@ def _witnesses(arch: str, runs: Runs, gathering: Gathering) -> Iterator[Runs]:
     A way is a set of the project's `#if` branches, and of the sides of a split core.
     """
     yield runs
-    yield gathering.with_other({Units: gather_unbuilt_sides}).get(Runs)
+    yield gathering.with_other(_OF_UNBUILT_SIDES).get(Runs)
     file, settings = gathering.file, gathering.session.settings.on_every_chip((DEVICE,))
     everywhere = gathering.session.pool.of(settings)
     walk = everywhere.run(file.path, ONLY_DIRECTIVES)
@@ -183,7 +185,7 @@ def _witnesses(arch: str, runs: Runs, gathering: Gathering) -> Iterator[Runs]:
             configs = ported_configs(file.path, session)
             ported = ported_gathering(file.path, configs, session, file.policy)
             yield ported.get(Runs)
-            yield ported.with_other({Units: gather_unbuilt_sides}).get(Runs)
+            yield ported.with_other(_OF_UNBUILT_SIDES).get(Runs)
 
 
 # Launches that the host never makes

@@ -170,7 +170,7 @@ class Contents(NamedTuple):
 
     @property
     def newer_chips(self) -> list[str]:
-        masks = {header.intended for header in self.headers}
+        masks = {header.intended for header in self.headers} - {0}
         served = [arch for arch, cores in self.chips.items() if any(not each & ~cores for each in masks)]
         return [arch for arch in self.chips if arch not in served] if len(served) >= _FEWEST_SERVED else []
 
@@ -198,6 +198,8 @@ def read_sdk(session: Session, advance: Callable[[], None]) -> SdkText:
         chips[target.arch] |= 1 << bit
         sides[target.side or ""] |= 1 << bit
     intended, switches = intended_targets(public, unit.includes, unit.mask), _switches(unit, chips)
+    # These are reached only by reading a public header on a chip that it is not meant for.
+    intended |= {span.source.real_path: 0 for span in unit.spans if span.source.real_path not in intended}
     headers = [Header(path, is_public(path, root), mask, switches[path]) for path, mask in intended.items()]
     pieces = list(_PieceWriter(unit, chips, list(intended)).pieces())
     advance()
