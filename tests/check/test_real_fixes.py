@@ -30,12 +30,28 @@ UNDECLARED_BUILD = (
         ("3835410", "undeclared-name", "pooling/avg_pool3_d/op_kernel/avg_pool3_d.cpp"),
         ("97021d3", "compile-error", "norm/rms_norm_grad/op_kernel --arch 1001"),
         ("554dde0", "macro-captures-name", "matmul/quant_batch_matmul_v3/op_kernel --arch 2002"),
+        ("bd28661", "default", "{path}"),
+        ("14a68ec", "missing-return", "{path} --arch 3101"),
         ("0ee5947", "compile-error", f"{BATCH_MAT_MUL} --arch 2201 {FLOAT_ROW}"),
         ("5fa2359", "compile-error", UNDECLARED_BUILD),
     ],
 )
-def test_a_fault_is_reported_before_its_fix(commit, rule, arguments, corpus, archpp):
+def test_a_fault_is_reported_before_its_fix(commit, rule, arguments, corpus, archpp, write):
     fix = FIXES[commit]
+    if "--arch 3101" in arguments:  # The number that 3510 had then.
+        write("archpp.toml", '[arch.3101]\nlike = "3510"\n')
+    places = reported_places(fix, f"--select {rule} {arguments.format_map(fix)}", corpus, archpp)
+    assert (fix["path"], int(fix["line"])) in places
+
+
+def test_a_definition_that_a_chip_lacks_is_reported_where_a_kernel_needs_it(corpus, archpp, write):
+    call = "AscendC::SetCtrlSpr<48, 48>(0);"
+    write("k.cpp", f'#include "kernel_operator.h"\n__global__ __aicore__ void k() {{ {call} }}\n')
+    places = reported_places(FIXES["f892db9"], "k.cpp --arch 3003", corpus, archpp)
+    assert places == {("k.cpp", 2), ("include/basic_api/kernel_operator_common_intf.h", 68)}
+
+
+def reported_places(fix, arguments, corpus, archpp):
     history = Path(os.environ.get(HISTORIES[fix["repo"]]) or corpus / fix["repo"] / ".git")
     if not history.is_dir() or (history / "shallow").exists():
         pytest.skip(f"{fix['repo']} has no history, and {HISTORIES[fix['repo']]} names no git folder with it")
@@ -45,10 +61,7 @@ def test_a_fault_is_reported_before_its_fix(commit, rule, arguments, corpus, arc
         ["git", "--git-dir", history, "archive", f"{fix['fixed_by']}~", *folders]
     )
     subprocess.run(["tar", "-x"], input=archive, check=True)
-    options = ["--sdk", "." if is_sdk else corpus / "asc-devkit", "--select", rule, "--format", "json"]
+    options = ["--sdk", "." if is_sdk else corpus / "asc-devkit", "--format", "json"]
     options += (f"-I{corpus / folder}" for folder in INCLUDE_FOLDERS)
-
-    findings = archpp("check", *arguments.format_map(fix).split(), *options).json["findings"]
-
-    places = {(each["path"], each["line"]) for finding in findings for each in (finding, *finding["notes"])}
-    assert (fix["path"], int(fix["line"])) in places
+    findings = archpp("check", *arguments.split(), *options).json["findings"]
+    return {(each["path"], each["line"]) for finding in findings for each in (finding, *finding["notes"])}

@@ -244,7 +244,8 @@ class Compiler:
         arguments.append("-fspell-checking" if unit.suggests_names else "-fno-spell-checking")
         arguments += [f"-I{self._workspace.absolute(folder)}" for folder in folders]
         arguments += [f"-isystem{folder}" for folder in self.standard_folders]
-        digest = sha256(encode(repr((arguments, prefix_digest, unit.blanked, unit.rewritten, unit.query))))
+        options = unit.blanked, unit.rewritten, unit.query, unit.is_probe
+        digest = sha256(encode(repr((arguments, prefix_digest, *options))))
         for name, content in sorted(files.items()):
             digest.update(b"%b\0%d\0%b" % (encode(name), len(content), content))
         return _Job(
@@ -274,10 +275,17 @@ class Compiler:
         rules = (((unit.blanked, ""),) if unit.blanked else ()) + unit.rewritten
         given = {path: self._memo(self._content, path, rules, unit.dialect) for path in unit.to_rewrite}
         for _ in range(_MOST_ROUNDS):
-            files, entries = given | job.files, len(unit.entries)
-            reply = ask_worker(
-                Request(job.main, job.arguments, files, entries, job.queries, save_as, process.MOST_SECONDS)
+            request = Request(
+                job.main,
+                job.arguments,
+                given | job.files,
+                len(unit.entries),
+                job.queries,
+                save_as,
+                process.MOST_SECONDS,
+                finds_returns=not (save_as or unit.is_probe),
             )
+            reply = ask_worker(request)
             if reply.failure:
                 raise _NoResult(reply.failure)
             if not self.standard_folders and any(missing_header(error[1]) for error in reply.errors):

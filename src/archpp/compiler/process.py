@@ -51,6 +51,8 @@ class Request(NamedTuple):
     save_as: str | None
     """Where to write the unit as a precompiled header."""
     seconds: float
+    finds_returns: bool = True
+    """Whether to look for functions without a `return` even after an error."""
 
 
 class Reply(NamedTuple):

@@ -49,6 +49,8 @@ class CompileUnit:
     """Real paths of SDK files that `blanked` or `rewritten` match. Any other such costs a second run."""
     suggests_names: bool = False
     """Whether clang looks for a similar name to each undeclared one. It is slow, and trusts its guess."""
+    is_probe: bool = False
+    """Whether only its hard errors are wanted."""
     left_out: frozenset[Directive] = frozenset()
     """Branches that the unit does not take. An edit in one then costs no compile; see `other_branches`."""
 

@@ -12,7 +12,6 @@ import sys
 import threading
 import time
 import zlib
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple
@@ -20,6 +19,7 @@ from typing import Any, NamedTuple
 from clang import cindex
 
 from archpp.compiler.calls import read_calls
+from archpp.compiler.diagnostics import read_errors
 from archpp.compiler.process import ENTRY_VARIABLE, MOST_BYTES, OUT_OF_TIME, Reply, Request
 
 _FOR_SERIALIZATION = 0x10
@@ -97,7 +97,7 @@ def _compile(request: Request) -> Reply:
         options |= cindex.TranslationUnit.PARSE_INCOMPLETE | _FOR_SERIALIZATION
     index = cindex.Index.create(excludeDecls=True)
     unit = index.parse(request.main, request.arguments, list(request.files.items()), options)
-    errors = list(filter(None, (_error(unit, each) for each in _wanted_diagnostics(unit))))
+    errors = read_errors(unit, request.finds_returns)
     if request.save_as:
         unit.save(request.save_as)
     calls = read_calls(entry_functions(unit, request.entries), request.queries) if request.queries else []
@@ -117,57 +117,6 @@ def _tree_bytes(unit: Any) -> int:
     size: int = sum(each.bytes for each in usage.amounts[: usage.count] if each.kind == _SYNTAX_TREE)
     _library().clang_disposeCXTUResourceUsage(usage)
     return size
-
-
-def _wanted_diagnostics(unit: Any) -> Iterator[Any]:
-    """Asking the unit for each in turn would make libclang list them all again each time."""
-    library = _library()
-    listed = library.clang_getDiagnosticSetFromTU(unit)
-    for index in range(library.clang_getNumDiagnosticsInSet(listed)):
-        diagnostic = cindex.Diagnostic(library.clang_getDiagnosticInSet(listed, index))
-        if diagnostic.severity >= cindex.Diagnostic.Warning:
-            yield diagnostic
-
-
-def _error(unit: Any, diagnostic: Any) -> list[Any] | None:
-    """The fields of a `CompileError`. None for a warning about results that is not the one wanted."""
-    flag = diagnostic.option
-    function = _function_without_return(unit, diagnostic.location) if flag == "-Wreturn-type" else None
-    if flag == "-Wreturn-type" and not function:
-        return None
-    notes = [(_location(note.location), note.spelling) for note in diagnostic.children]
-    notes = [note for note in notes if not note[1].startswith("in file included from")]
-    fixes = [(_location(it.range.start), _location(it.range.end), it.value) for it in diagnostic.fixits]
-    return [
-        _location(diagnostic.location),
-        diagnostic.spelling,
-        diagnostic.category_name,
-        flag,
-        notes,
-        [fix for fix in fixes if all(fix[:2])],
-        function,
-    ]
-
-
-def _function_without_return(unit: Any, closing_brace: Any) -> tuple[object, str] | None:
-    """The position and name of the function, unless it has a `return` that is merely not reached."""
-    body = cindex.Cursor.from_location(unit, closing_brace)
-    kinds = [_library().clang_getCursorKind(each) for each in body.walk_preorder()] if body else []
-    if kinds[:1] != [cindex.CursorKind.COMPOUND_STMT.value] or cindex.CursorKind.RETURN_STMT.value in kinds:
-        return None
-    # An instantiation lacks the branches that `if constexpr` has discarded.
-    written = " ".join(token.spelling for token in body.get_tokens())
-    function = body.semantic_parent
-    if not function or " return " in written.partition("if constexpr")[2]:
-        return None
-    return _location(function.location), function.spelling
-
-
-def _location(location: Any) -> tuple[str, int, int] | None:
-    """Unlike the binding's own, it leads to a macro's argument and not to the macro's name."""
-    file, line, column = cindex.c_object_p(), ctypes.c_uint(), ctypes.c_uint()
-    _library().clang_getFileLocation(location, *map(ctypes.byref, (file, line, column)), None)
-    return (cindex.File(file).name, line.value, column.value) if file else None
 
 
 def _files_read(unit: Any, request: Request) -> dict[str, int]:
@@ -196,10 +145,6 @@ def entry_functions(unit: Any, count: int) -> list[Any]:
 def _library() -> Any:
     """With the functions that the binding leaves out."""
     library = cindex.conf.lib
-    library.clang_getDiagnosticSetFromTU.argtypes = [cindex.TranslationUnit]
-    library.clang_getDiagnosticSetFromTU.restype = cindex.c_object_p
-    library.clang_getCursorKind.argtypes = [cindex.Cursor]  # `Cursor.kind` fails on kinds that it lacks.
-    library.clang_getFileLocation.argtypes = [cindex.SourceLocation, *[ctypes.c_void_p] * 4]
     library.clang_getFileContents.argtypes = [cindex.TranslationUnit, cindex.File, ctypes.c_void_p]
     library.clang_getFileContents.restype = ctypes.c_void_p
     library.clang_getCXTUResourceUsage.argtypes = [cindex.TranslationUnit]

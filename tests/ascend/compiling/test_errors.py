@@ -205,6 +205,29 @@ def test_code_that_may_be_right_for_such_a_chip(compiled, operator, code):
     assert compiled(operator(TENSOR + for_chips("__CCE_AICORE__ < 220", code))) == ([], [])
 
 
+@pytest.mark.parametrize(
+    ("code", "is_missing"),
+    [
+        ("inline int Lanes() { int unused; }", True),
+        ("namespace app { struct Tile { int Lanes() {} }; }", True),
+        ("#define GIVE return 1\ninline int Lanes() { GIVE; }", False),
+        ("inline int Lanes() { return *broken; }", False),
+        ("inline int Lanes() { for (;;) {} }", False),
+        ("inline int Lanes() { __builtin_trap(); }", False),
+        ("[[noreturn]] void Stop(); inline int Lanes() { Stop(); }", False),
+        ("using Nothing = void; inline Nothing Lanes() {} inline auto Other() {} int Declared();", False),
+        (
+            "template <class T> struct Tile { int Lanes(); }; template <class T> int Tile<T>::Lanes() {}",
+            False,
+        ),
+    ],
+)
+def test_an_earlier_error_does_not_hide_a_missing_return(code, is_missing, check, operator):
+    kernel = operator("", f'#include "kernel_operator.h"\nint* broken = 1.5;\n{code}')
+    rules = [each["rule"] for each in check(kernel)["findings"]]
+    assert rules == ["compile-error", *["missing-return"] * is_missing]
+
+
 def test_a_public_header_need_not_serve_older_chips(archpp, own_sdk, write):
     text = for_chips("__NPU_ARCH__ >= 3510", "using Lanes = int;") + "inline int Count() { return Lanes(); }"
     header = write(

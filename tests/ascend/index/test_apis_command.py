@@ -124,6 +124,14 @@ def test_headers_that_the_umbrella_leaves_out(archpp, sdk, write):
     assert names(archpp) == ["AscendC::Extra"]
 
 
+def test_a_header_may_reach_further_on_a_chip_that_it_is_not_meant_for(archpp, sdk, write):
+    sdk("", '#if OLD\n#include "old.h"\n#endif')
+    write("sdk/include/old.h", '#if !OLD\n#include "../impl/far.h"\n#endif\nvoid Old() { work(); }')
+    write("sdk/impl/far.h", "void Far() { work(); }")
+    apis = archpp("apis", "*", "--sdk", "sdk", "--arch", "2002", "--format", "json").json["apis"]
+    assert [each["arches"]["2002"] for each in apis] == ["missing", "available"]
+
+
 def test_an_installed_sdk(archpp, write):
     write("cann/x86_64-linux/asc/include/kernel_operator.h", "void Moved() { work(); }")
     assert names(archpp, sdk="cann") == ["Moved"]

@@ -177,6 +177,11 @@ def test_an_include_is_lost_only_if_nothing_can_supply_it(layout, tmp_path, name
     assert layout.is_lost(str(tmp_path / "norm/foo/op_kernel"), name) == is_lost
 
 
+def test_a_script_that_copies_one_operator_does_not_make_it_shared(layout, write, tmp_path):
+    write("cmake/ut.cmake", "COMMAND cp -r ${PROJECT_SOURCE_DIR}/math/bar/op_kernel/* ${OUT}/ascendc/bar\n")
+    assert layout.is_lost(str(tmp_path / "norm/foo/op_kernel"), "../bar/v35/a.h")
+
+
 def keys_of(**settings):
     session = Session(settings_with(**settings))
     build = build_of(ENTRY, session)

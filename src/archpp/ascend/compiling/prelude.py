@@ -285,11 +285,11 @@ class Prelude:
         compiler = self._sdk.compiler
         if path != self.umbrella_path:
             text = f'{declaration_lines(declarations)}#include "{path}"\n{probes}'
-            compiled = compiler.compile(self.after_umbrella(target, text, to_rewrite))
+            compiled = compiler.compile(replace(self.after_umbrella(target, text, to_rewrite), is_probe=True))
         elif probes:
             unit = self._prefix(target, [path], declarations, to_rewrite)
             probed = (*unit.texts, (_PROBES, f'#include "{unit.main}"\n{probes}'))
-            compiled = compiler.compile(replace(unit, main=_PROBES, texts=probed))
+            compiled = compiler.compile(replace(unit, main=_PROBES, texts=probed, is_probe=True))
         else:
             compiled = compiler.precompile(self._prefix(target, [path], declarations, to_rewrite))
         if compiled.failure:

@@ -48,6 +48,12 @@ class SharedFolder(NamedTuple):
     destination: str
     """Where the flattened copy has it."""
 
+    @property
+    def is_flattened_operator(self) -> bool:
+        """Whether a script only does for one operator what the build does for all."""
+        is_usual = any(self.destination == each for _, each in _USUAL_COPIES)
+        return not is_usual and self.source.endswith(f"/{self.destination}/{KERNEL_FOLDER}")
+
 
 class FlatLayout:
     """Each `directory` is the real one of a file that has an include."""
@@ -91,7 +97,7 @@ class FlatLayout:
             return False
         if first != "..":
             return self._workspace.is_folder(os.path.join(directory, first))
-        shared = tuple(f"{source}/" for source, _ in self._copies(directory))
+        shared = tuple(f"{it.source}/" for it in self._copies(directory) if not it.is_flattened_operator)
         paths = os.path.normpath(os.path.join(directory, name)), *self._candidates(directory, name)
         parts = filter(None, (split_at(path, KERNEL_FOLDER) for path in paths if not path.startswith(shared)))
         owners = (folder for folder, _ in parts if os.path.basename(folder) != _SEARCHED)
