@@ -38,6 +38,10 @@ _ENVIRONMENT = {
     "LIBCLANG_DISABLE_CRASH_RECOVERY": "1",  # A process that has crashed is not fit for another unit.
     "TMPDIR": os.devnull,  # `#pragma clang module build` would write a file there.
     "MALLOC_ARENA_MAX": "1",  # Each further arena takes address space, which the limit counts.
+    # Memory that one unit has freed is kept for the next, which saves most page faults.
+    "MALLOC_TOP_PAD_": str(2**24),
+    "MALLOC_TRIM_THRESHOLD_": str(2**28),
+    "MALLOC_MMAP_THRESHOLD_": str(2**25),
 }
 
 

@@ -51,7 +51,7 @@ class Effect:
     inputs: Inputs
 
     def pairing(self, mask: int, bindings: Bindings) -> Pairing:
-        for name in self.unbound.intersection(bindings):
+        for name in bindings.keys() & self.unbound:
             mask &= ~bound_on(bindings[name])
         pairs = [(self.mask, mask)] if mask else []
         for held, names in self.tested.items():

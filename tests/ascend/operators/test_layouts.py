@@ -331,6 +331,18 @@ def test_a_binary_may_lack_an_optional_operand(operator, write, listed, checked)
     assert checked() == ([["2201"]], [])
 
 
+@pytest.mark.parametrize("screen", ["", "AICore().SetCheckSupport(Check);"])
+def test_a_row_with_no_binary_is_checked_unless_the_host_may_turn_it_down(screen, operator, write, checked):
+    rows = 'Input("x").DataType({ge::DT_FLOAT, ge::DT_DOUBLE}).FormatList({ge::FORMAT_ND});'
+    operator(rows=rows + screen, before="#if ORIG_DTYPE_X == DT_DOUBLE\n#error here\n#endif")
+    assert checked() == ([["2201"]], [])
+    binaries = [{"inputs": [{"dtype": "float32", "format": "ND"}], "outputs": []}]
+    write(
+        "foo/op_host/config/ascend910b/foo_binary.json", json.dumps({"op_type": "Foo", "op_list": binaries})
+    )
+    assert checked() == ([] if screen else [["2201"]], [])
+
+
 OWN_X = """OpAICoreConfig own; own.Input("x").DataType%s({ge::DT_INT8, ge::DT_INT4});
     AICore().AddConfig("ascend950", own);"""
 

@@ -60,7 +60,7 @@ class BuildFiles:
         problem = ""
         try:
             sources, config = self._with_options(config, folder)
-            config = replace(config, binary_rows=tuple(self._binary_rows(config, folder)))
+            config = _with_binaries(config, self._binary_rows(config, folder))
         except ArchppError as error:
             problem = str(error)
         paths = self._named_entry(config) or self._entries(config, folder, sources, is_alone)
@@ -118,8 +118,7 @@ class BuildFiles:
         # A chip's own folder, such as arch35/, usually holds only parts, so it is otherwise the last resort.
         return [_source_file(*each) for each in (own + places if is_replaced else places + own)]
 
-    def _binary_rows(self, config: SocConfig, folder: str) -> Iterator[Row]:
-        """Those that the definition does not have."""
+    def _binary_rows(self, config: SocConfig, folder: str) -> list[Row]:
         cells: dict[tuple[tuple[str, str] | None, ...], None] = {}
         for path in files_in(
             os.path.join(folder, HOST_FOLDER, "config", config.soc.lower()), self._workspace
@@ -130,8 +129,7 @@ class BuildFiles:
                 cells |= dict.fromkeys(tuple(_binary_cells(each, config.slots)) for each in binaries)
             except (TypeError, LookupError, AttributeError):
                 raise ArchppError(f"{self._workspace.shown(path)}: is no list of binaries") from None
-        declared = set(config.rows)
-        return (row for each in cells if (row := row_of(config.slots, each)) not in declared)
+        return [row_of(config.slots, each) for each in cells]
 
     def _shared_file(self, folder: str, name: str) -> str | None:
         paths = (str(each / name) for each in PurePath(folder).parents)
@@ -158,6 +156,18 @@ class BuildFiles:
         path = self._shared_file(folder, MODES_FILE)
         lines = read_text(self._workspace, path).split() if path else []
         return [line.partition("=")[2] for line in lines if line.startswith(f"{config.operator}=")]
+
+
+def _with_binaries(config: SocConfig, listed: Sequence[Row]) -> SocConfig:
+    """A listed row may leave out optional operands, and still stands for the declared row that has them."""
+    declared = set(config.rows)
+    built = [set(row.operands) for row in listed if config.checks_support]
+    unbuilt = (row for row in config.rows if built and not any(map(set(row.operands).issuperset, built)))
+    return replace(
+        config,
+        binary_rows=tuple(row for row in listed if row not in declared),
+        unbuilt_rows=tuple(unbuilt),
+    )
 
 
 def _source_file(kernels: str, below: str, name: str) -> str:

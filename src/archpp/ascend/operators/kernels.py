@@ -52,7 +52,7 @@ def ported_configs(path: str, session: Session) -> list[SocConfig]:
     own = [config for config in entries_near(real_path, session).get(real_path, ()) if config.arch]
     configs: list[SocConfig] = []
     for arch in session.matrix.arches(session.matrix.all) if own else ():
-        rows = tuple(dict.fromkeys(row for config in own for row in config.rows))
+        rows = tuple({row: None for config in own for row in config.rows if row not in config.unbuilt_rows})
         borrowed = replace(own[0], soc=arch, arch=arch, rows=rows, binary_rows=())
         configs += [config for config in own if config.arch == arch] or [borrowed]
     return configs

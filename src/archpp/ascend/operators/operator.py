@@ -100,6 +100,8 @@ class SocConfig:
     computes_shapes: bool
     rows: tuple[Row, ...]
     """Distinct. There are none if the operands' lists cannot be read or do not line up."""
+    checks_support: bool = False
+    """Whether a function of the host may turn a row down."""
 
     # The rest comes from the build files.
     entry: str | None = None
@@ -110,6 +112,8 @@ class SocConfig:
     """All the options for the compiler."""
     binary_rows: tuple[Row, ...] = ()
     """The rows that only its `*_binary.json` has. They leave out the optional operands that are absent."""
+    unbuilt_rows: tuple[Row, ...] = ()
+    """The rows that its `*_binary.json` lacks, if the host may turn them down. They need not compile."""
     impl_modes: tuple[str, ...] = DEFAULT_IMPL_MODES
 
     @property
@@ -126,7 +130,7 @@ class SocConfig:
     @cached_property
     def binaries(self) -> tuple["Binary", ...]:
         """Every way in which the entry file is compiled, before its keys are known."""
-        rows = (*self.rows, *self.binary_rows) or (Row(),)
+        rows = (*(it for it in self.rows if it not in self.unbuilt_rows), *self.binary_rows) or (Row(),)
         settings = dict.fromkeys(
             (
                 ("DETERMINISTIC_MODE", switch),

@@ -228,6 +228,7 @@ class DefinitionReader:
                     slots=tuple(table.slots),
                     computes_shapes=table.computes_shapes,
                     rows=rows,
+                    checks_support=built.ai_core.checks_support,
                 )
             )
         return definition

@@ -154,6 +154,7 @@ class AiCoreConfig(Recorder):
 class AiCore(Recorder):
     configs: dict[str, tuple[AiCoreConfig, Node]] = field(default_factory=dict)
     """By SoC, each with the call that added it."""
+    checks_support: bool = False
 
     def call(self, method: str, arguments: Sequence[Cell], node: Node, library: Library) -> Value:
         if method == "AddConfig":
@@ -162,11 +163,12 @@ class AiCore(Recorder):
             self.configs[_text(soc)] = library.new(Type("OpAICoreConfig"), config).value, node
         else:
             _require_known(method, _OF_AI_CORE)
+            self.checks_support |= method == "SetCheckSupport"
         return self
 
     def copy(self, library: Library) -> AiCore:
         library.spend(len(self.configs))
-        return AiCore(dict(self.configs))
+        return AiCore(dict(self.configs), self.checks_support)
 
 
 @dataclass
