@@ -29,7 +29,6 @@ _KEEP_GOING = 0x200
 """Go on after a missing header, so that the calls in the rest are still resolved."""
 _MOST_FRAMES = 10_000
 """Following a call takes some twenty frames of Python."""
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 _SECONDS_BETWEEN_CHECKS = 0.2
 _WAITING_FACTOR = 20
 """Waiting uses no CPU, so there is also a limit on the clock. It is loose enough for a busy machine."""
@@ -63,7 +62,7 @@ class _Watchdog(threading.Thread):
 def serve(parent: int) -> None:
     _limit_memory()
     sys.setrecursionlimit(_MOST_FRAMES)
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    gc.disable()  # Nearly all that a request makes lives until its end.
     requests, replies = os.fdopen(sys.stdin.fileno(), "rb"), os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # What clang prints must not pass for a reply.
     watchdog = _Watchdog(parent)
@@ -80,6 +79,7 @@ def serve(parent: int) -> None:
         watchdog.deadline = None
         pickle.dump(reply, replies)
         replies.flush()
+        gc.collect(0)
     os._exit(0)  # Nothing needs freeing.
 
 

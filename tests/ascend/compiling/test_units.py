@@ -78,8 +78,7 @@ def test_waves_hold_each_pair_once_and_end_early_only_past_the_limit(operator, u
     assert (len(pairs()), len(set(pairs())), compiled(kernel)[1]) == (90, 90, [])
     for limit in ("_MOST_TREE_BYTES", "_SAMPLE_TREE_BYTES"):
         monkeypatch.setattr(f"archpp.ascend.compiling.units.{limit}", 1)
-    rows, entries = zip(*pairs(), strict=True)
-    assert (len(set(rows)), len(set(entries))) == (2, 8)
+    assert len(pairs()) == 30
     messages, skips = compiled(kernel, "--no-cache")
     assert (len(messages), skips) == (1, ["limit"])
 
@@ -107,9 +106,8 @@ def test_a_side_is_judged_for_the_keys_that_start_it(operator, units, compiled, 
 
 def test_many_template_keys_are_shared_out_and_all_compiled(operator, units, archpp, sdk, monkeypatch):
     monkeypatch.setattr("archpp.ascend.compiling.groups._MOST_ENTRIES", 2)
-    monkeypatch.setattr("archpp.ascend.compiling.groups._FIRST_KEYS", 1)
     kernel = operator("static_assert(MODE != 2);", TEMPLATE_KEYS)
-    assert [unit.unit.entries for unit, _ in units(kernel)] == [("scale<0>",), ("scale<1>", "scale<2>")]
+    assert [unit.unit.entries for unit, _ in units(kernel)] == [("scale<0>", "scale<1>"), ("scale<2>",)]
     result = archpp("check", kernel, "--sdk", sdk, "--format", "json").json
     assert ([each["builds"] for each in result["findings"]], result["skipped"]) == ([None], [])
 

@@ -11,7 +11,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TypeVar
 
 from archpp.ascend.compiling.prelude import Prelude, SdkHeader
 from archpp.ascend.compiling.query import runs_on_side
@@ -28,8 +27,6 @@ from archpp.facts.gathering import Gathering
 from archpp.syntax.cpp.words import words
 from archpp.targets.build import Build, MacroFlags, Target
 
-T = TypeVar("T")
-
 _ENTRY = re.compile(r"__global__\b[^;{}]*?(\w+)\s*\((?:[^(){};]|\([^(){};]*\))*\)\s*\{")
 _MARKER_MACRO = re.compile(r"#\s*define\s+(\w+)[ \t][^\n{]*\b__global__\b[^\n{]*$", re.MULTILINE)
 _SCOPE = re.compile(r"namespace\s+([\w:]+)\s*\{|[{}]")
@@ -40,10 +37,10 @@ _SIDE_WORDS = frozenset((CORE_VARIABLE, *CORE_TYPE_TESTS))
 _CUBE_MEMORY = re.compile(r"Position::(?:[ABC][12]|CO[12]|TSCM)\b|__(?:cbuf|ca|cb|cc)__")
 _MOST_ENTRIES = 48
 """In one unit, and in one wave. It keeps a unit inside the limits on the time and memory of one compile."""
-_FIRST_WAVE, _FIRST_KEYS = 8, 4
-"""Its entries, and the most that one group gives to it."""
+_FIRST_WAVE = 12
+"""In entries. Each later wave may have twice as many."""
 _GOLDEN_RATIO = 0.6180339887
-"""Its multiples spread evenly between 0 and 1, and fall in with no period that a list has."""
+"""It orders a list so that every start has items from all over, whatever periods the list has."""
 
 
 def entry_functions(code: str) -> Iterator[tuple[str, bool]]:
@@ -189,6 +186,12 @@ class Group:
         """How often it compiles the entry function."""
         return len(self.template_keys) or 1
 
+    def parts(self) -> list["Group"]:
+        """Itself, or several that share out its template keys."""
+        keys = self.template_keys
+        shares = (keys[start : start + _MOST_ENTRIES] for start in range(0, len(keys), _MOST_ENTRIES))
+        return list(map(self.with_keys, shares)) or [self]
+
     def with_keys(self, keys: Iterable[Key]) -> "Group":
         return replace(self, keys={key.number: key for key in keys})
 
@@ -295,40 +298,19 @@ class Grouping:
 
 
 def in_waves(groups: Sequence[Group]) -> Iterator[list[Group]]:
-    """All the work, a little at a time. A small first wave from all over shows how costly the rest is."""
-    if sum(each.size for each in groups) <= _MOST_ENTRIES:
-        yield list(groups)
-        return
-    first: dict[Group, Group] = {}
-    for turn, group in enumerate(_spread(groups)):
-        if sum(each.size for each in first.values()) >= _FIRST_WAVE:
-            break
-        keys = _spread(group.template_keys, turn * _FIRST_KEYS)[:_FIRST_KEYS]
-        first[group] = group.with_keys(keys) if keys else group
-    yield list(first.values())
-    parts = [part for group in groups for part in _parts(group, first.get(group))]
-    wave: list[Group] = []
+    """All the work, a little at a time. The first waves show how costly the rest is."""
+    parts = [part for group in groups for part in group.parts()]
+    room = _FIRST_WAVE if sum(each.size for each in parts) > _MOST_ENTRIES else _MOST_ENTRIES
     # Rows without template keys stay beside their neighbours, with which they can share a compile.
-    for part in _spread(parts) if groups[0].has_template_keys else parts:
-        if sum(each.size for each in wave) + part.size > _MOST_ENTRIES:
+    if room < _MOST_ENTRIES and parts[0].has_template_keys:
+        parts = [parts[at] for at in sorted(range(len(parts)), key=lambda at: at * _GOLDEN_RATIO % 1)]
+    wave: list[Group] = []
+    for part in parts:
+        if wave and sum(each.size for each in wave) + part.size > room:
             yield wave
-            wave = []
+            wave, room = [], min(2 * room, _MOST_ENTRIES)
         wave.append(part)
     yield wave
-
-
-def _parts(group: Group, done: Group | None) -> list[Group]:
-    """What is left of a group, with its template keys shared out."""
-    keys = [key for key in group.template_keys if not (done and key.number in done.keys)]
-    if not group.template_keys:
-        return [] if done else [group]
-    return [group.with_keys(keys[at : at + _MOST_ENTRIES]) for at in range(0, len(keys), _MOST_ENTRIES)]
-
-
-def _spread(items: Sequence[T], shift: int = 0) -> list[T]:
-    """In an order whose every start has items from all over the list."""
-    order = sorted(range(len(items)), key=lambda index: (index + shift) * _GOLDEN_RATIO % 1)
-    return [items[index] for index in order]
 
 
 def _with_key(

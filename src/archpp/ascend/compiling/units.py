@@ -86,7 +86,7 @@ _LAUNCH_STATEMENT = r"(?<![\w:])[\w:]+(?:<[^;(){}]*?>)?\s*<<<[^;]*"
 _MOST_LISTED = 3
 _MOST_TREE_BYTES = 1000 * 2**20
 """Of syntax trees, for the rest of one kernel on one chip. They take about half a minute to make and read."""
-_SAMPLE_TREE_BYTES = 150 * 2**20
+_SAMPLE_TREE_BYTES = 100 * 2**20
 """So much is compiled of a kernel that passes that limit."""
 _SAMPLED = (
     "not checked in full: all its {total:,} pairs of a row and a key would take too long, so {done:,} were "
