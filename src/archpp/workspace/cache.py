@@ -27,7 +27,7 @@ from archpp.workspace.inputs import Answer, Inputs, Question
 from archpp.workspace.workspace import Workspace
 
 FOLDER_VARIABLE = "ARCHPP_CACHE_DIR"
-MOST_BYTES = 2**30
+MOST_BYTES = 2**31
 
 _BLOCK = 4096
 _BLOCKS_BOOKED = 8

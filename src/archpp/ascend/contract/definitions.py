@@ -32,6 +32,7 @@ from archpp.syntax.expansion import ExpandedCondition
 from archpp.targets.build import DEVICE
 
 _TESTED_PREFIXES = ("ORIG_DTYPE_", "FORMAT_")
+_TESTED = re.compile(r"ORIG_\w*|FORMAT_\w*")
 _TYPE_MACRO = re.compile(r"\b(?:ORIG_)?DTYPE_\w+")
 _LOOK_AROUND = 400
 _BEFORE_ARGUMENT = re.compile(r"[<(](?:[^;{}<>()]|<[^;{}<>]*>|\([^;{}()]*\))*,\s*$|[<(=]\s*$")
@@ -133,7 +134,8 @@ def _is_never_defined(macro: str, path: str, folder: str, session: Session) -> b
 
 def _operand_tests(file: FileFacts, given: Container[str]) -> Iterator[tuple[Place, str]]:
     """The operands' macros in each condition that is not switched off, each at one of its uses there."""
-    for condition in file.expanded_conditions(file.source):
+    written = set[str]().union(*(source.kept(_tested_macros) for source in file.project_sources))
+    for condition in file.expanded_conditions(file.source, written) if written else ():
         if condition.directive not in file.conditionals.disabled:
             spared = {node.operands[1] for node in condition.nodes if _compares_operand(node)}
             spared.update(_fallbacks(condition, given))
@@ -142,6 +144,11 @@ def _operand_tests(file: FileFacts, given: Container[str]) -> Iterator[tuple[Pla
             )
             uses = {node.token.text: node for node in names if _names_operand(node)}
             yield from ((condition.place(node), name) for name, node in uses.items())
+
+
+def _tested_macros(source: Source) -> set[str]:
+    """The words that are such a macro, or the start from which one is pasted."""
+    return set(_TESTED.findall(source.code))
 
 
 def _fallbacks(condition: ExpandedCondition, given: Container[str]) -> Iterator[Node]:

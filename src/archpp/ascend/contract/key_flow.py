@@ -246,20 +246,50 @@ class Function:
     @cached_property
     def key_variables(self) -> list[str]:
         """The names that the key may be computed from. Paths are kept apart only if they differ in these."""
-        sources: dict[str, set[str]] = {}
-        for each in descendants(self.body, "init_declarator", "assignment_expression"):
-            sources.setdefault(name_of(each.named_children[0]), set()).update(_words(each))
-        setters = filter(_is_setter, descendants(self.body, "call_expression"))
-        found = list(set().union(*(_words(child(each, "arguments")) for each in setters)))
+        found = list(set().union(*map(_words, self._keys)))
         for name in found:
-            found += sources.pop(name, set()).difference(found)
+            found += set().union(*map(_words, self._assignments.get(name, ()))).difference(found)
         return found
+
+    @property
+    def may_set_number(self) -> bool:
+        """False if each key is a member or the result of a call, as most are. Then no run can tell it."""
+        return any(self._may_be_number(each, ()) for each in self._keys)
+
+    def _may_be_number(self, node: Node, through: tuple[str, ...]) -> bool:
+        while node.named_child_count == 1 and node.type in _WRAPPERS:
+            node = node.named_children[0]
+        if node.type == "call_expression" and not _FROM_CALLER.fullmatch(callee(node)):
+            return bool(_cast_width(node)) and self._may_be_number(node.named_children[-1], through)
+        if (name := spelling(node)) in self._assignments and name not in through:
+            values = (each.named_children[-1] for each in self._assignments[name])
+            return any(self._may_be_number(each, (*through, name)) for each in values)
+        return node.type != "field_expression"
+
+    @cached_property
+    def _keys(self) -> list[Node]:
+        """The arguments of the calls that set one."""
+        return [
+            child(it, "arguments") for it in self._parts if it.type == "call_expression" and _is_setter(it)
+        ]
+
+    @cached_property
+    def _assignments(self) -> dict[str, list[Node]]:
+        found: dict[str, list[Node]] = {}
+        for each in (it for it in self._parts if it.type in ("init_declarator", "assignment_expression")):
+            found.setdefault(name_of(each.named_children[0]), []).append(each)
+        return found
+
+    @cached_property
+    def _parts(self) -> list[Node]:
+        kinds = "init_declarator", "assignment_expression", "pointer_expression", "lambda_expression"
+        return list(descendants(self.body, "call_expression", *kinds))
 
     @cached_property
     def aliased(self) -> set[str]:
         """The names that a pointer, a reference or a lambda may change at any time."""
         names: set[str] = set()
-        for each in descendants(self.body, "pointer_expression", "init_declarator", "lambda_expression"):
+        for each in self._parts:
             if each.type == "lambda_expression":
                 names |= _changed_in(each)
             elif each.children[0].type == "&" or (each.type == "init_declarator" and is_reference(each)):

@@ -269,7 +269,9 @@ class _HostCode:
     def key_choices(self) -> Iterator[KeyChoice]:
         """A choice with no keys stands for a tiling function that sets none."""
         for function in self._functions:
-            flows = self._flows(function) if function.name in self._setting else ()
+            flows = (
+                self._flows(function) if function.name in self._setting and function.may_set_number else ()
+            )
             choices = {choice for flow in flows for choice in flow.key_choices()}
             if choices and self._is_reached(function.name, set()):
                 yield from choices
