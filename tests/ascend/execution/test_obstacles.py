@@ -116,6 +116,22 @@ def test_a_key_for_a_type_counts_only_if_a_row_has_the_type(check, types, count)
     assert len(check(edits, socs=ALL[1:2], types=types)) == count
 
 
+@pytest.mark.parametrize(
+    ("question", "count"),
+    [
+        ("soc == SocVersion::ASCEND310P", 1),
+        ("soc == SocVersion::ASCEND910B", 0),
+        ("arch == NpuArch::DAV_2201", 0),
+        ("shape.GetStorageFormat() == 29", 0),
+    ],
+)
+def test_a_host_that_asks_for_the_chip_or_a_format_may_never_choose_a_key(check, write, question, count):
+    write("op/op_host/choice.cpp", f"bool IsSpecial() {{ return {question}; }}\n")
+    edits = {RUN: second_key("LocalTensor<int32_t> all; Div(all, all, all, 8);")}
+    assert len(check(edits, socs=ALL[1:2])) == count
+    assert len(check({WORK: "Div(out, in, in, count);"}, socs=ALL[1:2], types=["INT32"])) == 1
+
+
 def test_a_row_may_have_a_key_of_its_own(check, run):
     copying = second_key("GlobalTensor<DTYPE_Y> to; to.SetGlobalBuffer((DTYPE_Y*)y); to.SetValue(0, 0);")
     assert (

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from archpp.ascend.execution.facts import Advice, BannedCalls, Cause, Obstacle, Obstacles, without_ubuf
-from archpp.ascend.execution.runs import HostChoices, Run, Runs, Start, bits, in_rows
+from archpp.ascend.execution.runs import HostChoices, Run, Runs, Start, bits, in_rows, may_withhold_keys
 from archpp.ascend.index.apis import Api, Availability, Overload, SdkLine, Status
 from archpp.ascend.index.steps import asserted_types
 from archpp.ascend.index.store import SdkIndex, sdk_index
@@ -62,7 +62,7 @@ def gather_obstacles(gathering: Gathering) -> Obstacles:
     found: list[Obstacle] = []
     for arch, chip in chips.items():
         sites = _sites(chip, partial(_unsupported, index, doubted[arch]), gathering)
-        proved = _unavoidable_places(chip, sites)
+        proved = _unavoidable_places(chip, sites, gathering)
         for site in sites:
             is_proved = not site.starts.isdisjoint(proved.get(site.place, ()))
             found.append(_obstacle(site, arch, gathering, is_proved))
@@ -143,13 +143,18 @@ def _arguments_after(name: Place) -> Place:
     return Place(name.source, name.end, end) if end > 0 else name
 
 
-def _unavoidable_places(chip: Sequence[Run], sites: Sequence[_Site]) -> dict[Place, set[Start]]:
+def _unavoidable_places(
+    chip: Sequence[Run], sites: Sequence[_Site], gathering: Gathering
+) -> dict[Place, set[Start]]:
     """For each place with a refusal, the starts that prove it a fault."""
     failing: dict[Place, set[Start]] = defaultdict(set)
     for site in (each for each in sites if each.advice.depends_on_operands):
         failing[site.place] |= site.starts
-    choices = HostChoices(chip, set().union(*failing.values())) if failing else None
-    return {place: choices.unavoidable(starts) for place, starts in failing.items() if choices}
+    if not failing:
+        return {}
+    choices = HostChoices(chip, set().union(*failing.values()))
+    uses_every_key = not may_withhold_keys(chip[0].arch, gathering)
+    return {place: choices.unavoidable(starts, uses_every_key) for place, starts in failing.items()}
 
 
 def _is_in_sdk_macro(place: Place, api: str, gathering: Gathering) -> bool:

@@ -11,8 +11,10 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import NamedTuple
 
+from archpp.ascend.architectures import arch_of, table_of
 from archpp.ascend.compiling.query import BINDING, KernelUnit, runs_on_side
 from archpp.ascend.operators.builds import fits_row
+from archpp.ascend.operators.folders import contents, host_files, operator_folder
 from archpp.ascend.operators.operator import EntryFacts, Row, SocConfig
 from archpp.compiler.call_graph import Call, CallGraph, Function, Position, TracedCall
 from archpp.compiler.unit import Compiled, Location
@@ -24,6 +26,7 @@ from archpp.engine.source import Place
 from archpp.facts.compiled import CompilerFacts, Units
 from archpp.facts.gathering import Gathering
 from archpp.wording import counted
+from archpp.workspace.workspace import decode
 
 _ALIASES = {
     "signed char": "int8_t",
@@ -46,6 +49,9 @@ _ALIASES = {
 }
 """clang names a type by what its aliases stand for. Rows and kernels use these names."""
 _MOST_OPERANDS_SHOWN = 4
+_HOST_QUESTION = re.compile(
+    r"SocVersion::(?P<soc>\w+)|NpuArch::DAV_(?P<arch>\d+)|(?P<format>GetStorageFormat)"
+)
 
 _Declared = Mapping[int, Collection[str]]
 """For each parameter of the entry, the types that its operand has in any row of any chip."""
@@ -156,11 +162,22 @@ class HostChoices:
         self._is_unsure = bool(self.working_rows) and any(run.unit.is_sample for run in chip)
         """A pair that was not compiled may work."""
 
-    def unavoidable(self, alike: Set[Start]) -> set[Start]:
+    def unavoidable(self, alike: Set[Start], uses_every_key: bool = True) -> set[Start]:
         """Of some starts that have one fault: those whose row cannot work, or whose key always has it."""
-        spared = {start.key for start in self._starts - alike}
-        proved = (start for start in alike if start.row not in self.working_rows or start.key not in spared)
+        failing = {start.key for start in alike if uses_every_key} - {it.key for it in self._starts - alike}
+        proved = (start for start in alike if start.row not in self.working_rows or start.key in failing)
         return set() if self._is_unsure else set(proved)
+
+
+def may_withhold_keys(arch: str, gathering: Gathering) -> bool:
+    """Whether the host code asks for this chip or for a format, and so may keep keys for other builds."""
+    workspace, table = gathering.session.workspace, table_of(gathering.file.platform)
+    folder = operator_folder(gathering.file.source.real_path, workspace)
+    texts = (decode(contents(path, workspace)) for path in (host_files(folder, workspace) if folder else ()))
+    questions = (match for text in texts for match in _HOST_QUESTION.finditer(text))
+    return any(
+        each["format"] or arch in (each["arch"], arch_of(table, each["soc"] or "")) for each in questions
+    )
 
 
 def gather_runs(gathering: Gathering) -> Runs:
