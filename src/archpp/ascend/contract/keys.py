@@ -195,7 +195,11 @@ def gather_unbuilt_keys(gathering: Gathering) -> UnbuiltKeys:
             why = "its code nests too deeply" if isinstance(error, RecursionError) else error
             gathering.skip(SkipReason.LIMIT, f"the keys that it sets were not checked: {why}", variant.mask)
             continue
-        built, doubt = session.kept(_built_keys, configs) if choices else ([], None)
+        # The chosen chips nearly always have every key, and the others would cost a walk of their SDK.
+        chosen = tuple(each for each in configs if file.matrix.on_chip(each.arch or ""))
+        if not (choices and any(_unbuilt(choices, session.kept(_built_keys, chosen)[0]))):
+            continue
+        built, doubt = session.kept(_built_keys, configs)
         unbuilt = list(_unbuilt(choices, built))
         # A fault in the kernel's keys is reported there, and explains what the host lacks.
         if (
