@@ -96,8 +96,10 @@ def apply_rules(gathering: Gathering, rules: Sequence[Rule]) -> tuple[list[Repor
         for problem in rule.check(*map(gathering.get, rule.needs))
         if (kept := _reportable(file, rule, problem))
     ]
-    skipped = {rule: gathering.skips_of(rule.needs) for rule in rules}
     has_gaps = bool(gathering.get(BuildSkips))
+    if not (has_gaps or gathering.has_skips):
+        return reported, {}
+    skipped = {rule: gathering.skips_of(rule.needs) for rule in rules}
     unfinished = {it.name for it in rules if skipped[it] or (has_gaps and it.covers(file) != EVERY_TARGET)}
     return [each for each in reported if _suppressed_rule(each) not in unfinished], skipped
 

@@ -67,12 +67,16 @@ class Worker:
 
     def __call__(self, order: Order) -> tuple[list[FileResult], set[str]]:
         """The results, and the real paths of the files that this process has read since its last answer."""
-        jobs = self.jobs
-        batch = [jobs[it] if by is None else replace(jobs[it], includer=jobs[by]) for it, by in order]
-        results = list(map(self._do, batch))
-        files_read = batch[0].settings.workspace.files_read - self._reported
+        results = self.do(order)
+        files_read = self.jobs[order[0][0]].settings.workspace.files_read - self._reported
         self._reported |= files_read
         return results, files_read
+
+    def do(self, order: Order) -> list[FileResult]:
+        jobs = self.jobs
+        return [
+            self._do(jobs[it] if by is None else replace(jobs[it], includer=jobs[by])) for it, by in order
+        ]
 
     def _do(self, job: Job) -> FileResult:
         session, checker = self.session(job.settings), self.checker(job.settings)
@@ -213,7 +217,7 @@ class _Run:
         if self._pool:
             batches.sort(key=lambda batch: -costs[batch[-1]])  # The longest first, to keep all cores busy.
         orders = map(self._worker.order_for, batches)
-        answers = self._pool.map(orders) if self._pool else map(self._worker, orders)
+        answers = self._pool.map(orders) if self._pool else ((self._worker.do(it), set()) for it in orders)
         for batch, (done, files_read) in zip(batches, answers, strict=True):
             batch[0].settings.workspace.files_read |= files_read
             results.update(zip(batch, done, strict=True))

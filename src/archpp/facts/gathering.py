@@ -76,6 +76,10 @@ class Gathering:
         """What some types of facts lack, once they have been gathered."""
         return list(dict.fromkeys(chain.from_iterable(map(self._skips.__getitem__, kinds))))
 
+    @property
+    def has_skips(self) -> bool:
+        return any(self._skips.values())
+
     def close(self) -> None:
         """Free the facts now. Some refer back to this, and the command line seldom collects garbage."""
         self._facts.clear()

@@ -66,6 +66,10 @@ class Matrix:
     dropped: tuple[str, ...] = ()
     """A warning for each chosen chip that has no target here. With one, no set of targets is called `all`."""
 
+    def __hash__(self) -> int:
+        """Of a few targets only, since there may be thousands and each file looks its matrix up."""
+        return hash((len(self.targets), self.targets[:1], self.targets[-1:], self.wanted))
+
     @classmethod
     def of(cls, targets: Iterable[Target], wanted: bool) -> "Matrix":
         members = tuple(targets)

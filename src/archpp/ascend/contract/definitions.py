@@ -32,7 +32,8 @@ from archpp.syntax.expansion import ExpandedCondition
 from archpp.targets.build import DEVICE
 
 _TESTED_PREFIXES = ("ORIG_DTYPE_", "FORMAT_")
-_TESTED = re.compile(r"ORIG_\w*|FORMAT_\w*")
+_TESTED = re.compile(r"ORIG_\w*"), re.compile(r"FORMAT_\w*")
+"""Two patterns, since each is quick only with a plain start."""
 _TYPE_MACRO = re.compile(r"\b(?:ORIG_)?DTYPE_\w+")
 _LOOK_AROUND = 400
 _BEFORE_ARGUMENT = re.compile(r"[<(](?:[^;{}<>()]|<[^;{}<>]*>|\([^;{}()]*\))*,\s*$|[<(=]\s*$")
@@ -101,7 +102,7 @@ def _unknown_in_code(gathering: Gathering) -> Iterator[UnknownOperand]:
 
 
 def _type_macros(source: Source) -> set[str]:
-    return set(_TYPE_MACRO.findall(source.code)) if "DTYPE_" in source.code else set()
+    return set(filter(_TYPE_MACRO.fullmatch, source.words())) if "DTYPE_" in source.code else set()
 
 
 def _is_only_used(text: str, name: re.Match[str]) -> bool:
@@ -148,7 +149,7 @@ def _operand_tests(file: FileFacts, given: Container[str]) -> Iterator[tuple[Pla
 
 def _tested_macros(source: Source) -> set[str]:
     """The words that are such a macro, or the start from which one is pasted."""
-    return set(_TESTED.findall(source.code))
+    return {word for pattern in _TESTED for word in pattern.findall(source.code)}
 
 
 def _fallbacks(condition: ExpandedCondition, given: Container[str]) -> Iterator[Node]:

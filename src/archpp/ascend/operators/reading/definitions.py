@@ -35,7 +35,8 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _CONFIG = re.compile(r"\bREGISTER_OP_AICORE_CONFIG\s*\(\s*(\w+)\s*,\s*(\w+)\s*,\s*")
-_REGISTERS = re.compile(rb"OP_ADD\s*\(|REGISTER_OP_AICORE_CONFIG\s*\(")
+_REGISTERS = re.compile(rb"OP_A(?:DD|ICORE_CONFIG(?<=REGISTER_OP_AICORE_CONFIG))\s*\(")
+"""With one plain start, it is found many times faster."""
 _DERIVES = re.compile(rb"public\s+(?:ops::)?OpDef\b")
 _ADDS_CHIP = re.compile(r"\b(?:AddConfig|OP_ADD|REGISTER_OP_AICORE_CONFIG)\b")
 _LOSES_TEXT = (Kind.LIMIT, Kind.SYNTAX, Kind.CALL)
