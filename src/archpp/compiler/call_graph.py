@@ -30,6 +30,8 @@ class CallQuery(NamedTuple):
     If the case then stores nothing, the test is a mistake, and the barred calls are listed too."""
     inert: str = ""
     """The start of a type's name. Where the project gives such a type to the library, nothing is stored."""
+    destination: str = ""
+    """The same for the first parameter of the functions that probably store. They are searched first."""
 
 
 class Function(NamedTuple):

@@ -102,7 +102,8 @@ class _Answer:
         storing = 0
         for entry, cases in starts.items():
             storing |= entry.storing & cases
-        for step, _, reach in uses:
+        may_store = cache(self._has_destination)
+        for step, _, reach in sorted(uses, key=lambda use: not may_store(use[0].summary.callee)):
             if reach.unbarred & ~storing and self._stores(step.summary.callee, step.values):
                 storing |= reach.unbarred
         for step, caller, reach in uses:
@@ -112,6 +113,10 @@ class _Answer:
             self._add_trace(entry, cases, cases, ())
         functions = list(map(self._program.function, self._functions))
         return CallGraph(functions, self._callers, self._calls, self._trace, storing, is_complete=True)
+
+    def _has_destination(self, callee: Callee) -> bool:
+        types = (cursors.spelling(cursors.type_of(each)) for each in callee.parameters[:1])
+        return any(each.startswith(self._program.query.destination) for each in types)
 
     def _stores(self, callee: Callee, values: Values) -> bool:
         inert = self._program.query.inert

@@ -69,10 +69,10 @@ class Evaluator:
         self._changeable: dict[int, set[int]] = {}
         self._depth = 0
 
-    def value(self, expression: Cursor, arguments: "Arguments") -> Value:
+    def value(self, expression: Cursor, arguments: "Arguments", may_fold: bool = True) -> Value:
         if expression.kind not in Kind.EXPRESSIONS or self._depth > _DEEPEST:
             return None
-        if (folded := cursors.constant(expression)) is not None:
+        if may_fold and (folded := cursors.constant(expression)) is not None:
             return folded
         self._depth += 1
         found = self._unfolded(expression, arguments)
@@ -99,7 +99,8 @@ class Evaluator:
         if kind in Kind.CONVERSIONS:
             operands = cursors.children(expression)
             is_plain = len(operands) == 1 or (operands and kind != Kind.IMPLICIT)
-            return self.value(operands[-1], arguments) if is_plain else None
+            # If the operand were a constant, its conversion would have been one too.
+            return self.value(operands[-1], arguments, may_fold=False) if is_plain else None
         if kind == Kind.BINARY:
             return self._binary(expression, arguments)
         if kind == Kind.UNARY:

@@ -61,4 +61,5 @@ def call_query(
         suspect="" if target.side else CORE_VARIABLE,
         # A tensor's memory is known only at run time. Here all are in UB, which the cube side cannot reach.
         inert="AscendC::LocalTensor<" if target.side == "cube" and not has_cube_memory else "",
+        destination=f"{GLOBAL_TENSOR}<",
     )
