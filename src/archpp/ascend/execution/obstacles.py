@@ -172,7 +172,7 @@ def _doubted_functions(chip: Sequence[Run]) -> set[_Definition]:
     """Those that some call is refused by, and those that no side of the chip was seen to do anything in."""
     called, working, refusing = set[_Definition](), set[_Definition](), set[_Definition]()
     for run in chip:
-        started, is_reliable = run.started, not run.compiled.errors
+        started, is_reliable = run.started, not run.has_errors_in_sdk
         for call in run.graph.calls:
             definition = _definition(run.function(call))
             if call.works and is_reliable:

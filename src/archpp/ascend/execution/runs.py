@@ -94,6 +94,12 @@ class Run:
         """If so, clang has left out the code that it could not compile."""
         return any(not error.flag for error in self.compiled.errors)
 
+    @property
+    def has_errors_in_sdk(self) -> bool:
+        """If so, a call of what the chip lacks may have passed for work."""
+        library = self.unit.unit.query.library if self.unit.unit.query else ()
+        return any(it.location and it.location.path.startswith(library) for it in self.compiled.errors)
+
     def cases_of(self, entry: str) -> int:
         return sum(1 << bit for bit, (name, _) in enumerate(self.unit.cases) if name == entry)
 
