@@ -4,10 +4,12 @@
 """
 
 import csv
+import json
 import os
+import subprocess
+import sys
 from collections import Counter
 from pathlib import Path
-from random import Random
 
 import pytest
 
@@ -19,18 +21,15 @@ CASES = Path(__file__).parents[1] / "cases"
 with (CASES / "real-faults.tsv").open(encoding="utf-8") as table:
     FAULTS = list(csv.DictReader(table, delimiter="\t"))
 
-WITH_HEADERS = {
-    "sdk": "asc-devkit",
-    "include_dirs": ("opbase/pkg_inc/op_common", "opbase/include/op_common", "ops-tensor/include"),
+SDK = ("--sdk", "asc-devkit")
+WITH_HEADERS = (*SDK, "-Iopbase/pkg_inc/op_common", "-Iopbase/include/op_common", "-Iops-tensor/include")
+RUNS = {
+    "asc-devkit": ("asc-devkit",),
+    "asc-devkit-with-sdk": ("asc-devkit", *SDK),
+    "ops-nn": ("ops-nn",),
+    "ops-nn-with-sdk": ("ops-nn", *WITH_HEADERS),  # It takes 40 minutes of CPU.
+    **{tree: (tree, *WITH_HEADERS) for tree in ("DrivingSDK", "sgl-kernel-npu", "vllm-ascend")},
 }
-CALLING_STUBS = (
-    "ops-nn/foreach/foreach_non_finite_check_and_unscale",
-    "ops-nn/index/inplace_index_add_with_sorted",
-    "ops-nn/index/scatter_add_with_sorted",
-    "ops-nn/matmul/mat_mul_v3",
-    "ops-nn/norm/rms_norm_grad",
-    "ops-nn/pooling/max_pool3d_with_argmax_v2",
-)
 
 
 def snapshot_lines(name):
@@ -43,40 +42,13 @@ def test_a_fault_is_found_in_its_file_alone(corpus, fault):
     assert (fault["rule"], int(fault["line"])) in {(each.rule, each.line) for each in result.findings}
 
 
-def sample_of_ops_nn():
-    """All of ops-nn takes more than an hour of CPU to compile, so a seeded sample stands for it."""
-    hosts = (each for each in Path("ops-nn").glob("**/op_host") if "tests" not in each.parts)
-    operators = sorted(str(each.parent) for each in hosts if each.with_name("op_kernel").is_dir())
-    return kernel_folders(Random(1).sample(operators, 40))
-
-
-def kernel_folders(operators):
-    return [f"{operator}/op_kernel" for operator in operators]
-
-
-RUNS = {
-    "asc-devkit": lambda: api.check("asc-devkit"),
-    "asc-devkit-with-sdk": lambda: api.check("asc-devkit", sdk="asc-devkit"),
-    "ops-nn": lambda: api.check("ops-nn"),
-    "ops-nn-with-sdk": lambda: api.check("ops-nn", sdk="asc-devkit", select="quick"),
-    "ops-nn-sample": lambda: api.check(sample_of_ops_nn(), **WITH_HEADERS),
-    "ops-nn-stubs": lambda: api.check(
-        kernel_folders(CALLING_STUBS), arches=(2002, 3003, 3113), **WITH_HEADERS
-    ),
-    **{
-        tree: lambda tree=tree: api.check(tree, **WITH_HEADERS)
-        for tree in ("DrivingSDK", "sgl-kernel-npu", "vllm-ascend")
-    },
-}
-
-
 @pytest.mark.parametrize("name", RUNS)
-def test_every_finding_is_in_the_snapshot(corpus, name, monkeypatch):
-    monkeypatch.chdir(corpus)
-    result = RUNS[name]()
-    skips = Counter(str(each.reason) for each in result.skipped)
-    lines = [f"compiled {result.compiled} of {result.builds} builds; skips: {dict(sorted(skips.items()))}"]
-    lines += (f"{each.path}:{each.line}: {each.rule}: {each.message}" for each in result.findings)
+def test_every_finding_is_in_the_snapshot(corpus, name):
+    command = [sys.executable, "-m", "archpp", "check", *RUNS[name], "--format", "json"]
+    result = json.loads(subprocess.run(command, cwd=corpus, capture_output=True).stdout)
+    skips = dict(sorted(Counter(each["reason"] for each in result["skipped"]).items()))
+    lines = ["compiled {compiled} of {builds} builds; skips: ".format_map(result["summary"]) + str(skips)]
+    lines += map("{path}:{line}: {rule}: {message}".format_map, result["findings"])
     if os.environ.get("ARCHPP_REWRITE_SNAPSHOT"):
         (CASES / f"snapshot/{name}.txt").write_bytes(encode("".join(f"{line}\n" for line in lines)))
     assert lines == snapshot_lines(name)

@@ -6,10 +6,10 @@ so an edit that changes no token of a unit costs no compile, and positions still
 """
 
 import re
+from array import array
 from bisect import bisect_right
 from collections.abc import Collection, Sequence
 from functools import cached_property
-from itertools import accumulate
 from urllib.parse import quote, unquote
 
 from archpp.compiler.unit import GENERATED, Macros
@@ -59,9 +59,9 @@ class CompactText:
         """`includes` are those that are written in this file."""
         self._source = source
         self._code = re.sub(blanked, _spaces, source.code) if blanked else source.code
-        self._starts: list[int] = []
-        """The offset in the source of each of `_lines`."""
-        self._lines: list[str] = []
+        self._starts, self._logical_starts = array("L"), array("L")
+        """The offset of each line in the source, and in `content`. A large tree keeps a million of them."""
+        self._written = bytearray()
         targets = _include_targets(source, includes)
         found = {each.spelling for each in includes if each.real_path}
         position = 0
@@ -80,14 +80,15 @@ class CompactText:
                 self._add(directive.start, f"#error {LEFT_OUT}")
                 position = source.directives[directive.following].start
         self._add_text(position, len(self._code))
-        self.content = encode("".join(f"{line}\n" for line in self._lines))
+        self.content = bytes(self._written)
+        self._written.clear()
 
     def place(self, line: int, column: int) -> Place:
         """`column` counts bytes from 1."""
-        if not self._lines:
+        if not self.content:
             return Place(self._source, 0, 0)
         position = self._physical_starts[min(line, len(self._physical_starts)) - 1] + column - 1
-        index = bisect_right(self._logical_starts, position, hi=len(self._lines)) - 1
+        index = bisect_right(self._logical_starts, position) - 1
         characters = len(decode(self.content[self._logical_starts[index] : position]))
         start = end = self._starts[index]
         line_end = self._code.find("\n", start)
@@ -102,15 +103,11 @@ class CompactText:
             self._add(line.start(), self._line(*line.span()))
 
     def _add(self, start: int, line: str) -> None:
-        if self._uses_line_numbers:
-            self._pad_to(start)
-        self._starts.append(start)
-        self._lines.append(line)
-
-    def _pad_to(self, start: int) -> None:
-        missing = self._source.line_of(start) - 1 - len(self._lines)
-        self._starts += [start] * missing
-        self._lines += [""] * missing
+        blank_lines = self._source.line_of(start) - 1 - len(self._starts) if self._uses_line_numbers else 0
+        for each in (*[""] * blank_lines, line):
+            self._starts.append(start)
+            self._logical_starts.append(len(self._written))
+            self._written += encode(f"{each}\n")
 
     def _line(self, start: int, end: int) -> str:
         code = self._code[start:end]
@@ -123,10 +120,6 @@ class CompactText:
     def _uses_line_numbers(self) -> bool:
         """If so, blank lines change its tokens."""
         return "__LINE__" in self._code
-
-    @cached_property
-    def _logical_starts(self) -> list[int]:
-        return [0, *accumulate(len(encode(line)) + 1 for line in self._lines)]
 
     @cached_property
     def _physical_starts(self) -> list[int]:

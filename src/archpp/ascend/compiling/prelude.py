@@ -256,7 +256,7 @@ class Prelude:
     def _derive(self, path: str, text: str, walk: Unit, to_rewrite: Sequence[str]) -> dict[str, str]:
         reached = [each.real_path for each in walk.includes if each.real_path]
         known = () if path == self.umbrella_path else self.umbrella.sizes
-        whole_sdk, functions = self._memo(self._code_below, _top_folders((*reached, *known)))
+        whole_sdk, functions = self._code_below(_top_folders((*reached, *known)))
         calls = derived.undeclared_calls(text, functions) - walk.macros.keys()
         self._advance(_STEPS // (len(self.targets) + 2))
         declarations: dict[str, str] = {}
@@ -297,7 +297,10 @@ class Prelude:
         return [error.message for error in compiled.errors]
 
     def _code_below(self, folders: frozenset[str]) -> tuple[str, list[str]]:
-        """With its functions. The headers of other chips lie beside and below those that a walk reaches."""
+        """With its functions. The headers of other chips lie beside and below those that a walk reaches.
+
+        It is too large to keep in memory for each chip and header.
+        """
         code, names = self._sdk.cache.remember(
             f"code below {sorted(folders)}", lambda: self._read_code(folders)
         )
