@@ -70,6 +70,12 @@ class Source:
         result: T = self._kept[key]
         return result
 
+    def drop_results(self) -> None:
+        """They refer back to it, and so would keep it until a full search for cycles."""
+        self._kept.clear()
+        for directive in self.directives:
+            directive.parsed = None
+
     @cached_property
     def may_have_pragma_once(self) -> bool:
         pragmas = (each for each in self.directives if each.kind == "pragma")
@@ -230,6 +236,7 @@ class SourceCache:
     def forget(self, source: Source) -> None:
         """Free a file that nothing is likely to include."""
         self._sources.forget((source.real_path, source.dialect, None))
+        source.drop_results()
 
     def seen_from(self, workspace: Workspace, overlay: Mapping[str, str]) -> "SourceCache":
         """With another overlay, or for another state of the same files. What is alike stays shared."""
