@@ -27,7 +27,7 @@ RUNS = {
     "asc-devkit": ("asc-devkit",),
     "asc-devkit-with-sdk": ("asc-devkit", *SDK),
     "ops-nn": ("ops-nn",),
-    "ops-nn-with-sdk": ("ops-nn", *WITH_HEADERS),  # It takes 40 minutes of CPU.
+    "ops-nn-with-sdk": ("ops-nn", *WITH_HEADERS),  # It takes about 40 minutes of CPU.
     **{tree: (tree, *WITH_HEADERS) for tree in ("DrivingSDK", "sgl-kernel-npu", "vllm-ascend")},
 }
 

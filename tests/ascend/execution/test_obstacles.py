@@ -126,7 +126,8 @@ def test_a_key_for_a_type_counts_only_if_a_row_has_the_type(check, types, count)
     ],
 )
 def test_a_host_that_asks_for_the_chip_or_a_format_may_never_choose_a_key(check, write, question, count):
-    write("op/op_host/choice.cpp", f"bool IsSpecial() {{ return {question}; }}\n")
+    write("op/op_host/op_api/api.cpp", "bool IsServed() { return soc == SocVersion::ASCEND910B; }\n")
+    write("op/op_host/choice.cpp", f"bool IsSpecial(TilingContext* context) {{ return {question}; }}\n")
     edits = {RUN: second_key("LocalTensor<int32_t> all; Div(all, all, all, 8);")}
     assert len(check(edits, socs=ALL[1:2])) == count
     assert len(check({WORK: "Div(out, in, in, count);"}, socs=ALL[1:2], types=["INT32"])) == 1

@@ -49,6 +49,8 @@ _ALIASES = {
 }
 """clang names a type by what its aliases stand for. Rows and kernels use these names."""
 _MOST_OPERANDS_SHOWN = 4
+_TILING_CODE = "TilingContext"
+"""Other host code, such as that of the API, also asks for the chip, but chooses no key."""
 _HOST_QUESTION = re.compile(
     r"SocVersion::(?P<soc>\w+)|NpuArch::DAV_(?P<arch>\d+)|(?P<format>GetStorageFormat)"
 )
@@ -176,11 +178,11 @@ class HostChoices:
 
 
 def may_withhold_keys(arch: str, gathering: Gathering) -> bool:
-    """Whether the host code asks for this chip or for a format, and so may keep keys for other builds."""
+    """Whether the tiling code asks for this chip or for a format, and so may keep keys for other builds."""
     workspace, table = gathering.session.workspace, table_of(gathering.file.platform)
     folder = operator_folder(gathering.file.source.real_path, workspace)
     texts = (decode(contents(path, workspace)) for path in (host_files(folder, workspace) if folder else ()))
-    questions = (match for text in texts for match in _HOST_QUESTION.finditer(text))
+    questions = (match for text in texts if _TILING_CODE in text for match in _HOST_QUESTION.finditer(text))
     return any(
         each["format"] or arch in (each["arch"], arch_of(table, each["soc"] or "")) for each in questions
     )
