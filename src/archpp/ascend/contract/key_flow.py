@@ -14,10 +14,23 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass, replace
-from enum import Enum, auto
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from archpp.ascend.contract.key_values import (
+    FROM_CALLER,
+    MOST_CASES,
+    WRAPPERS,
+    Cases,
+    Evaluator,
+    Launch,
+    Open,
+    Value,
+    Variables,
+    cast_width,
+    fitted,
+    width_of,
+)
 from archpp.ascend.operators.reading.program import (
     callee,
     child,
@@ -29,10 +42,8 @@ from archpp.ascend.operators.reading.program import (
     name_of,
     parameters_of,
 )
-from archpp.engine.expression import COMPARISONS
 from archpp.engine.lexer import WORD
 from archpp.engine.limits import LimitExceeded
-from archpp.syntax.constant import evaluate
 from archpp.syntax.cpp.grammar import spelling
 
 if TYPE_CHECKING:
@@ -49,169 +60,6 @@ _ONCE = re.compile(r"while\s*\(\s*(?:0|false)\s*\)\s*;$")
 _MAY_SKIP = ("conditional_expression", "lambda_expression", "&&", "||")
 _FUNCTION_START = 1
 """The choice that every path has made."""
-_MOST_CASES = 4096
-_FROM_CALLER = re.compile(r"Get(?:ShapeSize|Dim|DimNum|AttrPointer|Int|Bool|OptionalInput\w+)")
-"""The toolkit's functions that give shapes, attributes and optional inputs."""
-_SIZED_INTEGER = re.compile(r"(?:std::)?(u?)int(8|16|32|64)_t")
-_WIDTHS = {"auto": 64, "size_t": 64, "int": 31, "unsigned": 32, "unsigned int": 32, "bool": 1}
-_DECLARED = re.compile(r"(?:\w+::)*(?:(DT_\w+)|SocVersion::(\w+)|NpuArch::DAV_(\w+))")
-_WRAPPERS = ("parenthesized_expression", "argument_list", "initializer_list")
-
-
-class Launch(NamedTuple):
-    """A chip and a data type that the operator declares."""
-
-    soc: str
-    arch: str
-    data_type: str | None
-    """Of all the operands whose types the function tests. None if they never agree."""
-
-
-class _Open(Enum):
-    """A value that is not a constant."""
-
-    SIZE = auto()
-    """A number that is up to the operator's caller, such as the length of an input."""
-    FLAG = auto()
-    """The same, but 0 or 1."""
-    UNKNOWN = auto()
-
-
-_Value = int | _Open
-_Variables = Mapping[str, _Value]
-_Cases = list[tuple[_Value, int]]
-"""The values of an expression, each with a mask of the choices that give it."""
-
-
-class _Evaluator:
-    """Evaluates expressions for one launch, and numbers the choices that it meets."""
-
-    def __init__(self, launch: Launch, constants: Mapping[str, int]) -> None:
-        self._launch = launch
-        self.has_asked_launch = False
-        self._constants = constants
-        self.choices: dict[tuple[int, bool], int] = {}
-        """A bit for each way of each condition that is up to the caller. The lowest bit is left free."""
-
-    def choice(self, node: Node, way: bool, condition: _Value) -> int:
-        is_free = condition in (_Open.SIZE, _Open.FLAG)
-        return self.choices.setdefault((node.id, way), 2 << len(self.choices)) if is_free else 0
-
-    def cases(self, node: Node | None, values: _Variables) -> _Cases:
-        while node and node.type in _WRAPPERS and node.named_child_count == 1:
-            node = node.named_children[0]
-        if node is None:
-            return [(_Open.UNKNOWN, 0)]
-        match node.type:
-            case "number_literal" | "true" | "false":
-                return [(_computed(spelling(node)), 0)]
-            case "identifier" if spelling(node) in values:
-                return [(values[spelling(node)], 0)]
-            case "identifier" | "qualified_identifier":
-                return [(self._constants.get(name_of(node), _Open.UNKNOWN), 0)]
-            case "conditional_expression":
-                return self._conditional(node, values)
-            case "binary_expression":
-                return self.binary(
-                    child(node, "operator").type, child(node, "left"), child(node, "right"), values
-                )
-            case "unary_expression" if child(node, "operator").type == "!":
-                return [(_applied("==", it, 0), on) for it, on in self.cases(child(node, "argument"), values)]
-            case "pointer_expression":
-                return [(_fitted(it, 0), on) for it, on in self.cases(child(node, "argument"), values)]
-            case "cast_expression" | "call_expression" if width := _cast_width(node):
-                return [(_fitted(it, width), on) for it, on in self.cases(node.named_children[-1], values)]
-            case "call_expression" if _FROM_CALLER.fullmatch(callee(node)):
-                return [(_Open.SIZE, 0)]
-        return [(_Open.UNKNOWN, 0)]
-
-    def numbers(self, node: Node, values: _Variables) -> _Cases:
-        """The same as `cases`, with each flag as a choice between 0 and 1."""
-        numbers: _Cases = []
-        for value, on in self.cases(node, values):
-            ways = (False, True) if value is _Open.FLAG else ()
-            numbers += [(int(way), on | self.choice(node, way, value)) for way in ways] or [(value, on)]
-        return numbers
-
-    def binary(self, operator: str, left: Node, right: Node, values: _Variables) -> _Cases:
-        if operator in ("==", "!=") and (named := _named(left) or _named(right)):
-            return [(_applied(operator, self._is_launched(named), 1), 0)]
-        operand = self.cases if operator in ("&&", "||") else self.numbers
-        lefts, rights = operand(left, values), operand(right, values)
-        if len(lefts) * len(rights) > _MOST_CASES:
-            raise LimitExceeded(f"an expression has more than {_MOST_CASES:,} values")
-        return _merged(
-            (_applied(operator, one, other), on | also) for one, on in lefts for other, also in rights
-        )
-
-    def _conditional(self, node: Node, values: _Variables) -> _Cases:
-        arms = {
-            way: self.cases(node.child_by_field_name(field), values)
-            for way, field in ((True, "consequence"), (False, "alternative"))
-        }
-        return _merged(
-            # An arm that an unknown condition guards may never be taken, so its own choices do not count.
-            (value, on | self.choice(node, way, condition) | (0 if condition is _Open.UNKNOWN else inner))
-            for condition, on in self.cases(child(node, "condition"), values)
-            for way in ([bool(condition)] if isinstance(condition, int) else arms)
-            for value, inner in arms[way]
-        )
-
-    def _is_launched(self, named: re.Match[str]) -> _Value:
-        soc, arch, data_type = self._launch
-        self.has_asked_launch = True
-        if named[1]:
-            return int(named[1] == data_type) if data_type else _Open.UNKNOWN
-        return int(named[2].lower() == soc if named[2] else named[3] == arch)
-
-
-def _named(node: Node) -> re.Match[str] | None:
-    """The data type, the SoC or the architecture that a node names."""
-    return _DECLARED.fullmatch("".join(spelling(node).split())) if node.type.endswith("identifier") else None
-
-
-def _merged(cases: Iterable[tuple[_Value, int]]) -> _Cases:
-    merged: dict[_Value, int] = {}
-    for value, choices in cases:
-        merged[value] = merged.get(value, 0) | choices
-    return list(merged.items())
-
-
-def _applied(operator: str, left: _Value, right: _Value) -> _Value:
-    if isinstance(left, int) and isinstance(right, int):
-        return _computed(f"left {operator} right", left=left, right=right)
-    operands = {left, right}
-    if operator in ("&&", "||"):
-        if any(isinstance(each, int) and bool(each) == (operator == "||") for each in operands):
-            return int(operator == "||")
-        return _Open.UNKNOWN if _Open.UNKNOWN in operands else _Open.FLAG
-    # Types and chips are told apart by equality. What is ordered or divided is taken to be a size.
-    is_free = bool(operands & {_Open.SIZE, _Open.FLAG}) or operator in ("<", "<=", ">", ">=", "%")
-    return _Open.UNKNOWN if not is_free else _Open.FLAG if operator in COMPARISONS else _Open.SIZE
-
-
-def _computed(expression: str, **names: int) -> _Value:
-    """The value of an expression. A negative one is unknown, so that signedness never matters."""
-    number = evaluate(expression, names)
-    return _Open.UNKNOWN if number is None or number < 0 else number
-
-
-def _fitted(value: _Value, width: int) -> _Value:
-    """A value as a type of some width holds it. Only an integer type has a width."""
-    if isinstance(value, int):
-        return value if width and not value >> width else _Open.UNKNOWN
-    return _Open.FLAG if value is _Open.SIZE and width == 1 else value
-
-
-def _width_of(kind: str) -> int:
-    """The bits that a type has for a number that is not negative. 0 if it is no integer type."""
-    sized = _SIZED_INTEGER.fullmatch(kind)
-    return int(sized[2]) - (not sized[1]) if sized else _WIDTHS.get(kind, 0)
-
-
-def _cast_width(node: Node) -> int:
-    """That of the type in `(T)x`, `T(x)` or `static_cast<T>(x)`."""
-    return _width_of(spelling(node.named_children[0]).removeprefix("static_cast").strip("<> "))
 
 
 class KeyChoice(NamedTuple):
@@ -223,9 +71,9 @@ class KeyChoice(NamedTuple):
 
 @dataclass(frozen=True)
 class _Path:
-    values: _Variables
+    values: Variables
     choices: int = _FUNCTION_START
-    key: tuple[int, _Value] | None = None
+    key: tuple[int, Value] | None = None
     """The offset of the last call that set it, and its value."""
     guard: int | None = None
     """The id of the outermost statement that let the path through on an unknown condition."""
@@ -257,10 +105,10 @@ class Function:
         return any(self._may_be_number(each, ()) for each in self._keys)
 
     def _may_be_number(self, node: Node, through: tuple[str, ...]) -> bool:
-        while node.named_child_count == 1 and node.type in _WRAPPERS:
+        while node.named_child_count == 1 and node.type in WRAPPERS:
             node = node.named_children[0]
-        if node.type == "call_expression" and not _FROM_CALLER.fullmatch(callee(node)):
-            return bool(_cast_width(node)) and self._may_be_number(node.named_children[-1], through)
+        if node.type == "call_expression" and not FROM_CALLER.fullmatch(callee(node)):
+            return bool(cast_width(node)) and self._may_be_number(node.named_children[-1], through)
         if (name := spelling(node)) in self._assignments and name not in through:
             values = (each.named_children[-1] for each in self._assignments[name])
             return any(self._may_be_number(each, (*through, name)) for each in values)
@@ -305,7 +153,7 @@ class KeyFlow:
     ) -> None:
         """`setting` has the names of the other functions that set a key."""
         self._function, self._setting = function, setting
-        self._evaluator = _Evaluator(launch, constants)
+        self._evaluator = Evaluator(launch, constants)
         self._read_only: set[str] = set()
         self._widths: dict[str, int] = {}
         """For each local variable, the bits of a number that it can hold."""
@@ -314,7 +162,7 @@ class KeyFlow:
         self.calls: set[str] = set()
         """The functions that it can really call."""
         if not re.search(r"\bgoto\b", spelling(function.body)):
-            start = _Path(dict.fromkeys(map(name_of, parameters_of(function.node)), _Open.UNKNOWN))
+            start = _Path(dict.fromkeys(map(name_of, parameters_of(function.node)), Open.UNKNOWN))
             self._ends += self._run(function.body, [start])
 
     @property
@@ -392,7 +240,7 @@ class KeyFlow:
         return done + (paths if all(labels.values()) else [])
 
     def _branch(
-        self, statement: Node, arm: Node, tests: Iterable[tuple[_Path, _Cases]], may_fail: bool
+        self, statement: Node, arm: Node, tests: Iterable[tuple[_Path, Cases]], may_fail: bool
     ) -> tuple[list[_Path], list[_Path]]:
         """The paths on which a test holds, and those on which it fails."""
         sides: dict[bool, list[_Path]] = {True: [], False: []}
@@ -400,7 +248,7 @@ class KeyFlow:
             for value, choices in cases:
                 for side in [bool(value)] if isinstance(value, int) else sides:
                     choice = self._evaluator.choice(arm, side, value) if side or may_fail else 0
-                    guard = path.guard or (statement.id if value is _Open.UNKNOWN else None)
+                    guard = path.guard or (statement.id if value is Open.UNKNOWN else None)
                     sides[side].append(path.after(choices | choice, guard=guard))
         return sides[True], sides[False]
 
@@ -416,7 +264,7 @@ class KeyFlow:
         words = _words(node)
         paths = self._forget((words if node.has_error else _changed_in(node)) - self._read_only, paths)
         if any(word == SETTER or word in self._setting for word in words):
-            paths = [replace(path, key=(node.start_byte, _Open.UNKNOWN)) for path in paths]
+            paths = [replace(path, key=(node.start_byte, Open.UNKNOWN)) for path in paths]
         if node.has_error or _may_leave(node):
             paths = [replace(path, guard=path.guard or node.id) for path in paths]
         return paths
@@ -426,7 +274,7 @@ class KeyFlow:
         is_plain = is_const or not has_specifier(node, "static")
         for each in declarators(node):
             name, value = name_of(each), each.child_by_field_name("value")
-            self._widths[name] = _width_of(spelling(child(node, "type"))) if is_plain else 0
+            self._widths[name] = width_of(spelling(child(node, "type"))) if is_plain else 0
             (self._read_only.add if is_const else self._read_only.discard)(name)
             paths = self._store(name, partial(self._evaluator.cases, value), paths)
         return paths
@@ -445,9 +293,9 @@ class KeyFlow:
             )
         return self._store(spelling(target), partial(self._evaluator.cases, value), paths)
 
-    def _store(self, name: str, cases: Callable[[_Variables], _Cases], paths: list[_Path]) -> list[_Path]:
-        def stored(value: _Value) -> _Value:
-            return _Open.UNKNOWN if name in self._function.aliased else _fitted(value, self._widths[name])
+    def _store(self, name: str, cases: Callable[[Variables], Cases], paths: list[_Path]) -> list[_Path]:
+        def stored(value: Value) -> Value:
+            return Open.UNKNOWN if name in self._function.aliased else fitted(value, self._widths[name])
 
         return self._merged(
             path.after(choices, values={**path.values, name: stored(value)})
@@ -464,16 +312,16 @@ class KeyFlow:
             if _is_setter(call):
                 offset, is_made = child(call, "function").end_byte - len(SETTER), _is_always_made(call, node)
                 paths = [
-                    path.after(choices, key=(offset, key if is_made and not path.guard else _Open.UNKNOWN))
+                    path.after(choices, key=(offset, key if is_made and not path.guard else Open.UNKNOWN))
                     for path in paths
                     for key, choices in self._evaluator.numbers(child(call, "arguments"), path.values)
                 ]
             elif name in self._setting:
-                paths = [replace(path, key=(call.start_byte, _Open.UNKNOWN)) for path in paths]
+                paths = [replace(path, key=(call.start_byte, Open.UNKNOWN)) for path in paths]
         return self._forget(_changed_in(node) - self._read_only, paths)
 
     def _forget(self, names: set[str], paths: list[_Path]) -> list[_Path]:
-        if not (unknown := dict.fromkeys(names & self._widths.keys(), _Open.UNKNOWN)):
+        if not (unknown := dict.fromkeys(names & self._widths.keys(), Open.UNKNOWN)):
             return paths
         return self._merged(replace(path, values={**path.values, **unknown}) for path in paths)
 
@@ -484,14 +332,12 @@ class KeyFlow:
             identity = path.key, path.guard, *map(path.values.get, self._function.key_variables)
             if (other := merged.setdefault(identity, path)) is not path:
                 values = {
-                    name: value if other.values.get(name) == value else _Open.UNKNOWN
+                    name: value if other.values.get(name) == value else Open.UNKNOWN
                     for name, value in path.values.items()
                 }
                 merged[identity] = replace(path, values=values, choices=path.choices | other.choices)
-        if len(merged) > _MOST_CASES:
-            raise LimitExceeded(
-                f"{self._function.name} has more than {_MOST_CASES:,} ways to compute the key"
-            )
+        if len(merged) > MOST_CASES:
+            raise LimitExceeded(f"{self._function.name} has more than {MOST_CASES:,} ways to compute the key")
         return list(merged.values())
 
 
@@ -534,7 +380,7 @@ def _changed_in(node: Node) -> set[str]:
 def _only_reads(call: Node) -> bool:
     """Tiling data has a method `set_NAME` for each field."""
     sets_field = is_method_call(call) and callee(call).startswith("set_")
-    return bool(_is_setter(call) or sets_field or LOG_OR_CHECK.fullmatch(callee(call)) or _cast_width(call))
+    return bool(_is_setter(call) or sets_field or LOG_OR_CHECK.fullmatch(callee(call)) or cast_width(call))
 
 
 def _may_leave(statement: Node, *kinds: str) -> bool:

@@ -8,7 +8,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from archpp.ascend.contract.facts import UnbuiltKey, UnbuiltKeys
-from archpp.ascend.contract.key_flow import EXIT, LOG_OR_CHECK, SETTER, Function, KeyChoice, KeyFlow, Launch
+from archpp.ascend.contract.key_flow import EXIT, LOG_OR_CHECK, SETTER, Function, KeyChoice, KeyFlow
+from archpp.ascend.contract.key_values import Launch
 from archpp.ascend.macros import ASCEND_C
 from archpp.ascend.operators.builds import ConditionNames, declared_build
 from archpp.ascend.operators.catalog import operators_around
@@ -185,6 +186,7 @@ def gather_unbuilt_keys(gathering: Gathering) -> UnbuiltKeys:
         return UnbuiltKeys()
     unit = session.run(file.path, TextPolicy(Reach.MAIN))
     constants = Constants(file.project_sources)
+    chosen = tuple(each for each in configs if file.matrix.on_chip(each.arch or ""))
     found: list[UnbuiltKey] = []
     for variant in variants(unit.spans, unit.mask, lambda name: False):
         if not (SETTER in variant.text or _TILING_FUNCTION.search(variant.text)):
@@ -196,7 +198,6 @@ def gather_unbuilt_keys(gathering: Gathering) -> UnbuiltKeys:
             gathering.skip(SkipReason.LIMIT, f"the keys that it sets were not checked: {why}", variant.mask)
             continue
         # The chosen chips nearly always have every key, and the others would cost a walk of their SDK.
-        chosen = tuple(each for each in configs if file.matrix.on_chip(each.arch or ""))
         if not (choices and any(_unbuilt(choices, session.kept(_built_keys, chosen)[0]))):
             continue
         built, doubt = session.kept(_built_keys, configs)
