@@ -102,8 +102,8 @@ class _Answer:
         storing = 0
         for entry, cases in starts.items():
             storing |= entry.storing & cases
-        may_store = cache(self._has_destination)
-        for step, _, reach in sorted(uses, key=lambda use: not may_store(use[0].summary.callee)):
+        takes_destination = cache(self._takes_destination)
+        for step, _, reach in sorted(uses, key=lambda use: not takes_destination(use[0].summary.callee)):
             if reach.unbarred & ~storing and self._stores(step.summary.callee, step.values):
                 storing |= reach.unbarred
         for step, caller, reach in uses:
@@ -114,7 +114,7 @@ class _Answer:
         functions = list(map(self._program.function, self._functions))
         return CallGraph(functions, self._callers, self._calls, self._trace, storing, is_complete=True)
 
-    def _has_destination(self, callee: Callee) -> bool:
+    def _takes_destination(self, callee: Callee) -> bool:
         types = (cursors.spelling(cursors.type_of(each)) for each in callee.parameters[:1])
         return any(each.startswith(self._program.query.destination) for each in types)
 

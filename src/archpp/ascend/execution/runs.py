@@ -172,7 +172,9 @@ class HostChoices:
 
     def unavoidable(self, alike: Set[Start], uses_every_key: bool = True) -> set[Start]:
         """Of some starts that have one fault: those whose row cannot work, or whose key always has it."""
-        failing = {start.key for start in alike if uses_every_key} - {it.key for it in self._starts - alike}
+        keys_with_fault = {start.key for start in alike}
+        keys_without = {start.key for start in self._starts - alike}
+        failing = keys_with_fault - keys_without if uses_every_key else set()
         proved = (start for start in alike if start.row not in self.working_rows or start.key in failing)
         return set() if self._is_unsure else set(proved)
 
