@@ -94,6 +94,15 @@ def test_a_list_keeps_its_place(open_report):
     expect(last).to_be_in_viewport()
 
 
+def test_a_late_event_for_the_address_that_is_shown_changes_nothing(open_report):
+    page = open_report(MANY_FILES, "#view=files")
+    page.keyboard.press("j")
+    first = page.get_by_role("link", name="000.h")
+    expect(first).to_be_focused()
+    page.evaluate("dispatchEvent(new HashChangeEvent('hashchange'))")
+    expect(first).to_be_focused()
+
+
 def test_the_key_for_comparing_passes_over_the_picked_target(open_report):
     page = open_report(fragment="#target=2002")
     for key, chosen in ("c", "2201-cube"), ("C", ""), ("C", "host"):

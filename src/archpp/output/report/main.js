@@ -25,7 +25,7 @@ async function draw() {
   scrollList(scrollTop ?? 0);
   if (scrollTop === null) line?.scrollIntoView({ block: "center" });
   focusOn(earlier?.focus, line || null);
-  drawn = { state, visit: history.state };
+  drawn = { state, visit: history.state, hash: location.hash };
 }
 
 const sourceOf = (file) => (main.firstChild.file === file ? main.firstChild : sourceView(file));
@@ -41,11 +41,12 @@ function staysInPlace() {
 // Returns how this entry of the history was left, if the reader is coming back to it.
 function enterVisit() {
   if (!history.state) history.replaceState(Math.random(), "");
-  if (history.state === drawn.visit) return null;
-  const { firstChild: content, scrollTop } = main;
+  const shown = { content: main.firstChild, scrollTop: main.scrollTop, focus: document.activeElement };
+  // After quick steps through the history, the event of each step finds the address of the last.
+  if (history.state === drawn.visit) return location.hash === drawn.hash ? shown : null;
   const earlier = visits.get(history.state);
   visits.delete(history.state);
-  visits.set(drawn.visit, { content, scrollTop, focus: document.activeElement });
+  visits.set(drawn.visit, shown);
   if (visits.size > MOST_VISITS) visits.delete(visits.keys().next().value);
   return earlier;
 }
