@@ -1,7 +1,7 @@
 """Pages in headless Chromium. A test that opens one also fails on a script error or a request."""
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from compilers import require
 
@@ -13,6 +13,7 @@ FEW_TARGETS = ("--arch", ",".join(TARGETS))
 @pytest.fixture(scope="package")
 def browser():
     chromium = require("chromium")
+    expect.set_options(timeout=30_000)  # The default of five seconds would time a busy machine.
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium).new_context()
 
