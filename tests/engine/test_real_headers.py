@@ -29,6 +29,7 @@ def walk_with_stubs(settings: Settings, main: Path, stubs: Path) -> tuple[Sessio
     """Each header that is not found becomes an empty one in `stubs`, so that gcc can go on too."""
     unresolved = Session(settings, plain=True).run(str(main), TextPolicy()).unresolved
     write_empty_headers(stubs, *(include.spelling[1:-1] for include in unresolved))
+    settings.workspace.changed([stubs])
     session = Session(settings, plain=True)
     return session, session.run(str(main), TextPolicy())
 

@@ -162,7 +162,7 @@ def _stand_in(table: ArchTable) -> Sdk:
     """The shipped headers under the SDK's names. They are rendered anew for a project's own table."""
     directory = _stand_in_directory()
     files = {
-        spelling: "".join(f'#include "{os.path.join(directory, header)}"\n' for header in headers)
+        spelling: "#pragma once\n" + "".join(f'#include "{directory}/{header}"\n' for header in headers)
         for spelling, headers in _STAND_INS.items()
     }
     if table != builtin_table():

@@ -42,6 +42,7 @@ _ENVIRONMENT = {
     "MALLOC_TOP_PAD_": str(2**24),
     "MALLOC_TRIM_THRESHOLD_": str(2**28),
     "MALLOC_MMAP_THRESHOLD_": str(2**25),
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",  # A syntax tree is read quicker in large pages.
 }
 
 

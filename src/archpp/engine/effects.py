@@ -52,8 +52,9 @@ class Effect:
 
     def pairing(self, mask: int, bindings: Bindings) -> Pairing:
         for name in bindings.keys() & self.unbound:
-            mask &= ~bound_on(bindings[name])
-        pairs = [(self.mask, mask)] if mask else []
+            if not (mask := mask & ~bound_on(bindings[name])):
+                return []
+        pairs = [(self.mask, mask)]
         for held, names in self.tested.items():
             for now in _distinct_masks(names, bindings) if pairs else ():
                 pairs = _narrowed(pairs, [(held, now), (~held, ~now)])

@@ -3,7 +3,7 @@
 import os
 import stat
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from hashlib import sha256
 from itertools import filterfalse
 from pathlib import Path
@@ -100,6 +100,8 @@ class Workspace:
         self._recording: list[Inputs] = []
         self._answers: dict[Question, Answer] = {}
         """The answers that count as true until `changed` is called."""
+        self._listings: dict[str, tuple[str | None, tuple[Entry, ...]]] = {}
+        """The last stamp and entries of each folder."""
         self._state = object()
 
     def absolute(self, path: AnyPath) -> str:
@@ -137,17 +139,19 @@ class Workspace:
         """Whether reading it might never end."""
         return self.kind(path) == DEVICE
 
-    def entries(self, folder: AnyPath) -> list[Entry]:
+    def entries(self, folder: AnyPath) -> Sequence[Entry]:
         """The entries of a folder, sorted by name, with absolute paths."""
         absolute = self.absolute(folder)
-        stamp = self._disk.stamp(absolute) if self._recording else None
-        try:
-            entries = sorted(self._disk.entries(absolute))
-        except OSError:
-            self._note((_ENTRIES, absolute), None)
-            raise
+        stamp, (earlier, entries) = self._disk.stamp(absolute), self._listings.get(absolute, ("", ()))
+        if not stamp or stamp != earlier:
+            try:
+                entries = tuple(sorted(self._disk.entries(absolute)))
+            except OSError:
+                self._note((_ENTRIES, absolute), None)
+                raise
+            self._listings[absolute] = stamp, entries
         if self._recording:
-            self._note((_ENTRIES, absolute), self._digest_at(absolute, stamp, _listing(entries)))
+            self._note((_ENTRIES, absolute), self._digest_at(absolute, stamp, lambda: _listing(entries)))
         return entries
 
     def read(self, path: AnyPath, most_bytes: int = -1) -> bytes:
@@ -169,7 +173,7 @@ class Workspace:
             self._ask(_CONTENT, real_path)
         elif self._recording:
             self._recording[-1].answers.pop((_KIND, real_path), None)  # Only a file has content.
-            self._note((_CONTENT, real_path), self._digest_at(real_path, stamp, data))
+            self._note((_CONTENT, real_path), self._digest_at(real_path, stamp, lambda: data))
         return data
 
     def stamp(self, path: AnyPath) -> str | None:
@@ -225,12 +229,13 @@ class Workspace:
         return {path for (_, path), _ in before.items() - self._answers.items()}
 
     def _ask(self, what: str, path: AnyPath) -> Answer:
-        located = self._located(path)
-        if what == _REAL_PATH:
-            answer = self._settled_path(located) if self._recording else self._disk.real_path(located)
-        else:
-            answer = self._answer(what, located)
-        self._note((what, located), answer)
+        """While a result is worked out, an earlier answer holds, as it does for the results that are kept."""
+        question = what, self._located(path)
+        if not self._recording:
+            return self._disk.real_path(question[1]) if what == _REAL_PATH else self._answer(*question)
+        if question not in self._answers:
+            self._answers[question] = self._answer(*question)
+        answer = self._recording[-1].answers[question] = self._answers[question]
         return answer
 
     def _located(self, path: AnyPath) -> str:
@@ -264,27 +269,29 @@ class Workspace:
         return self._answers[_REAL_PATH, path]
 
     def _listing_digest(self, path: str) -> Answer:
-        stamp, (earlier, digest) = self._disk.stamp(path), self.stamped.get(path, ("", ""))
-        if stamp == earlier:
-            return digest
-        return self._digest_at(path, stamp, _listing(sorted(self._disk.entries(path))))
+        return self._digest_at(
+            path, self._disk.stamp(path), lambda: _listing(sorted(self._disk.entries(path)))
+        )
 
     def _content_digest(self, path: str) -> Answer:
         if path in self.buffers:
             return _digest(encode(self.buffers[path]))
-        stamp, (earlier, digest) = self._disk.stamp(path), self.stamped.get(path, ("", ""))
-        if stamp != earlier:
-            if self._disk.kind(path) != FILE:
-                return None
-            digest = self._digest_at(path, stamp, self._disk.read(path, _MOST_BYTES_COMPARED))
+        digest = self._digest_at(path, self._disk.stamp(path), lambda: self._read_regular(path))
         self.files_read.add(path)
         return digest
 
-    def _digest_at(self, path: str, stamp: str | None, content: bytes) -> str:
+    def _read_regular(self, path: str) -> bytes:
+        if self._disk.kind(path) != FILE:
+            raise FileNotFoundError(path)  # Reading a pipe would use it up.
+        return self._disk.read(path, _MOST_BYTES_COMPARED)
+
+    def _digest_at(self, path: str, stamp: str | None, content: Callable[[], bytes]) -> str:
         """The digest of some content, which is kept with a stamp from before the file was read."""
-        digest = _digest(content[:_MOST_BYTES_COMPARED])
-        if stamp:
-            self.stamped[path] = stamp, digest
+        earlier, digest = self.stamped.get(path, ("", ""))
+        if stamp != earlier:
+            digest = _digest(content()[:_MOST_BYTES_COMPARED])
+            if stamp:
+                self.stamped[path] = stamp, digest
         return digest
 
     def _is_buffer(self, path: str) -> bool:
@@ -309,5 +316,5 @@ def _digest(data: bytes) -> str:
     return sha256(data).hexdigest()[:32]
 
 
-def _listing(entries: list[Entry]) -> bytes:
+def _listing(entries: Iterable[Entry]) -> bytes:
     return encode("/".join(f"{it.is_file:d}{it.is_folder:d}{it.name}" for it in entries))

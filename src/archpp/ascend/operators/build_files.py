@@ -154,7 +154,7 @@ class BuildFiles:
 
     def _shared_modes(self, config: SocConfig, folder: str) -> list[str]:
         path = self._shared_file(folder, MODES_FILE)
-        lines = read_text(self._workspace, path).split() if path else []
+        lines = self._memo(read_text, self._workspace, path).split() if path else []
         return [line.partition("=")[2] for line in lines if line.startswith(f"{config.operator}=")]
 
 

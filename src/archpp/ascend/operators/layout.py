@@ -108,13 +108,18 @@ class FlatLayout:
 
     def root_of(self, directory: str) -> str | None:
         """With no sign of one, the folder above the operator's group, unless the run starts in the group."""
-        for folder in map(str, PurePath(directory).parents):
-            if any(self._workspace.exists(os.path.join(folder, sign)) for sign in _ROOT_SIGNS):
-                return folder
+        if marked := self._marked_above(directory):
+            return marked
         if not (parts := split_at(directory, KERNEL_FOLDER)):
             return None
         group = os.path.dirname(parts[0])
         return group if group == self._workspace.real_path(".") else os.path.dirname(group)
+
+    def _marked_above(self, folder: str) -> str | None:
+        if (above := os.path.dirname(folder)) == folder:
+            return None
+        is_marked = any(self._workspace.exists(os.path.join(above, sign)) for sign in _ROOT_SIGNS)
+        return above if is_marked else self._memo(self._marked_above, above)
 
     def _candidates(self, directory: str, name: str) -> Iterator[str]:
         """The paths in the tree that the build may have copied to where an include points."""
@@ -153,10 +158,10 @@ class FlatLayout:
 
     def _groups(self, directory: str) -> tuple[str, ...]:
         """The folders that may hold operators, the nearest first: an experimental one may reuse a name."""
-        parts, root = split_at(directory, KERNEL_FOLDER), self.root_of(directory)
+        parts, root = split_at(directory, KERNEL_FOLDER), self._memo(self.root_of, directory)
         own = os.path.dirname(parts[0]) if parts else None
         holders = [os.path.dirname(own)] if own and own != root else []
-        others = (subfolders(holder, self._workspace) for holder in (*holders, root) if holder)
+        others = (self._memo(subfolders, it, self._workspace) for it in (*holders, root) if it)
         return tuple(dict.fromkeys(filter(None, (own, *chain.from_iterable(others), root))))
 
     def _copies(self, directory: str) -> list[SharedFolder]:
