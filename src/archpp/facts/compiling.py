@@ -54,7 +54,7 @@ def _plain_units(gathering: Gathering) -> Iterator[TargetUnit]:
         return
     bindings = file.predefined.items()
     varying = {name for name, binding in bindings if any(on & mask not in (0, mask) for on, _ in binding)}
-    if not any(name in it.code and name in it.words() for it in file.project_sources for name in varying):
+    if all(varying.isdisjoint(source.words()) for source in file.project_sources):
         return
     for include in file.unit.unresolved:
         if not session.compiler.may_be_standard_header(include.spelling):

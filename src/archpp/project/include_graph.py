@@ -267,21 +267,22 @@ def _graph_of(configs: Configs, root: str) -> IncludeGraph:
     return IncludeGraph(configs, [root])
 
 
-def includers_below(root: str, paths: Iterable[str], session: Session) -> set[str]:
-    """Some real paths, and those of the files below a root that lead to them.
+def includers_below(root: str, part: str, paths: Iterable[str], session: Session) -> set[str]:
+    """Some real paths, and at least those files that lead to them from a folder named `part` below a root.
 
     The scan's cache is off, so that a result which rests on this answer records every file as an input.
     """
     settings = session.settings
     given = replace(settings.blank(), flags=replace(settings.flags, macros=()), cache=False)
     graph = IncludeGraph(Configs(replace(given, flags=settings.flags), settings.config_file), [root])
-    graph.scans = [session.memo(_whole_scan, session.workspace.real_path(root), given, settings.config_file)]
+    real_root = session.workspace.real_path(root)
+    graph.scans = [session.memo(_uncached_scan, real_root, part, given, settings.config_file)]
     return graph.affected_by(list(paths))
 
 
-def _whole_scan(root: str, given: Settings, config_file: Path | None) -> Scan:
-    """A scan of a whole tree without the cache. It reads every file, so a run makes it once."""
-    return Scan(root, Configs(given, config_file), (), ())
+def _uncached_scan(root: str, part: str, given: Settings, config_file: Path | None) -> Scan:
+    """It reads thousands of files, so a run makes it once."""
+    return Scan(root, Configs(given, config_file), (), (), f"{os.sep}{part}{os.sep}")
 
 
 def loaded(path: str, session: Session) -> Source | None:

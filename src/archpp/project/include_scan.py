@@ -9,6 +9,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import filterfalse
 from typing import NamedTuple
 
 from archpp.engine.dialect import Dialect
@@ -88,13 +89,18 @@ class Scan:
     or linked may be huge, so it is listed only if an include or a flag names it.
     """
 
-    def __init__(self, root: str, configs: Configs, sources: Iterable[str], flags: Iterable[Flags]) -> None:
-        """`sources` and `flags` are those of a compilation database, or others besides the root's own."""
+    def __init__(
+        self, root: str, configs: Configs, sources: Iterable[str], flags: Iterable[Flags], part: str = ""
+    ) -> None:
+        """`sources` and `flags` are those of a compilation database, or others besides the root's own.
+
+        With `part`, only the root's sources that have that text in their path count as its own.
+        """
         self._root = root
         self._workspace = workspace = configs.given.workspace
         cache = Cache(workspace, configs.given.cache)
         listing = _kept_listing(root, configs, cache)
-        self.sources = {*listing.sources, *sources}
+        self.sources = {*(path for path in listing.sources if part in path), *sources}
         self.settings = list(map(configs.settings_for, listing.examples))
         self.links: dict[str, list[str]] = {}
         """The links that lead to each real path."""
@@ -109,7 +115,11 @@ class Scan:
         self._opened = {root}
         for path in listing.links:
             self._add_link(path)
-        for path in (*listing.files, *listing.closed):
+        for path in (
+            *filterfalse(self.sources.__contains__, listing.sources),
+            *listing.files,
+            *listing.closed,
+        ):
             self._offer(path)
         all_flags = {*flags, *(each.flags for each in self.settings)}
         self.forced = {name for each in all_flags for name in forced_names(each)}

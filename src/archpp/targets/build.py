@@ -87,7 +87,7 @@ class Matrix:
     def all(self) -> int:
         return (1 << len(self.targets)) - 1
 
-    @property
+    @cached_property
     def devices(self) -> int:
         """The targets that compile for a chip, in the normal mode."""
         return self.where(lambda target: target.mode == DEVICE and target.arch != HOST)

@@ -196,5 +196,5 @@ def _sharers_of(session: Session, folder: str) -> set[str]:
     """An operator's folder, and those of all operators in the repository that include its files."""
     workspace, kernels = session.workspace, os.path.join(folder, KERNEL_FOLDER)
     root = session.memo(FlatLayout, workspace).root_of(kernels) or folder
-    includers = includers_below(root, files_below(kernels, workspace), session)
+    includers = includers_below(root, KERNEL_FOLDER, files_below(kernels, workspace), session)
     return {folder, *filter(None, (operator_folder(path, workspace) for path in includers))}

@@ -13,8 +13,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Container, Iterable, Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from archpp.ascend.contract.key_values import (
@@ -69,8 +68,7 @@ class KeyChoice(NamedTuple):
     keys: frozenset[int]
 
 
-@dataclass(frozen=True)
-class _Path:
+class _Path(NamedTuple):
     values: Variables
     choices: int = _FUNCTION_START
     key: tuple[int, Value] | None = None
@@ -80,7 +78,7 @@ class _Path:
 
     def after(self, choices: int, **changes: Any) -> _Path:
         """The path with some more choices. Those behind a guard may never come up, so they do not count."""
-        return replace(self, choices=self.choices | (0 if self.guard else choices), **changes)
+        return self._replace(choices=self.choices | (0 if self.guard else choices), **changes)
 
 
 class Function:
@@ -90,6 +88,9 @@ class Function:
         self.node = node
         self.name = name_of(node)
         self.body = child(node, "body")
+        # The function is run once for each chip and type.
+        self.calls_in = cache(lambda part: list(descendants(part, "call_expression")))
+        self.changed_in = cache(_changed_in)
 
     @cached_property
     def key_variables(self) -> list[str]:
@@ -256,17 +257,18 @@ class KeyFlow:
         """What follows a statement does not depend on its conditions, unless it returns without failing."""
         jumps = ["break_statement"] if statement.type == "if_statement" else []
         if any(path.guard == statement.id for path in paths) and not _may_leave(statement, *jumps):
-            paths = [replace(path, guard=None) if path.guard == statement.id else path for path in paths]
+            paths = [path._replace(guard=None) if path.guard == statement.id else path for path in paths]
         return self._merged(paths)
 
     def _pass_over(self, node: Node, paths: list[_Path]) -> list[_Path]:
         """A loop, or anything else that is not followed. What it may change becomes unknown."""
         words = _words(node)
-        paths = self._forget((words if node.has_error else _changed_in(node)) - self._read_only, paths)
+        changed = words if node.has_error else self._function.changed_in(node)
+        paths = self._forget(changed - self._read_only, paths)
         if any(word == SETTER or word in self._setting for word in words):
-            paths = [replace(path, key=(node.start_byte, Open.UNKNOWN)) for path in paths]
+            paths = [path._replace(key=(node.start_byte, Open.UNKNOWN)) for path in paths]
         if node.has_error or _may_leave(node):
-            paths = [replace(path, guard=path.guard or node.id) for path in paths]
+            paths = [path._replace(guard=path.guard or node.id) for path in paths]
         return paths
 
     def _declare(self, node: Node, paths: list[_Path]) -> list[_Path]:
@@ -305,7 +307,7 @@ class KeyFlow:
 
     def _call(self, node: Node, paths: list[_Path]) -> list[_Path]:
         """Make the calls in an expression."""
-        for call in descendants(node, "call_expression"):
+        for call in self._function.calls_in(node):
             name = callee(call)
             if any(not path.guard for path in paths):
                 self.calls.add(name)
@@ -317,13 +319,13 @@ class KeyFlow:
                     for key, choices in self._evaluator.numbers(child(call, "arguments"), path.values)
                 ]
             elif name in self._setting:
-                paths = [replace(path, key=(call.start_byte, Open.UNKNOWN)) for path in paths]
-        return self._forget(_changed_in(node) - self._read_only, paths)
+                paths = [path._replace(key=(call.start_byte, Open.UNKNOWN)) for path in paths]
+        return self._forget(self._function.changed_in(node) - self._read_only, paths)
 
     def _forget(self, names: set[str], paths: list[_Path]) -> list[_Path]:
         if not (unknown := dict.fromkeys(names & self._widths.keys(), Open.UNKNOWN)):
             return paths
-        return self._merged(replace(path, values={**path.values, **unknown}) for path in paths)
+        return self._merged(path._replace(values={**path.values, **unknown}) for path in paths)
 
     def _merged(self, paths: Iterable[_Path]) -> list[_Path]:
         """Join the paths that agree on all that the key is computed from."""
@@ -335,7 +337,7 @@ class KeyFlow:
                     name: value if other.values.get(name) == value else Open.UNKNOWN
                     for name, value in path.values.items()
                 }
-                merged[identity] = replace(path, values=values, choices=path.choices | other.choices)
+                merged[identity] = path._replace(values=values, choices=path.choices | other.choices)
         if len(merged) > MOST_CASES:
             raise LimitExceeded(f"{self._function.name} has more than {MOST_CASES:,} ways to compute the key")
         return list(merged.values())
