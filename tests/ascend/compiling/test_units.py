@@ -83,6 +83,14 @@ def test_waves_hold_each_pair_once_and_end_early_only_past_the_limit(operator, u
     assert (len(messages), skips) == (1, ["limit"])
 
 
+def test_a_failure_is_a_skip_for_the_later_waves_too(operator, archpp, sdk, monkeypatch):
+    for limit in ("_MOST_ENTRIES", "_FIRST_WAVE"):
+        monkeypatch.setattr(f"archpp.ascend.compiling.groups.{limit}", 3)
+    kernel = operator("#ifdef __DAV_CUBE__\n#pragma clang __debug crash\n#endif", TEMPLATE_KEYS)
+    [skip] = archpp("check", kernel, "--sdk", sdk, "--format", "json").json["skipped"]
+    assert (skip["reason"], skip["targets"]) == ("compiler", ["2201-cube", "2201-vec"])
+
+
 def test_cheap_keys_are_all_compiled_however_many(operator, compiled):
     head = TEMPLATE_KEYS.replace("2, ASCENDC_TPL_UI_LIST", "10, ASCENDC_TPL_UI_LIST")
     head = head.replace("0, 1, 2", ", ".join(map(str, range(700))))

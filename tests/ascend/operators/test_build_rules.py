@@ -105,6 +105,12 @@ def test_unknown_operand(found, operator, before, count):
     assert len(found("unknown-operand")) == count
 
 
+def test_an_unknown_operand_that_a_flag_brings_into_a_condition(found, operator):
+    operator(before="#if CHOSEN == DT_FLOAT\n#endif")
+    assert len(found("unknown-operand", "-DCHOSEN=ORIG_DTYPE_Z")) == 1
+    assert found("unknown-operand", "-DCHOSEN=ORIG_DTYPE_X") == []
+
+
 def test_a_shared_header_may_test_the_operands_of_its_other_users(found, operator, write):
     operator(before='#include "shared.h"', folder="norm/foo")
     write("norm/foo/op_kernel/shared.h", "#ifdef ORIG_DTYPE_BIAS\n#endif\n")

@@ -204,14 +204,16 @@ class _KernelBuild:
         total = sum(each.size for each in groups)
         units: list[KernelUnit] = []
         done = tree_bytes = 0
-        for wave in in_waves(groups):
+        for wave in (waves := in_waves(groups)):
             fresh, done = list(map(self._kernel_unit, wave)), done + sum(each.size for each in wave)
             if done == total:
                 return units + fresh
             results = self._session.compiler.compile_all([each.unit for each in fresh])
             units += (replace(each, compiled=result) for each, result in zip(fresh, results, strict=True))
             tree_bytes += sum(each.tree_bytes for each in results)
-            if any(each.failure for each in results):
+            if failure := next(filter(None, (each.failure for each in results)), None):
+                untried = union(group.mask for later in waves for group in later)
+                self._gathering.skip(SkipReason.COMPILER, f"not compiled: {failure}", untried)
                 break
             # A kernel that lacks a header is a skip anyway, and more of it would show only more calls.
             is_skip = all(each.lacks_headers for each in units)

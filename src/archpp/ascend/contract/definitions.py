@@ -135,7 +135,8 @@ def _is_never_defined(macro: str, path: str, folder: str, session: Session) -> b
 
 def _operand_tests(file: FileFacts, given: Container[str]) -> Iterator[tuple[Place, str]]:
     """The operands' macros in each condition that is not switched off, each at one of its uses there."""
-    written = set[str]().union(*(source.kept(_tested_macros) for source in file.project_sources))
+    flags = " ".join((*(body or "" for _, body in file.settings.flags.macros), *file.settings.vary))
+    written = _tested_macros(flags).union(*(source.kept(_tested_in) for source in file.project_sources))
     for condition in file.expanded_conditions(file.source, written) if written else ():
         if condition.directive not in file.conditionals.disabled:
             spared = {node.operands[1] for node in condition.nodes if _compares_operand(node)}
@@ -147,9 +148,13 @@ def _operand_tests(file: FileFacts, given: Container[str]) -> Iterator[tuple[Pla
             yield from ((condition.place(node), name) for name, node in uses.items())
 
 
-def _tested_macros(source: Source) -> set[str]:
+def _tested_macros(text: str) -> set[str]:
     """The words that are such a macro, or the start from which one is pasted."""
-    return {word for pattern in _TESTED for word in pattern.findall(source.code)}
+    return {word for pattern in _TESTED for word in pattern.findall(text)}
+
+
+def _tested_in(source: Source) -> set[str]:
+    return _tested_macros(source.code)
 
 
 def _fallbacks(condition: ExpandedCondition, given: Container[str]) -> Iterator[Node]:
