@@ -9,6 +9,7 @@ from clang import cindex
 
 from archpp.compiler.call_graph import CallGraph, CallQuery
 from archpp.compiler.calls import read_calls
+from archpp.compiler.cursors import Cursor
 from compilers import require
 
 LIBRARY = """
@@ -39,7 +40,8 @@ struct Pool { Pool() {} int used; void take(int size) { this->used += size; } };
 """
 
 
-def graph_of(text, keys=(0,), added="", inert=""):
+def graphs_of(text, all_cases, added="", inert=""):
+    """One for each tuple of cases. Every function named `entry` is one."""
     source = (
         f'#include "/library/lib.h"\nusing namespace lib;\nextern unsigned long key; int unknown();\n{text}'
     )
@@ -47,11 +49,16 @@ def graph_of(text, keys=(0,), added="", inert=""):
     files.append(("/generated/a.h", "void outside(...);"))
     unit = cindex.Index.create().parse("/project/k.cpp", ["-std=c++17", "-w"], files)
     assert [each.spelling for each in unit.diagnostics] == []
-    entries = [each for each in unit.cursor.get_children() if each.spelling == "entry"]
+    entries = [Cursor.from_buffer_copy(it) for it in unit.cursor.get_children() if it.spelling == "entry"]
     traced = ("lib::mark", "lib::Pool::Pool", "lib::Pool::take")
-    query = CallQuery(("/library/",), "/generated", tuple((0, key) for key in keys), "key", "require", traced)
-    query = query._replace(inert=inert)
-    return CallGraph.from_json(json.loads(json.dumps(read_calls(entries, [query])[0])))
+    queries = [
+        CallQuery(("/library/",), "/generated", it, "key", "require", traced, inert=inert) for it in all_cases
+    ]
+    return list(map(CallGraph.from_json, json.loads(json.dumps(read_calls(entries, queries)))))
+
+
+def graph_of(text, keys=(0,), added="", inert=""):
+    return graphs_of(text, [tuple((0, key) for key in keys)], added, inert)[0]
 
 
 def run(body, before="", keys=(0,)):
@@ -371,3 +378,14 @@ def test_only_some_levels_of_the_library_are_read_but_stores_are_found(depth, is
     added = "template <int n> void f(int* p) { if constexpr (n) f<n - 1>(p); else { *p = 1; lib::stub(); } }"
     graph = graph_of(f"void entry(int* x) {{ f<{depth}>(x); }}", added=added)
     assert (bool(graph.calls[0].refusal), graph.storing) == (is_refused, 1)
+
+
+def test_queries_that_share_summaries_get_the_answers_that_they_get_alone():
+    text = """void plain() { mark(1); }
+        void keyed() { if (key == 5) mark(5); else mark(6); }
+        void entry(int*) { plain(); }
+        void entry(float*) { plain(); keyed(); }"""
+    all_cases = [((0, 4),), ((1, 5),), ((1, 6),), ((1, 6), (1, 5)), ((0, 7),)]
+    together = graphs_of(text, all_cases)
+    assert together == [graphs_of(text, [cases])[0] for cases in all_cases]
+    assert [[it.numbers[0] for it in each.trace] for each in together[:3]] == [[1], [1, 5], [1, 6]]

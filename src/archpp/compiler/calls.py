@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from operator import or_
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from archpp.compiler import cursors
 from archpp.compiler.call_graph import (
@@ -28,16 +28,21 @@ from archpp.compiler.values import EVERY_CASE, Pointer
 _MOST_TRACED = 100_000
 
 
-def read_calls(entries: Sequence[Any], queries: Sequence[CallQuery]) -> list[CallGraph]:
-    """`entries` are cursors of `clang.cindex`, or None. Queries that differ only in those share summaries."""
+def read_calls(entries: Sequence[Cursor | None], queries: Sequence[CallQuery]) -> list[CallGraph]:
+    """An entry that did not compile is None.
+
+    Queries share summaries if they differ only in their entries, or in values of a selector that nothing has tested.
+    """
     graphs: list[CallGraph] = []
     programs: dict[CallQuery, _Described] = {}
     for query in queries:
-        alike = query._replace(cases=tuple((0, value) for _, value in query.cases))
-        program = programs.pop(alike, None) or _Described(alike)
+        values = [value for _, value in query.cases]
+        alike, caseless = query._replace(cases=tuple(enumerate(values))), query._replace(cases=())
+        program = programs.pop(alike, None) or programs.pop(caseless, None) or _Described(caseless)
+        program.evaluator.choose_cases(values)
         graphs.append(_call_graph(entries, query, program))
         if graphs[-1].is_complete:
-            programs[alike] = program
+            programs[alike if program.evaluator.has_tested_selector else caseless] = program
     return graphs
 
 
@@ -59,12 +64,12 @@ class _Described(Program):
         return self._positions[key]
 
 
-def _call_graph(entries: Sequence[Any], query: CallQuery, program: _Described) -> CallGraph:
+def _call_graph(entries: Sequence[Cursor | None], query: CallQuery, program: _Described) -> CallGraph:
     starts: dict[Summary, int] = defaultdict(int)
     try:
         for bit, (index, _) in enumerate(query.cases):
-            if entries[index] is not None:
-                callee = program.callee(Cursor.from_buffer_copy(entries[index]))
+            if (entry := entries[index]) is not None:
+                callee = program.callee(entry)
                 pointers = tuple(map(Pointer, range(len(callee.parameters))))
                 starts[program.summary(callee, pointers)] |= 1 << bit
         return _Answer(program).from_entries(starts)

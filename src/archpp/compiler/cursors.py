@@ -36,7 +36,7 @@ class TypeKind:
     """Values of `CXTypeKind`."""
 
     VOID, BOOL, POINTER, RECORD, ENUM, FUNCTION, ARRAY = 2, 3, 101, 105, 106, 111, 112
-    REFERENCES = (103, 104)
+    REFERENCES, MEMBER_POINTER = (103, 104), 117
     UNSIGNED, SIGNED = range(4, 13), range(13, 21)
     FOLLOWED = frozenset({BOOL, POINTER, ENUM, *UNSIGNED, *SIGNED})
     """The types whose values are worked out."""
@@ -155,9 +155,11 @@ def _take_child(cursor: Cursor) -> int:
 
 @_VisitorWithParent
 def _take_bare_name(cursor: Cursor, above: Cursor) -> int:
-    if cursor.kind == Kind.NAME and above.kind != Kind.IMPLICIT:
+    if cursor.kind != Kind.NAME:
+        return _ENTER
+    if above.kind != Kind.IMPLICIT:
         _found.append(cursor)
-    return _ENTER
+    return _NEXT
 
 
 @_Visitor
@@ -227,12 +229,14 @@ def fields(record: Type) -> list[Cursor]:
 
 def type_of(cursor: Cursor) -> Type:
     """Without aliases or a reference."""
-    found: Type = _type(cursor)
-    return _without_reference(_canonical(found)) if found.kind else found
+    found = declared_type(cursor)
+    return _without_reference(found) if found.kind in TypeKind.REFERENCES else found
 
 
-def is_reference(variable: Cursor) -> bool:
-    return _canonical(_type(variable)).kind in TypeKind.REFERENCES
+def declared_type(cursor: Cursor) -> Type:
+    """Without aliases."""
+    found: Type = _canonical(_type(cursor))
+    return found
 
 
 def enumerators(enumeration: Type) -> dict[int, str]:
@@ -266,6 +270,13 @@ def position(cursor: Cursor) -> tuple[int | None, int, int]:
     file, line, column = c_void_p(), c_uint(), c_uint()
     _file_location(_location(cursor), byref(file), byref(line), byref(column), None)
     return file.value, line.value, column.value
+
+
+def file_of(cursor: Cursor) -> int | None:
+    """That of `position`, without the work of counting lines."""
+    file = c_void_p()
+    _file_location(_location(cursor), byref(file), None, None, None)
+    return file.value
 
 
 def is_in_system_header(cursor: Cursor) -> bool:

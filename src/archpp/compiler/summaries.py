@@ -6,7 +6,6 @@ into the project. It is searched for a store only until one is found.
 """
 
 from abc import abstractmethod
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -15,10 +14,7 @@ from functools import cache
 from typing import NamedTuple
 
 from archpp.compiler import cursors
-from archpp.compiler.call_graph import (
-    COPY_SUFFIX,
-    CallQuery,
-)
+from archpp.compiler.call_graph import COPY_SUFFIX, CallQuery
 from archpp.compiler.cursors import Cursor, Kind, Type, TypeKind
 from archpp.compiler.flow import Failure, Flow, Paths, only_returns
 from archpp.compiler.values import EVERY_CASE, Arguments, Evaluator, Truth, Value
@@ -104,13 +100,15 @@ class Program:
         self._callees: dict[int, Callee] = {}
         self._special: dict[tuple[int, int], list[Cursor]] = {}
         self._traced_names = {name.rpartition("::")[2] for name in query.traced}
-        cases: dict[int, int] = defaultdict(int)
-        for bit, (_, value) in enumerate(query.cases):
-            cases[value] |= 1 << bit
-        self.evaluator = Evaluator(query.selector, cases, self._result_of)
+        self._origins: dict[int | None, Origin] = {}
+        self.evaluator = Evaluator(query.selector, self._result_of)
 
     def origin(self, declaration: Cursor) -> Origin:
-        path = self.file_name(cursors.position(declaration)[0])
+        if (file := cursors.file_of(declaration)) not in self._origins:
+            self._origins[file] = self._origin_in(self.file_name(file), declaration)
+        return self._origins[file]
+
+    def _origin_in(self, path: str, declaration: Cursor) -> Origin:
         if path.startswith(self.query.library):
             return Origin.LIBRARY
         is_other = (
@@ -424,9 +422,8 @@ class _ProjectBody(_SummaryBody):
 
     def declare(self, variable: Cursor) -> None:
         super().declare(variable)
-        if not cursors.is_reference(variable):
-            for destructor in self._program.special_members(cursors.type_of(variable), Kind.DESTRUCTOR):
-                self._enter_unseen(variable, destructor, is_certain=False)
+        for destructor in self._program.special_members(cursors.declared_type(variable), Kind.DESTRUCTOR):
+            self._enter_unseen(variable, destructor, is_certain=False)
 
 
 def _fails(assertion: Cursor) -> bool:
@@ -464,7 +461,8 @@ def _recasts(call: Cursor) -> bool:
 
 
 def _is_function(given: Type) -> bool:
-    return TypeKind.FUNCTION in (given.kind, cursors.pointee(given).kind)
+    is_pointer = given.kind in (TypeKind.POINTER, TypeKind.MEMBER_POINTER)
+    return bool((cursors.pointee(given) if is_pointer else given).kind == TypeKind.FUNCTION)
 
 
 def _has_destination(call: Cursor) -> bool:

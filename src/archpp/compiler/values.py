@@ -5,7 +5,7 @@ was given, local variables that never change, and what other calls return.
 """
 
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from enum import Enum
 from typing import NamedTuple
 
@@ -59,15 +59,22 @@ _ARITHMETIC: dict[str, Callable[[int, int], int | None]] = {
 
 
 class Evaluator:
-    def __init__(
-        self, selector: str, cases: Mapping[int, int], result_of: Callable[[Cursor, "Arguments"], Value]
-    ) -> None:
-        """`cases` has the mask of the cases for each value of the selector. `result_of` evaluates a call."""
+    def __init__(self, selector: str, result_of: Callable[[Cursor, "Arguments"], Value]) -> None:
+        """`result_of` evaluates a call."""
         self._selector = selector
-        self._cases = cases
+        self._cases: dict[int, int] = {}
+        """The mask of the cases for each value of the selector."""
+        self.has_tested_selector = False
+        """Until then, all that it has worked out holds for any cases."""
         self._result_of = result_of
         self._changeable: dict[int, set[int]] = {}
         self._depth = 0
+
+    def choose_cases(self, values: Iterable[int]) -> None:
+        """Give the value of the selector in each case."""
+        self._cases = {}
+        for bit, value in enumerate(values):
+            self._cases[value] = self._cases.get(value, 0) | 1 << bit
 
     def value(self, expression: Cursor, arguments: "Arguments", may_fold: bool = True) -> Value:
         if expression.kind not in Kind.EXPRESSIONS or self._depth > _DEEPEST:
@@ -88,6 +95,7 @@ class Evaluator:
         number = right if left is Selector.VALUE else left if right is Selector.VALUE else None
         if not isinstance(number, int):
             return _UNKNOWN
+        self.has_tested_selector = True
         return Truth(self._cases.get(number, 0), ~self._cases.get(number, 0))
 
     def _unfolded(self, expression: Cursor, arguments: "Arguments") -> Value:

@@ -18,7 +18,9 @@ from typing import Any, NamedTuple
 
 from clang import cindex
 
+from archpp.compiler import cursors
 from archpp.compiler.calls import read_calls
+from archpp.compiler.cursors import Cursor, Kind
 from archpp.compiler.diagnostics import read_errors
 from archpp.compiler.process import ENTRY_VARIABLE, MOST_BYTES, OUT_OF_TIME, Reply, Request
 
@@ -100,7 +102,7 @@ def _compile(request: Request) -> Reply:
     errors = read_errors(unit, request.finds_returns)
     if request.save_as:
         unit.save(request.save_as)
-    calls = read_calls(entry_functions(unit, request.entries), request.queries) if request.queries else []
+    calls = read_calls(_entry_functions(unit, request.entries), request.queries) if request.queries else []
     return Reply(errors, _files_read(unit, request), calls, _tree_bytes(unit))
 
 
@@ -123,21 +125,23 @@ def _files_read(unit: Any, request: Request) -> dict[str, int]:
     """A checksum of each file that came from disk, as clang read it."""
     checksums = {}
     for name, file in {each.include.name: each.include for each in unit.get_includes()}.items():
-        path, size = os.path.realpath(name), ctypes.c_size_t()
-        if request.files.keys().isdisjoint((path, os.path.normpath(name))):
+        if (
+            os.path.normpath(name) not in request.files
+            and (path := os.path.realpath(name)) not in request.files
+        ):
+            size = ctypes.c_size_t()
             start = _library().clang_getFileContents(unit, file, ctypes.byref(size))
             checksums[path] = zlib.crc32(ctypes.string_at(start, size.value) if start else b"")
     return checksums
 
 
-def entry_functions(unit: Any, count: int) -> list[Any]:
+def _entry_functions(unit: Any, count: int) -> list[Cursor | None]:
     """The function that each entry variable points to, or None where it did not compile."""
-    functions = [None] * count
-    for variable in unit.cursor.get_children():
-        if variable.spelling.startswith(ENTRY_VARIABLE):
-            uses = (it for it in variable.walk_preorder() if it.kind == cindex.CursorKind.DECL_REF_EXPR)
-            index = int(variable.spelling.removeprefix(ENTRY_VARIABLE))
-            functions[index] = next((use.referenced for use in uses), None)
+    functions: list[Cursor | None] = [None] * count
+    for variable in cursors.children(Cursor.from_buffer_copy(unit.cursor)):
+        if variable.kind == Kind.VARIABLE and (name := cursors.name_of(variable)).startswith(ENTRY_VARIABLE):
+            uses = map(cursors.referenced, cursors.names(variable))
+            functions[int(name.removeprefix(ENTRY_VARIABLE))] = next(uses, None)
     return functions
 
 
