@@ -31,7 +31,7 @@ _MOST_TRACED = 100_000
 def read_calls(entries: Sequence[Cursor | None], queries: Sequence[CallQuery]) -> list[CallGraph]:
     """An entry that did not compile is None.
 
-    Queries share summaries if they differ only in their entries, or in values of a selector that nothing has tested.
+    Queries share summaries if they differ only in their entries, or in a selector that nothing has tested.
     """
     graphs: list[CallGraph] = []
     programs: dict[CallQuery, _Described] = {}

@@ -8,7 +8,7 @@ counts only where the code shows otherwise.
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import NamedTuple
@@ -19,6 +19,7 @@ from archpp.diagnostics.problem import Problem, Remark, Replacement
 from archpp.engine.lexer import is_name
 from archpp.engine.source import Place, Source
 from archpp.facts.compiled import LackingName, TargetUnit, Units
+from archpp.facts.project import Project
 from archpp.syntax.cpp.words import declared_words
 from archpp.wording import clipped
 
@@ -95,20 +96,6 @@ class Verdict:
     @property
     def is_whole(self) -> bool:
         return not (self.unknown_names or self.gap)
-
-
-@dataclass(frozen=True)
-class Project:
-    """What the judgement needs to know of the project."""
-
-    owns: Callable[[Place], bool]
-    is_checked_apart: Callable[[Place], bool]
-    """Whether a place is in a header that the preprocessor's rules report on by themselves."""
-    is_standard: Callable[[Place], bool]
-    declares: Callable[[str], bool]
-    known_names: Sequence[str]
-    is_build_macro: Callable[[str], bool]
-    """Whether a real build may pass a name with `-D`."""
 
 
 class Judge:

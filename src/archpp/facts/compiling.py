@@ -5,31 +5,25 @@ that may be incomplete. So only a difference proves anything there: what fails o
 compiles cleanly.
 """
 
-import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property
 from typing import NamedTuple
 
 from archpp.compiler.unit import Compiled, CompileUnit, Macros, missing_header, other_branches
 from archpp.diagnostics.finding import Severity, SkipReason
 from archpp.diagnostics.problem import Problem
-from archpp.engine import limits
 from archpp.engine.facts import ONLY_DIRECTIVES, Reach, TextPolicy, Unit, alike
-from archpp.engine.limits import LimitExceeded
 from archpp.engine.masks import lowest, union
-from archpp.engine.source import Place, Source
+from archpp.engine.source import Place
 from archpp.engine.table import Bindings
-from archpp.facts.compile_errors import Counted, Fault, Judge, Project, Verdict
+from archpp.facts.compile_errors import Counted, Fault, Judge, Verdict
 from archpp.facts.compiled import CompiledUnit, CompilerFacts, LackingName, StrictMode, TargetUnit, Units
 from archpp.facts.gathering import Gathering
-from archpp.project.discovery import is_source
-from archpp.syntax.cpp.variables import declarations_of
+from archpp.facts.project import Project
 from archpp.syntax.guards import find_guard
 from archpp.wording import first_few
-from archpp.workspace.workspace import encode
 
 _MOST_NAMES_LISTED = 3
 
@@ -91,14 +85,7 @@ class _Compilation:
         self._units = units
         self._is_kernel = bool(units.wanted)
         self._wanted = units.wanted or self._file.on_wanted_chips(self._file.matrix.all)
-        self._project = Project(
-            self._owns,
-            lambda place: place.source is not self._file.source and self._file.is_asked(place),
-            self._is_standard,
-            cache(self._declares),
-            self._session.settings.known_names,
-            self._is_build_macro,
-        )
+        self._project = Project(self._file, self._session, units)
 
     def facts(self) -> CompilerFacts:
         finished, judged = [], []
@@ -198,7 +185,7 @@ class _Compilation:
         self._gathering.compiled |= covered & ~self._file.matrix.whole_chips(gaps)
 
     def _unknown(self, names: Sequence[str]) -> str:
-        is_macro = any(map(self._is_build_macro, names))
+        is_macro = any(map(self._project.is_build_macro, names))
         advice = "give a macro of the build with -D" if is_macro else "add the compiler's own to known-names"
         return f"not checked in full: nothing declares {first_few(names, _MOST_NAMES_LISTED)}; {advice}"
 
@@ -247,46 +234,6 @@ class _Compilation:
         branch, guard = source.branch_at(problem.place.start), find_guard(source)
         is_conditional = branch is not None and (guard is None or branch is not guard.branch)
         return is_conditional or any(not each.mask & problem.mask for each in self._units.units)
-
-    # The project
-
-    def _owns(self, place: Place) -> bool:
-        return place.source.real_path in self._own_paths
-
-    @cached_property
-    def _own_paths(self) -> set[str]:
-        includes = (each for source in self._units.units for each in source.unit.includes)
-        own = {each.real_path for each in includes if each.real_path and not each.toolkit}
-        return own | {self._file.source.real_path}
-
-    def _is_build_macro(self, name: str) -> bool:
-        macros = self._file.platform.macros
-        return (
-            name in macros.of_operands or name in macros.of_build or name in self._file.settings.known_macros
-        )
-
-    def _is_standard(self, place: Place) -> bool:
-        folders = map(self._session.workspace.real_path, self._session.compiler.standard_folders)
-        return place.source.real_path.startswith(tuple(os.path.join(folder, "") for folder in folders))
-
-    def _declares(self, name: str) -> bool:
-        """In any branch of the file, of its headers, or of a file beside one of them."""
-        file = self._file
-        return any(
-            name in file.conditionals_of(source).changed_at
-            or any(True for _ in declarations_of(name, source, file.platform.language))
-            for source in self._sources_holding(encode(name))
-        )
-
-    def _sources_holding(self, word: bytes) -> Iterator[Source]:
-        workspace = self._session.workspace
-        for folder in dict.fromkeys(os.path.dirname(each.real_path) for each in self._file.project_sources):
-            with suppress(OSError):
-                for entry in workspace.entries(folder):
-                    with suppress(OSError, LimitExceeded):
-                        is_code = entry.is_file and is_source(entry.name, self._session.settings)
-                        if is_code and word in workspace.read_real(entry.path, limits.FILE_BYTES):
-                            yield self._session.sources.load(entry.path, self._file.source.dialect)
 
 
 def _has(verdict: Verdict, error: Counted) -> bool:

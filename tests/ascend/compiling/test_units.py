@@ -1,10 +1,12 @@
 """Which translation units a kernel's build becomes, and what each is given."""
 
+import gc
 import json
 
 import pytest
 
 from archpp.compiler.process import ask_worker
+from archpp.facts.file import FileFacts
 
 CLEAN = [], []
 UMBRELLA = '#include "kernel_operator.h"\n'
@@ -128,6 +130,21 @@ def test_after_a_crash_the_other_rows_are_not_tried(operator, compiled, monkeypa
     )
     assert compiled(kernel, "--select", "default") == ([], ["compiler"])
     assert sum(bool(reply.failure) for reply in replies) == 1
+
+
+def test_the_facts_of_a_kernel_are_freed_without_a_search_for_cycles(operator, compiled):
+    def facts_alive():
+        return sum(isinstance(each, FileFacts) for each in gc.get_objects())
+
+    kernel = operator("undeclared.run();")
+    gc.collect()
+    before = facts_alive()
+    gc.disable()
+    try:
+        assert len(compiled(kernel, "--select", "default")[0]) == 1
+        assert facts_alive() == before
+    finally:
+        gc.enable()
 
 
 def test_a_template_entry_with_no_keys_is_a_skip(operator, compiled):

@@ -8,7 +8,7 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from itertools import islice
 
 from archpp.ascend.compiling.derived import GUESSES, bare_enumerators, declaration
@@ -170,7 +170,7 @@ class _KernelBuild:
         self.passed_over = 0
         """The targets of the groups that were not chosen."""
         self._grouping = Grouping(gathering)
-        self._compilers_names = cache(self._find_compilers_names)
+        self._compilers_names: dict[KernelCode, dict[str, str]] = {}
         supplied = (*version_macros(session.sdk.search_path, session.workspace), *OF_EVERY_BUILD)
         targets = [(*each.macros, *supplied, *self._grouping.macros_of(each)) for each in file.matrix.targets]
         self._walk = session.preprocessor(file.path).for_targets(targets).run(file.path, EVERY_BRANCH, wanted)
@@ -268,7 +268,9 @@ class _KernelBuild:
         headers = {prelude.umbrella_path: prelude.umbrella, **code.beyond_umbrella}
         unread = [header for path, header in headers.items() if path not in precompiled]
         declared = {name for it in (prelude.umbrella, *precompiled.values()) for name in it.declarations}
-        later = {it: line for it, line in self._compilers_names(code).items() if it not in declared}
+        if code not in self._compilers_names:
+            self._compilers_names[code] = self._find_compilers_names(code)
+        later = {it: line for it, line in self._compilers_names[code].items() if it not in declared}
         texts = {_DERIVED: declaration_lines(later), _TILING: self._tiling_code(group)}
         forced = (each.real_path for each in code.includes if each.real_path and not each.place.end)
         flags = session.settings.flags
