@@ -28,10 +28,12 @@ from archpp.facts.gathering import BuildSkips, Gatherers, Gathering
 
 def _lost_includes(gathering: Gathering) -> LostIncludes:
     file, session, lost = gathering.file, gathering.session, LostIncludes()
-    for include in file.unit.unresolved if session.settings.operators else ():
+    for include in file.unit.unresolved if session.settings.operators and file.matrix.wanted else ():
         includer, name = include.place.source.real_path, include.spelling[1:-1]
         layout = session.memo(FlatLayout, session.workspace)
-        if include.mask & file.matrix.wanted and layout.is_lost(os.path.dirname(includer), name):
+        if include.mask & file.matrix.wanted and session.memo(
+            layout.is_lost, os.path.dirname(includer), name
+        ):
             # `../x.h` also finds the SDK's x.h, from one of its deeper folders. The stand-in has none.
             finder = session.preprocessor(file.path).finder
             header = finder.find(f"<{name.lstrip('./')}>", finder.header_at(includer))

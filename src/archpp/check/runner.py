@@ -54,7 +54,7 @@ class Worker:
     def recall(self, job: Job) -> FileResult | None:
         """The result of an earlier run, if nothing that it rests on has changed."""
         session = self.session(job.settings)
-        if not (kept := session.cache.load(self._key(job, session))):
+        if not (kept := session.cache.enabled and session.cache.load(self._key(job, session))):
             return None
         plain, inputs = kept
         if any(self._asked.get(path) != spelling for path, spelling in plain["asked"].items()):
@@ -84,7 +84,7 @@ class Worker:
             result = checker.check(job, self._asked, _alone(job) in self._firsts)
         # That clang failed may be the fault of the machine, and not of the files.
         has_failed = result.unreadable or any(it.reason is SkipReason.COMPILER for it in result.skipped)
-        if not (has_failed or session.workspace.buffers) and job.settings.indexes:
+        if session.cache.enabled and job.settings.indexes and not (has_failed or session.workspace.buffers):
             session.cache.save(self._key(job, session), result.plain(), inputs)
         return result
 

@@ -116,7 +116,7 @@ def main(args: Sequence[str] | None = None) -> NoReturn:
 
 def _collect_garbage_rarely() -> None:
     """Searching for cycles is mostly wasted, since caches last the whole run and facts have no cycles."""
-    gc.set_threshold(2_000_000, 100, 100)
+    gc.set_threshold(5_000_000, 100, 100)
     atexit.register(gc.freeze)
 
 

@@ -29,12 +29,14 @@ _ONLY_NAMES = bytes(code if chr(code).isalnum() or chr(code) in "_$\\" else ord(
 _RAW_STRING = re.compile(r'(?:u8|[uUL])?R"')
 
 
-@lru_cache(maxsize=512)
 def _words(code: str) -> frozenset[str]:
-    """A kernel is walked several times in a row."""
     if code.isascii():
         return frozenset(code.encode().translate(_ONLY_NAMES).decode().split())
     return frozenset(re.findall(r"[\w$\\]+", code))
+
+
+_words_of_file = lru_cache(maxsize=512)(_words)
+"""A kernel is walked several times in a row, and its neighbours include the same headers."""
 
 
 class Source:
@@ -107,8 +109,8 @@ class Source:
         return parsed
 
     def words(self, start: int = 0, end: int | None = None) -> frozenset[str]:
-        """At least every name in a stretch of code, without tokenising it."""
-        return _words(self.code[start:end])
+        """At least every name in a stretch of code, or in all of it, without tokenising it."""
+        return _words_of_file(self.code) if end is None else _words(self.code[start:end])
 
     def operand_words(self, directive: Directive) -> frozenset[str]:
         """`words`, for what follows a directive's name."""

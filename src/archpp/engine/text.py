@@ -84,8 +84,8 @@ class TextExpander:
     def _choose_names(self, span: Span) -> None:
         bindings, fallback = self._context.table.bindings, self._policy.fallback
         # Further names do no harm, and the words of a whole file are needed again elsewhere.
-        is_most = 2 * (span.end - span.start) > len(span.source.code)
-        words = span.source.words() if is_most else span.source.words(span.start, span.end)
+        is_large = 8 * (span.end - span.start) > len(span.source.code)
+        words = span.source.words() if is_large else span.source.words(span.start, span.end)
         names = (bindings.keys() & words) | (fallback.keys() & words)
         self._names = names if self._policy.complete else set(filter(self._matters, names))
         if (now := list(map(bindings.get, self._policy.symbolic))) != self._symbolic_bindings:

@@ -46,9 +46,8 @@ def _plain_units(gathering: Gathering) -> Iterator[TargetUnit]:
     mask = file.unit.mask & file.matrix.devices
     if file.is_header or any(include.toolkit for include in file.unit.includes):
         return
-    bindings = file.predefined.items()
-    varying = {name for name, binding in bindings if any(on & mask not in (0, mask) for on, _ in binding)}
-    if all(varying.isdisjoint(source.words()) for source in file.project_sources):
+    named = (name for source in file.project_sources for name in source.words().intersection(file.predefined))
+    if all(on & mask in (0, mask) for name in named for on, _ in file.predefined[name]):
         return
     for include in file.unit.unresolved:
         if not session.compiler.may_be_standard_header(include.spelling):

@@ -7,6 +7,7 @@ nothing and list no skips.
 
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import cache
 from itertools import chain
 from pkgutil import resolve_name
 from typing import Any, TypeVar
@@ -26,6 +27,8 @@ T = TypeVar("T")
 Gatherers = Mapping[type, Callable[["Gathering"], Any]]
 """For each type of facts, the function that gathers them."""
 
+_gatherers_named = cache(resolve_name)
+
 
 class BuildSkips(tuple[Skip, ...]):
     """What is unknown about how a file is built. That leaves a gap in every rule, so it is always listed."""
@@ -42,7 +45,7 @@ class Gathering:
         """The wanted targets, if the file is a kernel. The summary counts their chips."""
         self.compiled = 0
         """The targets that clang judged."""
-        self._gatherers: Gatherers = {**resolve_name(session.platform.gatherers), **(given or {})}
+        self._gatherers: Gatherers = {**_gatherers_named(session.platform.gatherers), **(given or {})}
         self._facts: dict[type, Any] = {FileFacts: file}
         self._skips: dict[type, list[Skip]] = {FileFacts: []}
         self._under_way: list[type] = []

@@ -106,7 +106,7 @@ class Matrix:
 
     def arches(self, mask: int) -> list[str]:
         """The chips of some targets, each once."""
-        return list(dict.fromkeys(target.arch for target in self.members(mask)))
+        return list(dict.fromkeys(target.arch for target in self.members(mask))) if mask else []
 
     def whole_chips(self, mask: int) -> int:
         """Some targets, and all others of the same chips."""

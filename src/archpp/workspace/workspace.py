@@ -1,5 +1,6 @@
 """The files that a run sees: those on disk, with an editor's unsaved buffers laid over them."""
 
+import io
 import os
 import stat
 import time
@@ -60,9 +61,10 @@ class Disk:
             ]
 
     def read(self, path: str, most_bytes: int) -> bytes:
-        with open(path, "rb") as file:
-            fits = 0 < os.fstat(file.fileno()).st_size < most_bytes
-            return file.read(-1 if fits else most_bytes)  # Asking for more would allocate it all.
+        with open(path, "rb", buffering=0) as file:
+            if most_bytes < 0 or 0 < os.fstat(file.fileno()).st_size < most_bytes:
+                return file.readall()  # Asking for more would allocate it all.
+            return io.BufferedReader(file).read(most_bytes)
 
     def stamp(self, path: str) -> str | None:
         """A text that differs after any change to a file. It uses `ctime`, which cannot be set back."""

@@ -54,12 +54,11 @@ class _OnChip(NamedTuple):
 
 def gather_unbuilt_branches(gathering: Gathering) -> UnbuiltBranches:
     file, session, units = gathering.file, gathering.session, gathering.get(Units)
+    if not (units.units and gathering.get(EntryFacts).configs):
+        return UnbuiltBranches()
     left_out = {target.arch for target in session.settings.matrix().targets} - {HOST}
     left_out -= set(file.matrix.arches(file.matrix.all))
-    if not (left_out and units.units and gathering.get(EntryFacts).configs):
-        return UnbuiltBranches()
-    branches = list(_doubtful_branches(gathering, units))
-    if not branches:
+    if not (branches := list(_doubtful_branches(gathering, units)) if left_out else []):
         return UnbuiltBranches()
     others = _session_for(session, file.path, left_out)
     walk = others.run(file.path, ONLY_DIRECTIVES)

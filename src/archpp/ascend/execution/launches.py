@@ -52,11 +52,11 @@ class _Entry(NamedTuple):
 
 def gather_empty_kernels(gathering: Gathering) -> EmptyKernels:
     file, matrix = gathering.file, gathering.file.matrix
+    if ENTRY not in file.source.code:
+        return EmptyKernels()
     chips = [mask for arch in matrix.arches(matrix.wanted) if (mask := matrix.devices & matrix.on_chip(arch))]
     # One target for each chip clears nearly every kernel, however many rows and keys it has.
-    if ENTRY not in file.source.code or not any(
-        each.is_empty for each in _entries(file, sum(map(lowest, chips)))
-    ):
+    if not any(each.is_empty for each in _entries(file, sum(map(lowest, chips)))):
         return EmptyKernels()
     entries, problems = list(_entries(file, matrix.devices)), []
     for entry in (each for each in entries if each.is_empty):
@@ -193,7 +193,7 @@ def _witnesses(arch: str, runs: Runs, gathering: Gathering) -> Iterator[Runs]:
 
 def gather_hidden_launches(gathering: Gathering) -> HiddenLaunches:
     file = gathering.file
-    if "<<<" not in file.source.code or not file.conditionals.conditions:
+    if not file.conditionals.conditions or "<<<" not in file.source.code:
         return HiddenLaunches()
     host = file.platform.matrix((HOST,), (DEVICE,), file.settings.vary, ())
     on_host = gathering.session.of(Build(file.path, file.settings.flags, host)).run(file.path, file.policy)

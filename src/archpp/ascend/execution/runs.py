@@ -191,8 +191,11 @@ def may_withhold_keys(arch: str, gathering: Gathering) -> bool:
 
 
 def gather_runs(gathering: Gathering) -> Runs:
-    runs, units, real_path = [], gathering.get(Units), cache(gathering.session.workspace.real_path)
-    for each in gathering.get(CompilerFacts).units:
+    units, compiled = gathering.get(Units), gathering.get(CompilerFacts).units
+    if not compiled:
+        return Runs()
+    runs, real_path = [], cache(gathering.session.workspace.real_path)
+    for each in compiled:
         unit, graph = each.source, each.compiled.calls
         if not (graph and isinstance(unit, KernelUnit)):
             continue

@@ -22,6 +22,7 @@ CMAKE_FILE = "CMakeLists.txt"
 REGISTERED_OPERATOR = re.compile(r"\bOP_ADD\s*\(\s*(\w+)")
 
 _PARTS = (HOST_FOLDER, KERNEL_FOLDER, AI_CPU_FOLDER)
+_INNERMOST_PART = re.compile(rf"(.*)/({KERNEL_FOLDER}|{HOST_FOLDER})(?:/|\Z)", re.DOTALL)
 _REGISTRATION = re.compile(rb"^[ \t]*OP_ADD\s*\(", re.MULTILINE)
 
 
@@ -43,8 +44,8 @@ def has_lone_kernel(folder: str, workspace: Workspace) -> bool:
 
 def innermost_part(path: str) -> tuple[str, str]:
     """The folder whose kernels or host code a path lies among, and which of the two. Empty if neither."""
-    around = ((parts[0], part) for part in (KERNEL_FOLDER, HOST_FOLDER) if (parts := split_at(path, part)))
-    return max(around, default=("", ""))
+    match = _INNERMOST_PART.match(path)
+    return (match[1], match[2]) if match else ("", "")
 
 
 def split_at(path: str, part: str) -> tuple[str, str] | None:
