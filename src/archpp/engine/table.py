@@ -9,7 +9,7 @@ State that is per target but is no macro (`#pragma once`, `push_macro`, `__COUNT
 under names that start with `#`. The caches then need to know nothing about it.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from operator import itemgetter
 from typing import Any
 
@@ -22,6 +22,11 @@ Bindings = Mapping[str, Binding]
 def bound_on(binding: Binding) -> int:
     """The targets on which a binding has a value."""
     return binding[0][0] if len(binding) == 1 else sum([mask for mask, _ in binding])
+
+
+def bound_among(names: frozenset[str], bindings: Bindings) -> Set[str]:
+    """Those of some names that have a binding. It goes through whichever are fewer."""
+    return names.intersection(bindings) if len(bindings) < len(names) else bindings.keys() & names
 
 
 def rebind(binding: Binding, mask: int, value: object) -> Binding:

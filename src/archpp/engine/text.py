@@ -18,7 +18,7 @@ from archpp.engine.limits import LimitExceeded
 from archpp.engine.macro import Macro
 from archpp.engine.site import Context, Frame, Site
 from archpp.engine.source import Place
-from archpp.engine.table import Binding, Bindings, View
+from archpp.engine.table import Binding, Bindings, View, bound_among
 
 _BRACES = ("{", "}", "<%", "%>")
 _MOST_NAMES_SOUGHT = 32
@@ -86,7 +86,7 @@ class TextExpander:
         # Further names do no harm, and the words of a whole file are needed again elsewhere.
         is_large = 8 * (span.end - span.start) > len(span.source.code)
         words = span.source.words() if is_large else span.source.words(span.start, span.end)
-        names = (bindings.keys() & words) | (fallback.keys() & words)
+        names = {*bound_among(words, bindings), *bound_among(words, fallback)}
         self._names = names if self._policy.complete else set(filter(self._matters, names))
         if (now := list(map(bindings.get, self._policy.symbolic))) != self._symbolic_bindings:
             self._symbolic_bindings, self._known = now, {}

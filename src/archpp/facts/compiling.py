@@ -17,7 +17,7 @@ from archpp.diagnostics.problem import Problem
 from archpp.engine.facts import ONLY_DIRECTIVES, Reach, TextPolicy, Unit, alike
 from archpp.engine.masks import lowest, union
 from archpp.engine.source import Place
-from archpp.engine.table import Bindings
+from archpp.engine.table import Bindings, bound_among
 from archpp.facts.compile_errors import Counted, Fault, Judge, Verdict
 from archpp.facts.compiled import CompiledUnit, CompilerFacts, LackingName, StrictMode, TargetUnit, Units
 from archpp.facts.gathering import Gathering
@@ -46,7 +46,7 @@ def _plain_units(gathering: Gathering) -> Iterator[TargetUnit]:
     mask = file.unit.mask & file.matrix.devices
     if file.is_header or any(include.toolkit for include in file.unit.includes):
         return
-    named = (name for source in file.project_sources for name in source.words().intersection(file.predefined))
+    named = (name for source in file.project_sources for name in bound_among(source.words(), file.predefined))
     if all(on & mask in (0, mask) for name in named for on, _ in file.predefined[name]):
         return
     for include in file.unit.unresolved:

@@ -29,12 +29,15 @@ from archpp.facts.gathering import Gathering
 from archpp.project.discovery import project_root
 from archpp.syntax.brackets import closing_offset
 from archpp.syntax.cpp.expanded import Variant, variants
+from archpp.syntax.cpp.words import occurrences
 from archpp.targets.build import DEVICE
 from archpp.workspace.workspace import Workspace, decode
 
 _ANY_ENTRY = re.compile(r"\b__global__\b[^;{}]*?\bvoid\s+(\w+)\s*\(")
 _PARAMETER = re.compile(r"\s*(?:GM_ADDR|[\w\s:*&]*[*&]|[\w:]+[\s*&][\w\s:*&]*\w)\s*(=.*)?", re.DOTALL)
 """One that is plainly one parameter. A lone name may be a macro that stands for several."""
+_OPENING = re.compile(r"\s*\(")
+_AFTER_VOID = re.compile(r"\bvoid\s+\Z")
 _ATTRIBUTE = re.compile(r"\[\[[^\]]*\]\]")
 _GET_TILING_DATA = re.compile(r"\bGET_TILING_DATA(?:\s*\(|_\w+\s*\(\s*(\w+))")
 """The group has the struct, in the forms that name one."""
@@ -54,6 +57,16 @@ class _Signature(NamedTuple):
     end: int
     counts: range | None
     """How many arguments it takes. None unless it plainly declares a function."""
+
+
+def _signature(variant: Variant, start: int, after_opening: int) -> _Signature:
+    text = variant.text
+    end = max(closing_offset(text, after_opening - 1), after_opening)
+    written = _ATTRIBUTE.sub("", text[after_opening : end - 1]).strip()
+    parameters = [] if written in ("", "void") else list(map(_PARAMETER.fullmatch, written.split(",")))
+    required = sum(not each[1] for each in parameters if each)
+    is_plain = _AFTER_VOID.search(text, text.rfind(";", 0, start) + 1, start) and all(parameters)
+    return _Signature(variant, start, end, range(required, len(parameters) + 1) if is_plain else None)
 
 
 class _EntryText:
@@ -137,18 +150,10 @@ class _EntryText:
 
     def _signatures(self, text: Iterable[Variant]) -> Iterator[_Signature]:
         name = self._config.function
-        pattern = re.compile(rf"(\bvoid\s+)?\b({re.escape(name)})\s*\(")
-        for variant in (each for each in text if name in each.text):
-            start = variant.text.rfind(";", 0, variant.text.find(name)) + 1
-            for match in pattern.finditer(variant.text, start):
-                end = max(closing_offset(variant.text, match.end() - 1), match.end())
-                written = _ATTRIBUTE.sub("", variant.text[match.end() : end - 1]).strip()
-                parameters = (
-                    [] if written in ("", "void") else list(map(_PARAMETER.fullmatch, written.split(",")))
-                )
-                required = sum(not each[1] for each in parameters if each)
-                counts = range(required, len(parameters) + 1) if match[1] and all(parameters) else None
-                yield _Signature(variant, match.start(2), end, counts)
+        for variant in text:
+            for start in occurrences(name, variant.text):
+                if opening := _OPENING.match(variant.text, start + len(name)):
+                    yield _signature(variant, start, opening.end())
 
     def _mentions(self) -> Iterator[Place]:
         """The function's name in the kernel's files, in any branch. A launch or a path does not count."""

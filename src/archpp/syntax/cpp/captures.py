@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from archpp.engine.facts import Expansion, Span, Unit
 from archpp.engine.lexer import as_written
 from archpp.engine.source import Place, Source
-from archpp.engine.table import Bindings
+from archpp.engine.table import Bindings, bound_among
 from archpp.syntax.cpp.words import BEFORE_VALUES, occurrences
 
 _CONTEXT = 200
@@ -46,7 +46,7 @@ class Captures(list[Capture]):
 
 def candidates(source: Source, macros: Bindings) -> list[int]:
     """The offsets at which a macro that may give no name stands as if it were being declared."""
-    names = [name for name in source.words() & macros.keys() if _may_give_no_name(name, macros)]
+    names = [name for name in bound_among(source.words(), macros) if _may_give_no_name(name, macros)]
     return [offset for name in sorted(names) for offset in source.kept(_declared_at, name)]
 
 
