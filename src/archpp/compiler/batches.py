@@ -24,9 +24,9 @@ from archpp.syntax.brackets import closing_offset
 from archpp.workspace.workspace import decode, encode
 
 _FIRST_UNITS, _FIRST_ENTRIES = 12, 24
-"""The most in the first batch of a group. Its size tells how many units the later ones can take."""
+"""The most in a first batch of unknown cost. Its size tells how many units the later ones can take."""
 _MOST_UNITS = 32
-_MOST_TREE_BYTES = 100 * 2**20
+_MOST_TREE_BYTES = 150 * 2**20
 """It keeps a batch well inside the limits on the time and memory of one compile."""
 _COPIES = f"{GENERATED}/copies.h"
 _WATCHED = f"{GENERATED}/watched.h"
@@ -117,11 +117,18 @@ class Batch:
 
 
 def compile_in_batches(
-    units: Sequence[CompileUnit], files_of: FilesOf, compile_batch: Callable[[Batch], int | None]
+    units: Sequence[CompileUnit],
+    files_of: FilesOf,
+    compile_batch: Callable[[Batch], int | None],
+    entry_bytes: int,
 ) -> None:
     """`compile_batch` gives the bytes of the syntax tree. After None, its group gets no more batches."""
     for group in _groups(units, files_of):
-        size = min(_FIRST_UNITS, _FIRST_ENTRIES // max(len(unit.entries) for unit, _ in group))
+        entries = max(len(unit.entries) for unit, _ in group)
+        if entry_bytes:
+            size = min(_MOST_UNITS, _MOST_TREE_BYTES // (entry_bytes * entries))
+        else:
+            size = min(_FIRST_UNITS, _FIRST_ENTRIES // entries)
         while len(members := group[:size]) > 1:
             if not (tree_bytes := compile_batch(Batch(members, files_of(members[0][0])))):
                 break

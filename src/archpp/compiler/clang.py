@@ -136,14 +136,15 @@ class Compiler:
             return self.compile(replace(unit, left_out=frozenset()))
         return self._compiled(job, errors, calls[0] if calls else None, tree_bytes)
 
-    def compile_all(self, units: Sequence[CompileUnit]) -> list[Compiled]:
+    def compile_all(self, units: Sequence[CompileUnit], entry_bytes: int = 0) -> list[Compiled]:
         """What `compile` gives for each. Units that differ only in their entry function cost far less.
 
-        After a failure, the other units with that prefix are not tried, since each may cost the whole limit.
+        `entry_bytes` is the size of the syntax tree for each entry, if similar units have shown it. After a
+        failure, the other units with that prefix are not tried, since each may cost the whole limit.
         """
         results: dict[CompileUnit, Compiled] = {}
         failures: dict[CompileUnit | None, Compiled] = {}
-        compile_in_batches(units, self._project_files, partial(self._add_batch, results))
+        compile_in_batches(units, self._project_files, partial(self._add_batch, results), entry_bytes)
         for unit in units:
             results[unit] = results.get(unit) or failures.get(unit.prefix) or self.compile(unit)
             if results[unit].failure:

@@ -16,6 +16,11 @@ ASCENDC_TPL_SEL(ASCENDC_TPL_ARGS_SEL(ASCENDC_TPL_UINT_SEL(MODE, ASCENDC_TPL_UI_L
 template <int MODE>"""
 
 
+def limit_waves(monkeypatch, entries):
+    for limit in ("_FIRST_WAVE", "_SMALL_WAVE", "_LARGEST_WAVE"):
+        monkeypatch.setattr(f"archpp.ascend.compiling.waves.{limit}", entries)
+
+
 def precompiled(unit):
     return [
         line.rpartition("/")[2][:-1]
@@ -79,15 +84,14 @@ def test_waves_hold_each_pair_once_and_end_early_only_past_the_limit(operator, u
 
     assert (len(pairs()), len(set(pairs())), compiled(kernel)[1]) == (90, 90, [])
     for limit in ("_MOST_TREE_BYTES", "_SAMPLE_TREE_BYTES"):
-        monkeypatch.setattr(f"archpp.ascend.compiling.units.{limit}", 1)
+        monkeypatch.setattr(f"archpp.ascend.compiling.waves.{limit}", 1)
     assert len(pairs()) == 30
     messages, skips = compiled(kernel, "--no-cache")
     assert (len(messages), skips) == (1, ["limit"])
 
 
 def test_a_failure_is_a_skip_for_the_later_waves_too(operator, archpp, sdk, monkeypatch):
-    for limit in ("_MOST_ENTRIES", "_FIRST_WAVE"):
-        monkeypatch.setattr(f"archpp.ascend.compiling.groups.{limit}", 3)
+    limit_waves(monkeypatch, 3)
     kernel = operator("#ifdef __DAV_CUBE__\n#pragma clang __debug crash\n#endif", TEMPLATE_KEYS)
     [skip] = archpp("check", kernel, "--sdk", sdk, "--format", "json").json["skipped"]
     assert (skip["reason"], skip["targets"]) == ("compiler", ["2201-cube", "2201-vec"])
@@ -100,8 +104,16 @@ def test_cheap_keys_are_all_compiled_however_many(operator, compiled):
     assert ([each.partition(":")[0] for each in messages], skips) == (["in key 699"], [])
 
 
+@pytest.mark.parametrize(("wave_bytes", "sizes"), [(2**30, [48, 192, 60]), (1, [48] * 6 + [12])])
+def test_a_wave_is_as_large_as_its_syntax_tree_allows(wave_bytes, sizes, operator, units, monkeypatch):
+    monkeypatch.setattr("archpp.ascend.compiling.waves._WAVE_TREE_BYTES", wave_bytes)
+    head = TEMPLATE_KEYS.replace("2, ASCENDC_TPL_UI_LIST", "10, ASCENDC_TPL_UI_LIST")
+    kernel = operator("", head.replace("0, 1, 2", ", ".join(map(str, range(300)))))
+    assert [len(unit.unit.entries) for unit, _ in units(kernel)] == sizes
+
+
 def test_a_side_is_judged_for_the_keys_that_start_it(operator, units, compiled, monkeypatch):
-    monkeypatch.setattr("archpp.ascend.compiling.groups._MOST_ENTRIES", 1)
+    limit_waves(monkeypatch, 1)
     selections = ", ".join(
         f"ASCENDC_TPL_ARGS_SEL(ASCENDC_TPL_KERNEL_TYPE_SEL(ASCENDC_TPL_{kind}), "
         f"ASCENDC_TPL_UINT_SEL(MODE, ASCENDC_TPL_UI_LIST, {mode}))"
@@ -115,7 +127,7 @@ def test_a_side_is_judged_for_the_keys_that_start_it(operator, units, compiled, 
 
 
 def test_many_template_keys_are_shared_out_and_all_compiled(operator, units, archpp, sdk, monkeypatch):
-    monkeypatch.setattr("archpp.ascend.compiling.groups._MOST_ENTRIES", 2)
+    limit_waves(monkeypatch, 2)
     kernel = operator("static_assert(MODE != 2);", TEMPLATE_KEYS)
     assert [unit.unit.entries for unit, _ in units(kernel)] == [("scale<0>", "scale<1>"), ("scale<2>",)]
     result = archpp("check", kernel, "--sdk", sdk, "--format", "json").json

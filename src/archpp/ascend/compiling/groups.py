@@ -35,12 +35,6 @@ _CONSTANT_TEST = re.compile(r"constexpr\b[^;{}]*\bTILING_KEY_(?:IS|LIST)\b")
 """A test that needs the key to be a constant, as it is in the vendor build."""
 _SIDE_WORDS = frozenset((CORE_VARIABLE, *CORE_TYPE_TESTS))
 _CUBE_MEMORY = re.compile(r"Position::(?:[ABC][12]|CO[12]|TSCM)\b|__(?:cbuf|ca|cb|cc)__")
-_MOST_ENTRIES = 48
-"""In one unit, and in one wave. It keeps a unit inside the limits on the time and memory of one compile."""
-_FIRST_WAVE = 12
-"""In entries. Each later wave may have twice as many."""
-_GOLDEN_RATIO = 0.6180339887
-"""It orders a list so that every start has items from all over, whatever periods the list has."""
 
 
 def entry_functions(code: str) -> Iterator[tuple[str, bool]]:
@@ -186,12 +180,6 @@ class Group:
         """How often it compiles the entry function."""
         return len(self.template_keys) or 1
 
-    def parts(self) -> list["Group"]:
-        """Itself, or several that share out its template keys."""
-        keys = self.template_keys
-        shares = (keys[start : start + _MOST_ENTRIES] for start in range(0, len(keys), _MOST_ENTRIES))
-        return list(map(self.with_keys, shares)) or [self]
-
     def with_keys(self, keys: Iterable[Key]) -> "Group":
         return replace(self, keys={key.number: key for key in keys})
 
@@ -295,22 +283,6 @@ class Grouping:
     def _keys(self) -> list[list[Key]]:
         file = self._file
         return keys_of_targets(Build(file.path, self._session.settings.flags, file.matrix), self._session)
-
-
-def in_waves(groups: Sequence[Group]) -> Iterator[list[Group]]:
-    """All the work, a little at a time. The first waves show how costly the rest is."""
-    parts = [part for group in groups for part in group.parts()]
-    room = _FIRST_WAVE if sum(each.size for each in parts) > _MOST_ENTRIES else _MOST_ENTRIES
-    # Rows without template keys stay beside their neighbours, with which they can share a compile.
-    if room < _MOST_ENTRIES and parts[0].has_template_keys:
-        parts = [parts[at] for at in sorted(range(len(parts)), key=lambda at: at * _GOLDEN_RATIO % 1)]
-    wave: list[Group] = []
-    for part in parts:
-        if wave and sum(each.size for each in wave) + part.size > room:
-            yield wave
-            wave, room = [], min(2 * room, _MOST_ENTRIES)
-        wave.append(part)
-    yield wave
 
 
 def _with_key(

@@ -12,7 +12,7 @@ from functools import cached_property, partial
 from itertools import islice
 
 from archpp.ascend.compiling.derived import GUESSES, bare_enumerators, declaration
-from archpp.ascend.compiling.groups import Group, Grouping, KernelCode, entry_functions, in_waves
+from archpp.ascend.compiling.groups import Group, Grouping, KernelCode, entry_functions
 from archpp.ascend.compiling.prefixes import prefix_of
 from archpp.ascend.compiling.prelude import (
     ADDRESS_SPACES,
@@ -32,6 +32,7 @@ from archpp.ascend.compiling.structs import (
     host_tiling,
     registering_neighbours,
 )
+from archpp.ascend.compiling.waves import Waves
 from archpp.ascend.index.store import sdk_index
 from archpp.ascend.macros import KEY_MACRO
 from archpp.ascend.operators.folders import HOST_FOLDER, TEST_FOLDER, operator_folder
@@ -84,10 +85,6 @@ _GRAPH_FOLDER = "op_graph"
 _LAUNCH_STATEMENT = r"(?<![\w:])[\w:]+(?:<[^;(){}]*?>)?\s*<<<[^;]*"
 """An operator's build leaves out the host's code, so shipped launches often name what no longer exists."""
 _MOST_LISTED = 3
-_MOST_TREE_BYTES = 1000 * 2**20
-"""Of syntax trees, for the rest of one kernel on one chip. They take about half a minute to make and read."""
-_SAMPLE_TREE_BYTES = 100 * 2**20
-"""So much is compiled of a kernel that passes that limit."""
 _SAMPLED = (
     "not checked in full: all its {total:,} pairs of a row and a key would take too long, so {done:,} were "
     f"compiled; choose a row with -DORIG_DTYPE_NAME=DT_TYPE, or a key with -D{KEY_MACRO}=KEY"
@@ -200,27 +197,26 @@ class _KernelBuild:
                 skip(SkipReason.DEFINITION, f"not compiled: {error}", chip)
 
     def _units_of_chip(self, groups: Sequence[Group], chip: int) -> list[KernelUnit]:
-        """All but the last wave are compiled here, to see whether the rest would pass the limit."""
-        total = sum(each.size for each in groups)
+        """A kernel of several waves is compiled here, to see whether it would pass the limit."""
+        waves, skip = Waves(groups), self._gathering.skip
         units: list[KernelUnit] = []
-        done = tree_bytes = 0
-        for wave in (waves := in_waves(groups)):
-            fresh, done = list(map(self._kernel_unit, wave)), done + sum(each.size for each in wave)
-            if done == total:
-                return units + fresh
-            results = self._session.compiler.compile_all([each.unit for each in fresh])
+        while True:
+            fresh = list(map(self._kernel_unit, waves.take()))
+            if not (units or waves.waiting):
+                return fresh
+            results = self._session.compiler.compile_all([each.unit for each in fresh], waves.entry_bytes)
             units += (replace(each, compiled=result) for each, result in zip(fresh, results, strict=True))
-            tree_bytes += sum(each.tree_bytes for each in results)
+            waves.note(sum(each.tree_bytes for each in results))
+            if not waves.waiting:
+                return units
             if failure := next(filter(None, (each.failure for each in results)), None):
-                untried = union(group.mask for later in waves for group in later)
-                self._gathering.skip(SkipReason.COMPILER, f"not compiled: {failure}", untried)
+                skip(SkipReason.COMPILER, f"not compiled: {failure}", union(it.mask for it in waves.waiting))
                 break
             # A kernel that lacks a header is a skip anyway, and more of it would show only more calls.
-            is_skip = all(each.lacks_headers for each in units)
-            is_too_costly = tree_bytes * (total - done) > _MOST_TREE_BYTES * done
-            if tree_bytes >= _SAMPLE_TREE_BYTES and (is_skip or is_too_costly):
-                if not is_skip:
-                    self._gathering.skip(SkipReason.LIMIT, _SAMPLED.format(done=done, total=total), chip)
+            if waves.has_sample and all(each.lacks_headers for each in units):
+                break
+            if waves.has_sample and waves.is_too_costly:
+                skip(SkipReason.LIMIT, _SAMPLED.format(done=waves.done, total=waves.total), chip)
                 break
         return [replace(each, is_sample=True) for each in units]
 
