@@ -124,7 +124,7 @@ def _declaration(config: SocConfig, session: Session) -> Declaration:
 
 def _tiling_structs(config: SocConfig, session: Session) -> Iterator[str]:
     """The structs that the build generates, because the host registers them for an operator or its keys."""
-    host = session.memo(host_tiling, config.place.source.real_path, session.sources)
+    host = session.nearby(host_tiling, config.place.source.real_path, session.sources)
     in_sdk = {field.type for each in host.structs.values() for field in each.fields} - host.structs.keys()
     for name, (struct, _) in host.registered.items():
         if name == config.operator or name.startswith(f"{config.operator}_"):

@@ -10,14 +10,14 @@ from archpp.diagnostics.finding import Skip, SkipReason
 from archpp.diagnostics.pipeline import UNUSED_SUPPRESSION, Reported, Sifted, sift
 from archpp.diagnostics.problem import EVERY_TARGET, Problem
 from archpp.engine.facts import Kind, Reach, TextPolicy
-from archpp.engine.source import Place
+from archpp.engine.source import Place, Source
 from archpp.errors import ArchppError
 from archpp.facts.compiled import CompilerFacts, Units
 from archpp.facts.file import FileFacts
 from archpp.facts.gatherers import format_positions, watching
 from archpp.facts.gathering import BuildSkips, Gatherers, Gathering, walk_file
 from archpp.project.builds import build_of
-from archpp.project.include_graph import umbrella_of
+from archpp.project.include_graph import loaded, umbrella_of
 from archpp.project.plan import Job
 from archpp.project.session import Session
 from archpp.targets.build import is_unit
@@ -47,6 +47,7 @@ class Checker:
         self._rules = enabled_rules(settings.platform, settings.select, settings.ignore)
         session.preprocessor()  # Faulty flags are reported now, and not for each file.
         session.keep_sdk_on_disk()
+        self._last_unit: Source | None = None
 
     def check(self, job: Job, spellings: Mapping[str, str], is_first: bool) -> FileResult:
         """`spellings` maps the real path of every file under check to the user's spelling of it."""
@@ -75,11 +76,17 @@ class Checker:
         result.builds = file.matrix.arches(gathering.builds)
         result.compiled = file.matrix.arches(gathering.compiled)
         gathering.close()
-        if not file.is_header:
-            session.sources.forget(file.source)
+        if is_unit(entry.path):
+            self._move_on_to(loaded(entry.path, session) if job.includer else file.source)
         if not build:
             return replace(result, unbuilt=True, targets=[], included={}, unresolved=[], builds=[])
         return result
+
+    def _move_on_to(self, unit: Source | None) -> None:
+        """Free the unit before this one. Its headers are checked in a row, and little else reads a unit."""
+        if self._last_unit and self._last_unit is not unit:
+            self._session.sources.forget(self._last_unit)
+        self._last_unit = unit
 
 
 def apply_rules(gathering: Gathering, rules: Sequence[Rule]) -> tuple[list[Reported], dict[Rule, list[Skip]]]:

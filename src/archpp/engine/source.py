@@ -83,6 +83,11 @@ class Source:
         pragmas = (each for each in self.directives if each.kind == "pragma")
         return any("once" in self.line_code(pragma) for pragma in pragmas) or "_Pragma" in self.code
 
+    @property
+    def last_include(self) -> int:
+        """Its index among the directives, or -1."""
+        return max((each.index for each in self.directives if each.kind in INCLUDES), default=-1)
+
     @cached_property
     def likely_guard(self) -> str:
         """The name in an `#ifndef` around all the includes. It tells only where a walk will be short."""

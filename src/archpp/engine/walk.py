@@ -91,7 +91,9 @@ class Walk:
         index = steps = 0
         probe = self._policy.probe if frame.expands_text else None
         probe = probe if probe and probe[0] == source.real_path else None
-        while True:
+        # After the last include of the main file, no header is entered.
+        stop = source.last_include + 1 if self._policy.entrances and not frame.depth else None
+        while stop is None or index < stop:
             if probe and (index == len(directives) or probe[1] <= directives[index].end):
                 self._unit.probed.append((entering, dict(bindings)))
                 probe = None

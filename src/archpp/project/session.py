@@ -63,6 +63,7 @@ class _Shared:
         self.sessions = Memo(workspace, _MOST_SESSIONS)
         self.recent = Memo(workspace, _MOST_RECENT)
         """The builds, search paths and includers in recent use. They are large."""
+        self.nearby = Memo(workspace, _MOST_RECENT)
 
 
 class Session:
@@ -100,6 +101,8 @@ class Session:
         """Marks the sessions that differ from this one only in their flags and targets."""
         self.memo = shared.results
         """For results that hold in all sessions of a run. Pass no session or source: it would stay too."""
+        self.nearby = shared.nearby
+        """The same for large results that only neighbouring files need. It keeps the last few."""
         self._recent = shared.recent
         self._own_memo = Memo(workspace)
 

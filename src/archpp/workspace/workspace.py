@@ -5,6 +5,7 @@ import os
 import stat
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from hashlib import sha256
 from itertools import filterfalse
 from pathlib import Path
@@ -300,7 +301,8 @@ class Workspace:
         return bool(self.buffers) and self._disk.real_path(path) in self.buffers
 
 
-class _Recording(NamedTuple):
+@dataclass(slots=True)
+class _Recording:
     stack: list[Inputs]
     inputs: Inputs
 

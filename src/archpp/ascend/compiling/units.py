@@ -334,9 +334,9 @@ class _KernelBuild:
         paths = (each.real_path for each in code.includes if each.real_path and not each.toolkit)
         folders = filter(None, dict.fromkeys(operator_folder(path, session.workspace) for path in paths))
         places = (config.place.source.real_path, *(os.path.join(it, HOST_FOLDER, "") for it in folders))
-        host = HostTiling.joined([session.memo(host_tiling, each, session.sources) for each in places])
+        host = HostTiling.joined([session.nearby(host_tiling, each, session.sources) for each in places])
         folder = operator_folder(self._file.source.real_path, session.workspace)
         if folder and config.operator not in host.registered and "GET_TILING_DATA" in code.words:
             for path in islice(registering_neighbours(config.operator, folder, session.workspace), 1):
-                return HostTiling.joined([host, session.memo(host_tiling, path, session.sources)])
+                return HostTiling.joined([host, session.nearby(host_tiling, path, session.sources)])
         return host

@@ -81,9 +81,8 @@ def _unknown_in_code(gathering: Gathering) -> Iterator[UnknownOperand]:
         return
     passed = {name for config in configs for name in config.macro_names}
     written = set().union(*(source.kept(_type_macros) for source in file.project_sources))
-    suspects = written.difference(
-        passed, file.unit.macros, file.settings.known_macros, file.settings.known_names
-    )
+    unknown = written.difference(passed, file.settings.known_macros, file.settings.known_names)
+    suspects = {name for name in unknown if name not in file.unit.macros}
     mask = file.matrix.wanted & file.matrix.where(lambda target: target.mode == DEVICE)
     if not (suspects and mask):
         return

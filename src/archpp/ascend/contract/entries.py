@@ -117,7 +117,7 @@ class _EntryText:
 
     def misregistered_structs(self) -> Iterator[MisregisteredStruct]:
         operator, session, file = self._config.operator, self._gathering.session, self._file
-        host = session.memo(host_tiling, self._config.place.source.real_path, session.sources)
+        host = session.nearby(host_tiling, self._config.place.source.real_path, session.sources)
         nested = {field.type for struct in host.structs.values() for field in struct.fields}
         names = [name for name, each in host.registered.items() if each.struct not in nested]
         if operator in host.registered or not names:

@@ -321,7 +321,7 @@ def _takes_key(target: Target) -> bool:
 
 
 def _own_key(target: Target) -> str | None:
-    return dict(target.defines).get(KEY_MACRO)
+    return dict(target.defines).get(KEY_MACRO) if target.defines else None
 
 
 def _fixed_key(target: Target, build: Build) -> str | None:
