@@ -13,7 +13,8 @@ from archpp.ascend.contract.facts import (
     UnbuiltKeys,
     UnknownOperands,
 )
-from archpp.ascend.contract.keys import gather_precompile_pass, gather_tiling_facts, gather_unbuilt_keys
+from archpp.ascend.contract.host_keys import gather_unbuilt_keys
+from archpp.ascend.contract.key_faults import gather_precompile_pass, gather_tiling_facts
 from archpp.ascend.execution import facts as execution
 from archpp.ascend.execution import launches, memory, obstacles, runs
 from archpp.ascend.operators.layout import FlatLayout

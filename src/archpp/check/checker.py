@@ -14,7 +14,7 @@ from archpp.engine.source import Place, Source
 from archpp.errors import ArchppError
 from archpp.facts.compiled import CompilerFacts, Units
 from archpp.facts.file import FileFacts
-from archpp.facts.gatherers import format_positions, watching
+from archpp.facts.format_calls import format_positions, watching
 from archpp.facts.gathering import BuildSkips, Gatherers, Gathering, walk_file
 from archpp.project.builds import build_of
 from archpp.project.include_graph import loaded, umbrella_of
