@@ -124,5 +124,5 @@ def test_the_size_of_a_batch_follows_from_the_first(compiles, monkeypatch):
     )
     text = "void run() { put(TYPE(SIZE)); }"
     assert compiles(text) == 2
-    monkeypatch.setattr(batches, "_MOST_TREE_BYTES", 1)
+    monkeypatch.setattr(batches, "UNIT_TREE_BYTES", 1)
     assert compiles(text) == 1 + 8

@@ -29,12 +29,11 @@ from archpp.facts.gathering import BuildSkips, Gatherers, Gathering
 
 def _lost_includes(gathering: Gathering) -> LostIncludes:
     file, session, lost = gathering.file, gathering.session, LostIncludes()
-    for include in file.unit.unresolved if session.settings.operators and file.matrix.wanted else ():
+    wanted = file.matrix.wanted if session.settings.operators else 0
+    for include in (each for each in file.unit.unresolved if each.mask & wanted):
         includer, name = include.place.source.real_path, include.spelling[1:-1]
         layout = session.memo(FlatLayout, session.workspace)
-        if include.mask & file.matrix.wanted and session.memo(
-            layout.is_lost, os.path.dirname(includer), name
-        ):
+        if session.memo(layout.is_lost, os.path.dirname(includer), name):
             # `../x.h` also finds the SDK's x.h, from one of its deeper folders. The stand-in has none.
             finder = session.preprocessor(file.path).finder
             header = finder.find(f"<{name.lstrip('./')}>", finder.header_at(includer))

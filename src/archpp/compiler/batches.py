@@ -19,15 +19,13 @@ from typing import Any, NamedTuple
 
 from archpp.compiler.call_graph import COPY_SUFFIX, CallQuery
 from archpp.compiler.text import LEFT_OUT, include_line, macro_lines, name_for_clang
-from archpp.compiler.unit import GENERATED, CompileUnit
+from archpp.compiler.unit import GENERATED, UNIT_TREE_BYTES, CompileUnit
 from archpp.syntax.brackets import closing_offset
 from archpp.workspace.workspace import decode, encode
 
 _FIRST_UNITS, _FIRST_ENTRIES = 12, 24
 """The most in a first batch of unknown cost. Its size tells how many units the later ones can take."""
 _MOST_UNITS = 32
-_MOST_TREE_BYTES = 150 * 2**20
-"""It keeps a batch well inside the limits on the time and memory of one compile."""
 _COPIES = f"{GENERATED}/copies.h"
 _WATCHED = f"{GENERATED}/watched.h"
 _DIAGNOSTIC = "#pragma clang diagnostic"
@@ -126,13 +124,13 @@ def compile_in_batches(
     for group in _groups(units, files_of):
         entries = max(len(unit.entries) for unit, _ in group)
         if entry_bytes:
-            size = min(_MOST_UNITS, _MOST_TREE_BYTES // (entry_bytes * entries))
+            size = min(_MOST_UNITS, UNIT_TREE_BYTES // (entry_bytes * entries))
         else:
             size = min(_FIRST_UNITS, _FIRST_ENTRIES // entries)
         while len(members := group[:size]) > 1:
             if not (tree_bytes := compile_batch(Batch(members, files_of(members[0][0])))):
                 break
-            group, size = group[size:], min(_MOST_UNITS, _MOST_TREE_BYTES * size // tree_bytes)
+            group, size = group[size:], min(_MOST_UNITS, UNIT_TREE_BYTES * size // tree_bytes)
 
 
 def _groups(units: Sequence[CompileUnit], files_of: FilesOf) -> Iterable[list[tuple[CompileUnit, _Cut]]]:

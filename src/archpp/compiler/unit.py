@@ -18,6 +18,8 @@ Texts = tuple[tuple[str, str], ...]
 
 GENERATED = "/archpp-generated"
 """A folder for such files. It is never looked for on disk."""
+UNIT_TREE_BYTES = 150 * 2**20
+"""The syntax tree to aim at where work is joined into one unit. It is well inside the limits of a compile."""
 
 
 @dataclass(frozen=True)

@@ -115,7 +115,7 @@ class Source:
 
     def words(self, start: int = 0, end: int | None = None) -> frozenset[str]:
         """At least every name in a stretch of code, or in all of it, without tokenising it."""
-        return _words_of_file(self.code) if end is None else _words(self.code[start:end])
+        return _words_of_file(self.code) if (start, end) == (0, None) else _words(self.code[start:end])
 
     def operand_words(self, directive: Directive) -> frozenset[str]:
         """`words`, for what follows a directive's name."""

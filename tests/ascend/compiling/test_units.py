@@ -106,7 +106,7 @@ def test_cheap_keys_are_all_compiled_however_many(operator, compiled):
 
 @pytest.mark.parametrize(("wave_bytes", "sizes"), [(2**30, [48, 192, 60]), (1, [48] * 6 + [12])])
 def test_a_wave_is_as_large_as_its_syntax_tree_allows(wave_bytes, sizes, operator, units, monkeypatch):
-    monkeypatch.setattr("archpp.ascend.compiling.waves._WAVE_TREE_BYTES", wave_bytes)
+    monkeypatch.setattr("archpp.ascend.compiling.waves.UNIT_TREE_BYTES", wave_bytes)
     head = TEMPLATE_KEYS.replace("2, ASCENDC_TPL_UI_LIST", "10, ASCENDC_TPL_UI_LIST")
     kernel = operator("", head.replace("0, 1, 2", ", ".join(map(str, range(300)))))
     assert [len(unit.unit.entries) for unit, _ in units(kernel)] == sizes

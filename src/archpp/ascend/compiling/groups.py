@@ -165,14 +165,10 @@ class Group:
         """False for a side of a split core that the kernel type of no key starts."""
         return not self.keys or any(runs_on_side(key, self.target.side) for key in self.keys.values())
 
-    @property
-    def has_template_keys(self) -> bool:
-        return any(key.values for key in self.keys.values())
-
     @cached_property
     def template_keys(self) -> list[Key]:
         """Those that are instantiated on its side."""
-        keys = list(self.keys.values()) if self.has_template_keys else []
+        keys = list(self.keys.values()) if any(key.values for key in self.keys.values()) else []
         return [key for key in keys if runs_on_side(key, self.target.side)] or keys
 
     @property

@@ -58,7 +58,8 @@ def gather_unbuilt_branches(gathering: Gathering) -> UnbuiltBranches:
         return UnbuiltBranches()
     left_out = {target.arch for target in session.settings.matrix().targets} - {HOST}
     left_out -= set(file.matrix.arches(file.matrix.all))
-    if not (branches := list(_doubtful_branches(gathering, units)) if left_out else []):
+    branches = list(_doubtful_branches(gathering, units)) if left_out else []
+    if not branches:
         return UnbuiltBranches()
     others = _session_for(session, file.path, left_out)
     walk = others.run(file.path, ONLY_DIRECTIVES)

@@ -10,11 +10,10 @@ from typing import NamedTuple
 
 from archpp.ascend.compiling.groups import Group
 from archpp.ascend.tiling.extraction import Key
+from archpp.compiler.unit import UNIT_TREE_BYTES
 
 _FIRST_WAVE, _SMALL_WAVE, _LARGEST_WAVE = 12, 48, 192
 """In entries. A kernel with no more than a small wave is compiled at once."""
-_WAVE_TREE_BYTES = 150 * 2**20
-"""It keeps a unit well inside the limits on the time and memory of one compile."""
 _MOST_TREE_BYTES = 1000 * 2**20
 """Of syntax trees, for the rest of one kernel on one chip. They take about half a minute to make and read."""
 _SAMPLE_TREE_BYTES = 100 * 2**20
@@ -83,7 +82,7 @@ class Waves:
         if self.is_too_costly:
             self._room = min(2 * self._room, _SMALL_WAVE)
         else:
-            self._room = min(4 * self._last_size, _LARGEST_WAVE, _WAVE_TREE_BYTES // self.entry_bytes)
+            self._room = min(4 * self._last_size, _LARGEST_WAVE, UNIT_TREE_BYTES // self.entry_bytes)
 
 
 def _place_in_sample(share: _Share) -> float:
